@@ -1,9 +1,12 @@
 """The one canonical table that every reader produces and every estimator takes."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import pandas as pd
+
+from bayeslaw.data.csvout import write_csv
 
 COLUMNS = {
     "config": "str",  # model, or model/strategy
@@ -48,3 +51,20 @@ class Results:
     @property
     def configs(self) -> list[str]:
         return list(self.table["config"].unique())
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table, with a `simulated` column if it is, so that the mark travels with it."""
+        return self.table.assign(simulated=True) if self.simulated else self.table.copy()
+
+    def to_csv(self, path: str | Path) -> Path:
+        """Write a file that is safe in a spreadsheet and that `read` turns back into this table."""
+        return write_csv(self.to_frame(), path)
+
+    def __repr__(self) -> str:
+        configs = self.configs
+        names = ", ".join(configs[:4]) + (f" and {len(configs) - 4} more" if len(configs) > 4 else "")
+        warnings = sum(finding.level == "warn" for finding in self.findings)
+        return (
+            f"<Results: {self.table['trials'].sum():,} {'simulated ' * self.simulated}answers of {names}; "
+            f"findings: {len(self.findings)}, of which warnings: {warnings}>"
+        )

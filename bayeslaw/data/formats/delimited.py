@@ -1,0 +1,79 @@
+"""CSV and its relatives with tabs, semicolons or bars."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from bayeslaw.data import limits
+from bayeslaw.data.formats import grid
+from bayeslaw.data.formats.text import read_text
+from bayeslaw.data.names import Names
+from bayeslaw.data.raw import Raw
+from bayeslaw.errors import InputError
+
+_HEAD = 65_536  # characters in which the headings are sought
+
+
+def read_delimited(path: Path, names: Names) -> Raw:
+    text = read_text(path)
+    limits.check(path, max(text.count("\n"), text.count("\r")) - 1, "rows")
+    heads = {mark: list(islice(_rows(text[:_HEAD], mark), grid.HEADER_WITHIN)) for mark in ",\t;|"}
+    mark = max(heads, key=lambda mark: max(grid.likeness(row, names) for row in heads[mark]))
+    header = grid.find_header(heads[mark], names)
+    headings = heads[mark][header]
+    limits.check(path, len(headings), "columns")
+    body = _regular(text, mark, header, len(headings))
+    if body is None:
+        body = _irregular(path, text, mark, header, len(headings))
+    return grid.finish(Raw(body, str(path), path, semicolons=mark == ";"), headings, header)
+
+
+def _rows(text: str, mark: str, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True, strict=strict)
+
+
+def _regular(text: str, mark: str, header: int, width: int) -> pd.DataFrame | None:
+    """The quick way, for a file whose rows all have the headings' width and whose quotes are in order."""
+    quoted = '"' in text
+    if quoted and (header or text.count('"') % 2 or f'{mark} "' in text):
+        return None
+    places = [str(place) for place in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=places, skip_rows=header + 1, block_size=1 << 24),
+            pyarrow.csv.ParseOptions(delimiter=mark, newlines_in_values=quoted, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(places, pa.dictionary(pa.int32(), pa.string())), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.to_pandas()
+
+
+def _irregular(path: Path, text: str, mark: str, header: int, width: int) -> pd.DataFrame:
+    rows: list[list[str]] = []
+    number = 0
+    try:
+        for number, row in enumerate(_rows(text, mark, strict=True), 1):
+            if number <= header + 1:
+                continue
+            if any(cell.strip() for cell in row[width:]):
+                raise InputError(
+                    f"{path}, row {number}: has {len(row)} cells under {width} headings; "
+                    f"a value that holds {mark!r} needs quotes"
+                )
+            limits.check(path, number * width, "cells")
+            rows.append(row[:width] + [""] * (width - len(row)))
+    except csv.Error as error:
+        raise InputError(f"{path}, row {number + 1}: has an unclosed quote or is cut off ({error})") from None
+    if rows and len(row) < width and any(cell.strip() for cell in row) and not text.endswith(("\n", "\r")):
+        raise InputError(f"{path}, row {number}: has {len(row)} of {width} cells; the file seems cut off")
+    return pd.DataFrame(rows, columns=range(width), dtype="str")

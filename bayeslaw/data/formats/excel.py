@@ -1,0 +1,41 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+
+from bayeslaw.data import cells, limits
+from bayeslaw.data.formats import grid
+from bayeslaw.data.names import Names
+from bayeslaw.data.raw import Raw
+from bayeslaw.errors import InputError
+
+
+def read_excel(path: Path, names: Names) -> list[Raw]:
+    """A table for each sheet that is not empty."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+    tables = []
+    try:
+        limits.check_unpacked(path)
+        with CalamineWorkbook.from_path(path) as book:
+            for about in book.sheets_metadata:
+                if about.typ != SheetTypeEnum.WorkSheet:
+                    continue
+                sheet = book.get_sheet_by_name(about.name)
+                if sheet.end is not None:
+                    limits.check_shape(path, sheet.end[0] + 1, sheet.end[1] + 1)
+                    tables.append((about.name, sheet.to_python(skip_empty_area=False)))
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: is not a workbook, or is damaged or cut off ({error})") from None
+    if not tables:
+        raise InputError(f"{path}: is empty")
+    found = []
+    for name, rows in tables:
+        head = [[cells.cell_text(cell) for cell in row] for row in rows[: grid.HEADER_WITHIN]]
+        header = grid.find_header(head, names)
+        body = pd.DataFrame(rows[header + 1 :], columns=range(len(head[0])), dtype=object)
+        origin = f"{path}, sheet {name!r}" if len(tables) > 1 else str(path)
+        found.append(grid.finish(Raw(body, origin, path, name), head[header], header))
+    return found

@@ -1,0 +1,111 @@
+"""What a row says about its question: ids, times and descriptions. Results and annotations share this."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.data import cells, scoring
+from bayeslaw.data.names import SYNONYMS, plain
+from bayeslaw.data.raw import Raw, count, some
+from bayeslaw.data.values import MISSING, Numbers
+from bayeslaw.errors import InputError
+
+LENGTHS = ("video", "seen")
+# Columns that identify a question in a log without ids: its place in the benchmark, and its wording.
+POSITION, WORDING = "doc position", "doc wording"
+_SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A")
+_NOT_DESCRIPTIONS = re.compile(r"frame_times|prompt|input|index|unnamed_\d+|doc_position|doc_wording")
+_LONGEST_DESCRIPTION = 100
+
+
+def check_length(length: str) -> None:
+    if length not in LENGTHS:
+        raise InputError(f"length must be 'video' or 'seen', not {length!r}")
+
+
+def check_ids(raw: Raw) -> None:
+    """Refuse missing ids. An id column that is empty throughout is as good as absent."""
+    for name in ("video", "question"):
+        if name not in raw.frame:
+            continue
+        column = raw.frame[name]
+        empty = cells.blank(column)
+        if empty.all():
+            del raw.frame[name]
+            continue
+        raw.refuse(empty, f"the {name} id is missing")
+        cause = f"the {name} id is the spreadsheet error {{}}; import the column as text"
+        raw.refuse(cells.among(column, _SPREADSHEET_ERRORS), cause, column)
+        ids = column.cat.categories
+        if len(odd := ids[ids.str.lower().isin(MISSING)]):
+            rows = cells.among(column, odd).sum()
+            message = f"the {name} id {some(odd)} in {count(rows, 'row')} was kept, but may mean 'missing'"
+            raw.note("odd-id", rows, message, "warn")
+
+
+def read_tier(raw: Raw) -> None:
+    """RIVER writes the tier after an @, as in the question type "Retro-Memory@short"."""
+    for heading in sorted(raw.frame.columns, key=lambda heading: heading != "tier"):
+        if plain(heading) not in ("tier", "question_type"):
+            continue
+        if all("@" in label for label in cells.labels(raw.frame[heading])):
+            tiers = cells.relabel(raw.frame.pop(heading), lambda label: label.rpartition("@")[2])
+            if "tier" not in raw.frame:
+                raw.frame["tier"] = tiers.array
+
+
+def read_times(raw: Raw, numbers: Numbers) -> None:
+    """Turn `distance`, `length` and `query_time` into seconds, with NaN where they are unknown."""
+    if "length" in raw.frame:
+        classes = {label.lower() for label in cells.labels(raw.frame["length"])}
+        if classes <= {"short", "medium", "long"}:  # Video-MME's `duration`
+            raw.frame = raw.frame.rename(columns={"length": "duration_class"})
+    asked = numbers("query_time", "time")
+    distance = numbers.positive("distance", "time")
+    if "answer_end" in raw.frame and (np.isnan(distance) & ~np.isnan(asked)).any():
+        _window_ends(raw)
+        # Rounded, or the same item would have two distances that differ in their last digit.
+        distance = np.where(np.isnan(distance), (asked - numbers("answer_end", "time")).round(6), distance)
+        cause = "query_time {} is not after answer_end, so the distance is not positive"
+        raw.refuse(distance <= 0, cause, raw.frame["query_time"])
+    length = numbers.positive("length", "time")
+    late = (asked > length).sum()
+    raw.note("late", late, f"{count(late, 'row')} asked after the video's end, and kept")
+    raw.frame = raw.frame.assign(distance=distance, length=length, query_time=asked)
+
+
+def _window_ends(raw: Raw) -> None:
+    """Replace a window [start, end] by its later end."""
+    column = raw.frame["answer_end"]
+    windows = {label: pair for label in cells.labels(column) if len(pair := _window(label)) == 2}
+    backwards = cells.among(column, [label for label, (start, end) in windows.items() if start > end]).sum()
+    message = f"{count(backwards, 'row')} had the evidence's start and end reversed; the later one is the end"
+    raw.note("reversed", backwards, message)
+    ends = cells.relabel(column, lambda label: repr(max(windows[label])) if label in windows else label)
+    raw.frame["answer_end"] = ends.array
+
+
+def _window(label: str) -> list[float]:
+    try:
+        return [float(end) for end in scoring.options(label)] if label.startswith("[") else []
+    except ValueError:
+        return []
+
+
+def use_seen_length(raw: Raw) -> None:
+    """Take the part of the video before the question as its length."""
+    asked = raw.frame["query_time"].to_numpy()
+    raw.refuse(~(asked > 0), "the length 'seen' needs a positive query_time, from the table or annotations")
+    raw.frame["length"] = asked
+
+
+def descriptions(frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """The other columns that are short enough to name a group of questions."""
+    return {
+        plain(heading): column
+        for heading in frame.columns
+        if plain(heading) not in SYNONYMS
+        and not _NOT_DESCRIPTIONS.fullmatch(plain(heading))
+        and 0 < (column := frame[heading]).cat.categories.str.len().max() <= _LONGEST_DESCRIPTION
+    }

@@ -1,0 +1,107 @@
+"""From a table's outcome columns to counts of correct, invalid and all replies."""
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.data import cells, scoring
+from bayeslaw.data.names import missing
+from bayeslaw.data.raw import Raw, count
+from bayeslaw.data.values import Numbers
+from bayeslaw.errors import InputError
+
+_MOST_TRIALS = 10**9
+
+
+def leave_out_failures(raw: Raw, numbers: Numbers) -> None:
+    """Drop the rows on which the model was never run, since they say nothing about it."""
+    failed = numbers("skipped", "count") > 0
+    if "prediction" in raw.frame:
+        failed |= cells.each(raw.frame["prediction"], scoring.is_error, bool)
+    message = f"left out {count(failed.sum(), 'row')} that the harness skipped or failed on"
+    raw.note("failed", failed.sum(), message, "warn")
+    raw.drop(failed)
+
+
+def outcomes(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray]:
+    """The columns `correct`, `trials` and `invalid`."""
+    frame = raw.frame
+    trials = _whole(raw, numbers, "trials", 1, _MOST_TRIALS) if "trials" in frame else np.ones(len(frame))
+    invalid = np.zeros(len(frame))
+    replies = "prediction" in frame and "answer" in frame
+    if "correct" in frame and not (replies and cells.blank(frame["correct"]).all()):
+        correct = _whole(raw, numbers, "correct", 0, trials)
+        if replies and "invalid" not in frame and all(map(scoring.key, cells.labels(frame["answer"]))):
+            invalid = ~cells.each(frame["prediction"], scoring.letter, bool) & (correct == 0)
+    elif replies:
+        raw.refuse(trials > 1, "one prediction cannot stand for {} trials", frame.get("trials"))
+        correct, invalid = _score(raw)
+    elif "accuracy" in frame:
+        correct = _from_accuracy(raw, numbers, trials)
+    else:
+        raise InputError(missing(raw, "the right answer", "answer") + ", or give --annotations")
+    if "invalid" in frame:
+        invalid = _whole(raw, numbers, "invalid", 0, trials - correct)
+    found = {"correct": correct, "trials": trials, "invalid": invalid}
+    return {name: values.astype(np.int64) for name, values in found.items()}
+
+
+def _whole(raw: Raw, numbers: Numbers, name: str, least: int, most: np.ndarray | int) -> np.ndarray:
+    values = numbers(name, "count")
+    if name == "invalid":
+        values = np.nan_to_num(values)
+    raw.refuse(np.isnan(values), f"{name} is empty; fill it in or remove the row")
+    cause = {
+        "trials": f"is not a whole number from 1 to {_MOST_TRIALS:,}",
+        "invalid": "is not a count within the wrong replies",
+        "correct": "is not a count within trials" if "trials" in raw.frame else "is neither right nor wrong",
+    }[name]
+    bad = (values != np.floor(values)) | (values < least) | (values > most)
+    raw.refuse(bad, f"{name} {{}} {cause}", raw.frame[name])
+    return values
+
+
+def _from_accuracy(raw: Raw, numbers: Numbers, trials: np.ndarray) -> np.ndarray:
+    column = raw.frame["accuracy"]
+    share = numbers("accuracy", "share")
+    raw.refuse(np.isnan(share), "accuracy is empty; fill it in or remove the row")
+    if "trials" not in raw.frame:
+        cause = "accuracy {} has no count beside it; add a `trials` column with the number of answers"
+        raw.refuse(((share != 0) & (share != 1)) | ("question" not in raw.frame), cause, column)
+        return share
+    bare = ~cells.each(column, lambda label: "%" in label, bool) & (numbers.factors.get("accuracy", 1) == 1)
+    if (share[bare] > 1).any():
+        cause = "accuracy {} could be a fraction or, like the others, a percentage; write it with %"
+        raw.refuse(bare & (share > 0) & (share <= 1), cause, column)
+        share = np.where(bare, share / 100, share)
+    raw.refuse((share < 0) | (share > 1), "accuracy {} is not between 0 and 100%", column)
+    raw.note("accuracy", len(share), "accuracies were rounded to whole numbers of correct answers")
+    return np.round(share * trials)
+
+
+def _score(raw: Raw) -> tuple[np.ndarray, np.ndarray]:
+    replies, answers = raw.frame["prediction"], raw.frame["answer"]
+    raw.refuse(cells.blank(answers), "the right answer is missing")
+    choices = raw.frame["choices"] if "choices" in raw.frame else cells.constant("", raw.frame.index)
+    keys = cells.pairwise(answers, choices, lambda answer, cell: scoring.key(answer, scoring.options(cell)))
+    chosen = cells.pairwise(replies, choices, _choose)
+    worded = cells.blank(keys)
+    last = max("E", *cells.labels(keys))
+    invalid = cells.each(chosen, lambda option: not "A" <= option <= last, bool)
+    correct = _same(chosen, keys)
+    if worded.any():
+        if (~invalid[worded]).mean() > 0.5:
+            cause = "the prediction is a letter but the answer {} is not; give the answer's letter"
+            raw.refuse(worded & ~invalid, cause, answers)
+        same = _same(cells.relabel(replies, scoring.words), cells.relabel(answers, scoring.words))
+        correct, invalid = np.where(worded, same, correct), np.where(worded, cells.blank(replies), invalid)
+        message = f"{count(worded.sum(), 'row')} had no option letter as answer, so only the same words count"
+        raw.note("exact-match", worded.sum(), message, "warn")
+    return correct & ~invalid, invalid
+
+
+def _choose(reply: str, choices: str) -> str:
+    return (len(reply) > 1 and scoring.place(reply, scoring.options(choices))) or scoring.letter(reply)
+
+
+def _same(first: pd.Series, second: pd.Series) -> np.ndarray:
+    return second.cat.categories.get_indexer(first.cat.categories)[cells.codes(first)] == cells.codes(second)

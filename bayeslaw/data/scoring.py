@@ -1,0 +1,72 @@
+"""The option that a reply chooses, as models write it."""
+
+import json
+import re
+import string
+from collections.abc import Sequence
+
+# In "A man walks" and "I think" the capital is a word, not an option.
+_LETTER = r"(?:(?![AI] (?!(?:because|since|as|is|or|and)\b)[a-z]|I['’])([A-J])(?![\w-])|([a-j])(?=[.)\]]|$))"
+_ALONE = re.compile(r"\W*([A-Ja-j])\W*")
+_DECLARED = re.compile(
+    r"(?i:answer|option|choice|boxed|答案)(?i:\s+(?:is|would be|should be))?[\s:：=>是为\"'(\[{]{1,12}"
+    rf"(?i:option\s)?\(?{_LETTER}"
+)
+_LEADING = re.compile(rf"[\"'(\[]{{0,3}}(?!i\.e\.|e\.g\.){_LETTER}")
+_BRACKETED = re.compile(r"\(([A-Ja-j])\)")
+_ANOTHER = re.compile(r"[)\]]?\s?(?:,|/|or|and|, or|, and)\s?\(?[A-J](?:[.,)]|$)")
+_ERROR = re.compile(
+    r"failed to obtain answer|\W{0,2}(?:\w*error|\w*exception)\]?(?::| (?:in|loading|processing|while)\b)"
+    r"|traceback \(most recent|video \S.{0,300} can ?not (?:be )?load|(?:failed|unable) to (?:load|read|decode) "
+    r"(?:the )?video|cuda out of memory",
+    re.IGNORECASE,
+)
+
+
+def letter(reply: str) -> str:
+    """The capital letter of the one option that a reply chooses, or "" if there is none."""
+    text = re.sub(r"[*`$]", "", reply.rpartition("</think>")[2]).strip()
+    if alone := _ALONE.fullmatch(text):
+        return alone[1].upper()
+    declared = list(_DECLARED.finditer(text))
+    # "Option A is wrong" only mentions an option, so the word "answer" and a leading letter come first.
+    firm = [found for found in declared if not re.match(r"(?i)(option|choice) (?!is)", found[0])]
+    if found := (firm[-1] if firm else _LEADING.match(text)):
+        return "" if _ANOTHER.match(text, found.end()) else (found[1] or found[2]).upper()
+    mentioned = {(found[1] or found[2]).upper() for found in declared}
+    mentioned |= {option.upper() for option in _BRACKETED.findall(text)}
+    return mentioned.pop() if len(mentioned) == 1 else ""
+
+
+def is_error(reply: str) -> bool:
+    """Whether a reply is a harness's message that it failed, and not the model's."""
+    return bool(_ERROR.match(reply.strip()))
+
+
+def words(text: str) -> str:
+    """Text without case or punctuation, for comparing."""
+    return " ".join(re.findall(r"-?\d+(?:\.\d+)?|\w+", text.casefold()))
+
+
+def options(cell: str) -> list[str]:
+    """The options in a cell that holds a JSON list of them."""
+    try:
+        found = json.loads(cell)
+    except (ValueError, RecursionError):
+        return []
+    return [str(option) for option in found] if isinstance(found, list) else []
+
+
+def place(text: str, choices: Sequence[str]) -> str:
+    """The letter of the option whose wording this is, or ""."""
+    wanted = words(text)
+    for name, choice in zip(string.ascii_uppercase, choices, strict=False):
+        if wanted and wanted in (words(choice), words(re.sub(r"^\(?[A-J][.)]\s", "", choice))):
+            return name
+    return ""
+
+
+def key(answer: str, choices: Sequence[str] = ()) -> str:
+    """The letter of the right option, from that letter, "B. a cat" or its wording; "" if it has none."""
+    marked = _ALONE.fullmatch(answer) or re.match(r"\(?([A-J])[.):]\s", answer)
+    return marked[1].upper() if marked else place(answer, choices)
