@@ -27,9 +27,9 @@ def cell_text(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def from_codes(codes: np.ndarray, labels: Iterable[str], index: pd.Index) -> pd.Series:
+def from_codes(codes: np.ndarray, labels: Sequence[str] | pd.Index, index: pd.Index) -> pd.Series:
     """The column whose row i is `labels[codes[i]]`. Labels may repeat."""
-    merged, distinct = pd.factorize(pd.Index(labels, dtype="str"))  # type: ignore[call-overload]
+    merged, distinct = pd.factorize(pd.Index(labels, dtype="str"))
     if len(distinct) < len(merged):
         codes = merged[codes]
     return pd.Series(pd.Categorical.from_codes(codes, distinct, validate=False), index=index)

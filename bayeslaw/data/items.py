@@ -6,22 +6,36 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.data import cells, scoring
-from bayeslaw.data.names import SYNONYMS, plain
+from bayeslaw.data.names import SYNONYMS, Names, plain
 from bayeslaw.data.raw import Raw, count, some
 from bayeslaw.data.values import MISSING, Numbers
 from bayeslaw.errors import InputError
 
 LENGTHS = ("video", "seen")
-# Columns that identify a question in a log without ids: its place in the benchmark, and its wording.
-POSITION, WORDING = "doc position", "doc wording"
+WORDING = "wording"  # the column by which a question is found where its id is only a row number
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A")
-_NOT_DESCRIPTIONS = re.compile(r"frame_times|prompt|input|index|unnamed_\d+|doc_position|doc_wording")
+_NOT_DESCRIPTIONS = re.compile(r"frame_times|prompt|input|index|unnamed_\d+|wording")
 _LONGEST_DESCRIPTION = 100
+_MOST_GROUPS = 50
 
 
 def check_length(length: str) -> None:
     if length not in LENGTHS:
         raise InputError(f"length must be 'video' or 'seen', not {length!r}")
+
+
+def separate_wording(raw: Raw, names: Names) -> bool:
+    """Rename a `question` column that holds the wording, and say whether that leaves no ids."""
+    headings = [at for at in raw.frame.columns if (found := names.meaning(at)) and found[0] == "question"]
+    worded = [heading for heading in headings if plain(heading) == "question"]
+    if len(worded) != 1 or plain(names.given.get("question", "")) == "question" or WORDING in raw.frame:
+        return False
+    if len(headings) == 1 and "choices" not in names.recognised(raw.frame.columns):
+        return False
+    if len(headings) == 1 and not any(" " in label for label in cells.labels(raw.frame[worded[0]])):
+        return False
+    raw.frame = raw.frame.rename(columns={worded[0]: WORDING})
+    return len(headings) == 1
 
 
 def check_ids(raw: Raw) -> None:
@@ -59,7 +73,7 @@ def read_times(raw: Raw, numbers: Numbers) -> None:
     """Turn `distance`, `length` and `query_time` into seconds, with NaN where they are unknown."""
     if "length" in raw.frame:
         classes = {label.lower() for label in cells.labels(raw.frame["length"])}
-        if classes <= {"short", "medium", "long"}:  # Video-MME's `duration`
+        if classes != {""} and classes <= {"short", "medium", "long", ""}:  # Video-MME's `duration`
             raw.frame = raw.frame.rename(columns={"length": "duration_class"})
     asked = numbers("query_time", "time")
     distance = numbers.positive("distance", "time")
@@ -76,13 +90,15 @@ def read_times(raw: Raw, numbers: Numbers) -> None:
 
 
 def _window_ends(raw: Raw) -> None:
-    """Replace a window [start, end] by its later end."""
+    """Replace a window [start, end] by its second number, from which RIVER measures its distances."""
     column = raw.frame["answer_end"]
     windows = {label: pair for label in cells.labels(column) if len(pair := _window(label)) == 2}
     backwards = cells.among(column, [label for label, (start, end) in windows.items() if start > end]).sum()
-    message = f"{count(backwards, 'row')} had the evidence's start and end reversed; the later one is the end"
+    message = (
+        f"{count(backwards, 'row')} had the evidence's end before its start; the end was used as written"
+    )
     raw.note("reversed", backwards, message)
-    ends = cells.relabel(column, lambda label: repr(max(windows[label])) if label in windows else label)
+    ends = cells.relabel(column, lambda label: repr(windows[label][1]) if label in windows else label)
     raw.frame["answer_end"] = ends.array
 
 
@@ -109,3 +125,9 @@ def descriptions(frame: pd.DataFrame) -> dict[str, pd.Series]:
         and not _NOT_DESCRIPTIONS.fullmatch(plain(heading))
         and 0 < (column := frame[heading]).cat.categories.str.len().max() <= _LONGEST_DESCRIPTION
     }
+
+
+def groups(frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """The descriptions with few values. A benchmark's file has many others, such as paths and view counts."""
+    found = descriptions(frame).items()
+    return {name: column for name, column in found if len(column.cat.categories) <= _MOST_GROUPS}

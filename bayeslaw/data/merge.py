@@ -114,9 +114,10 @@ def _check_repeats(
                 if apart
                 else "number repeated trials in a `draw` column, or name different runs with NAME=PATH"
             )
-            row = rows.iloc[first]
+            row = rows.iloc[int(first)]
             subject = f"question {quote(row['question'])}" if row["question"] else "the same cell"
             raise InputError(
                 f"{_where(parts, first)} and {_where(parts, second)}: {subject} of {quote(row['config'])} "
-                f"at budget {row['budget']:g} has different {what} ({count(conflict.sum(), 'such pair')}); {fix}"
+                f"at budget {row['budget']:g} has different {what} "
+                f"({count(conflict.sum(), 'such pair')}); {fix}"
             )

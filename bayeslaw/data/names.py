@@ -12,7 +12,7 @@ SYNONYMS = {
     "model": "model model_name model_id",
     "strategy": "strategy sampling_strategy sampling sampler frame_strategy",
     "video": "video_id video vid video_name clip_id clip video_path video_file video_key",
-    "question": "question_id qid q_id question_uid sample_id item_id question uid id item",
+    "question": "question_id qid q_id question_uid sample_id item_id question uid id doc_id item",
     "unit": "unit",
     "budget": "budget frame_budget budget_fraction frame_fraction fraction frame_ratio",
     "frames": "frames num_frames n_frames frame_count max_frames max_frames_num max_num_frames frame_num "
@@ -60,7 +60,8 @@ def _spellings() -> dict[str, tuple[str, int, float]]:
         units = {"": 1.0, **_units(ours), **({"mmss": 1.0, "hhmmss": 1.0} if ours in TIMES else {})}
         for rank, synonym in enumerate(synonyms.split()):
             for unit, factor in units.items():
-                known[_squash(synonym) + unit] = (ours, rank, factor)
+                known[_squash(synonym) + unit] = (ours, 2 * rank + 1, factor)
+                known[plain(f"{synonym} {unit}")] = (ours, 2 * rank, factor)
     return known
 
 
@@ -88,7 +89,8 @@ class Names:
     def meaning(self, heading: str) -> tuple[str, int, float] | None:
         if ours := self._mapped.get(_squash(heading)):
             return ours, -1, _units(ours).get(plain(heading).rpartition("_")[2], 1.0)
-        return _KNOWN.get(_squash(heading))
+        # Video-MME has both `video_id` and `videoID`, so the exact spelling ranks first.
+        return _KNOWN.get(plain(heading)) or _KNOWN.get(_squash(heading))
 
     def recognised(self, headings: Iterable[str]) -> set[str]:
         return {found[0] for heading in headings if (found := self.meaning(heading))}

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from bayeslaw.data import cells
+from bayeslaw.data.formats.lvomnibench import FINAL
 from bayeslaw.data.tidy import Part, joined
 
 _BUDGET = re.compile(
@@ -15,9 +17,7 @@ _BUDGET = re.compile(
 
 def name_parts(parts: list[Part]) -> None:
     """Fill in `model`, `strategy` and `config`."""
-    for part in parts:
-        if part.raw.run and cells.labels(part.rows["model"]) == [""]:
-            _set(part, "model", part.raw.run.model)
+    _name_after_runs(parts)
     _apply_given([part for part in parts if part.name])
     _name_after_files([part for part in parts if cells.labels(part.rows["model"]) == [""]])
     _separate_tasks([part for part in parts if part.raw.run])
@@ -29,9 +29,24 @@ def _set(part: Part, column: str, value: str) -> None:
     part.rows[column] = cells.constant(value, part.rows.index).array
 
 
+def _name_after_runs(parts: list[Part]) -> None:
+    """A model is known by the end of its path, unless two end alike, as checkpoints do."""
+    unnamed = [part for part in parts if cells.labels(part.rows["model"]) == [""]]
+    recorded = [(part, tuple(part.raw.run.model.rstrip("/").split("/"))) for part in unnamed if part.raw.run]
+    for part, steps in recorded:
+        _set(part, "model", _shortest(steps, {other for _, other in recorded}))
+
+
+def _shortest(steps: tuple[str, ...], every: Collection[tuple[str, ...]]) -> str:
+    """The shortest ending of a path that tells it from the others."""
+    others = [other for other in every if other != steps]
+    depth = next((n for n in range(1, len(steps)) if all(at[-n:] != steps[-n:] for at in others)), 0)
+    return "/".join(steps[-depth:])
+
+
 def _apply_given(parts: list[Part]) -> None:
     """A name replaces the model's. Over several models it is a prefix, so that they are not pooled."""
-    models = defaultdict(set)
+    models: dict[str, set[str]] = defaultdict(set)
     for part in parts:
         models[part.name].update(filter(None, cells.labels(part.rows["model"])))
     for part in parts:
@@ -59,10 +74,7 @@ def _name_after_files(parts: list[Part]) -> None:
         sweeps[_without_budget(part)].append(part)
     groups = {steps if len(found) > 1 else _steps(found[0]): found for steps, found in sweeps.items()}
     for steps, found in groups.items():
-        # The shortest ending of the path that tells this group from the others.
-        others = [other for other in groups if other != steps]
-        depth = next((n for n in range(1, len(steps)) if all(at[-n:] != steps[-n:] for at in others)), 0)
-        name = "/".join(steps[-depth:])
+        name = _shortest(steps, groups)
         for part in found:
             _set(part, "model", name)
             if len(found) > 1:
@@ -73,7 +85,8 @@ def _steps(part: Part) -> tuple[str, ...]:
     if part.raw.path is None:
         return ("model",)
     path = part.raw.path.absolute()
-    return tuple(filter(None, (*path.parent.parts[1:], path.stem, part.raw.sheet)))
+    steps = (*path.parent.parts[1:], "" if path.stem == FINAL else path.stem, part.raw.sheet)
+    return tuple(filter(None, steps)) or ("model",)
 
 
 def _without_budget(part: Part) -> tuple[str, ...]:

@@ -6,9 +6,10 @@ import pandas as pd
 from bayeslaw.data import cells, scoring
 from bayeslaw.data.names import missing
 from bayeslaw.data.raw import Raw, count
-from bayeslaw.data.values import Numbers
+from bayeslaw.data.values import Numbers, number
 from bayeslaw.errors import InputError
 
+NEEDS_COUNTS = "has no count beside it; add a `trials` column with the number of answers"
 _MOST_TRIALS = 10**9
 
 
@@ -18,6 +19,9 @@ def leave_out_failures(raw: Raw, numbers: Numbers) -> None:
     if "prediction" in raw.frame:
         failed |= cells.each(raw.frame["prediction"], scoring.is_error, bool)
     message = f"left out {count(failed.sum(), 'row')} that the harness skipped or failed on"
+    if failed.any() and "correct" in raw.frame:
+        right = cells.each(raw.frame["correct"], lambda label: number(label, "count") == 1, bool)
+        message += f"; {(failed & right).sum():,} of them had been scored as right"
     raw.note("failed", failed.sum(), message, "warn")
     raw.drop(failed)
 
@@ -30,8 +34,9 @@ def outcomes(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray]:
     replies = "prediction" in frame and "answer" in frame
     if "correct" in frame and not (replies and cells.blank(frame["correct"]).all()):
         correct = _whole(raw, numbers, "correct", 0, trials)
-        if replies and "invalid" not in frame and all(map(scoring.key, cells.labels(frame["answer"]))):
-            invalid = ~cells.each(frame["prediction"], scoring.letter, bool) & (correct == 0)
+        if replies and "invalid" not in frame:
+            keys, _, unread = _options(frame)
+            invalid = unread & ~cells.blank(keys) & (correct == 0)
     elif replies:
         raw.refuse(trials > 1, "one prediction cannot stand for {} trials", frame.get("trials"))
         correct, invalid = _score(raw)
@@ -65,8 +70,7 @@ def _from_accuracy(raw: Raw, numbers: Numbers, trials: np.ndarray) -> np.ndarray
     share = numbers("accuracy", "share")
     raw.refuse(np.isnan(share), "accuracy is empty; fill it in or remove the row")
     if "trials" not in raw.frame:
-        cause = "accuracy {} has no count beside it; add a `trials` column with the number of answers"
-        raw.refuse(((share != 0) & (share != 1)) | ("question" not in raw.frame), cause, column)
+        raw.refuse((share != 0) & (share != 1), f"accuracy {{}} {NEEDS_COUNTS}", column)
         return share
     bare = ~cells.each(column, lambda label: "%" in label, bool) & (numbers.factors.get("accuracy", 1) == 1)
     if (share[bare] > 1).any():
@@ -81,12 +85,8 @@ def _from_accuracy(raw: Raw, numbers: Numbers, trials: np.ndarray) -> np.ndarray
 def _score(raw: Raw) -> tuple[np.ndarray, np.ndarray]:
     replies, answers = raw.frame["prediction"], raw.frame["answer"]
     raw.refuse(cells.blank(answers), "the right answer is missing")
-    choices = raw.frame["choices"] if "choices" in raw.frame else cells.constant("", raw.frame.index)
-    keys = cells.pairwise(answers, choices, lambda answer, cell: scoring.key(answer, scoring.options(cell)))
-    chosen = cells.pairwise(replies, choices, _choose)
+    keys, chosen, invalid = _options(raw.frame)
     worded = cells.blank(keys)
-    last = max("E", *cells.labels(keys))
-    invalid = cells.each(chosen, lambda option: not "A" <= option <= last, bool)
     correct = _same(chosen, keys)
     if worded.any():
         if (~invalid[worded]).mean() > 0.5:
@@ -97,6 +97,17 @@ def _score(raw: Raw) -> tuple[np.ndarray, np.ndarray]:
         message = f"{count(worded.sum(), 'row')} had no option letter as answer, so only the same words count"
         raw.note("exact-match", worded.sum(), message, "warn")
     return correct & ~invalid, invalid
+
+
+def _options(frame: pd.DataFrame) -> tuple[pd.Series, pd.Series, np.ndarray]:
+    """The right and the chosen letters, and which replies chose none that exists."""
+    choices = frame.get("choices", cells.constant("", frame.index))
+    keys = cells.pairwise(
+        frame["answer"], choices, lambda text, cell: scoring.key(text, scoring.options(cell))
+    )
+    chosen = cells.pairwise(frame["prediction"], choices, _choose)
+    last = max("E", *cells.labels(keys))
+    return keys, chosen, cells.each(chosen, lambda option: not "A" <= option <= last, bool)
 
 
 def _choose(reply: str, choices: str) -> str:

@@ -26,6 +26,7 @@ class Run:
     frames: float | None = None
     fps: float | None = None
     settings: dict[str, str] = field(default_factory=dict)  # what should stay the same across a sweep
+    prompts: dict[str, int] = field(default_factory=dict)  # a hash for each question
 
 
 @dataclass
@@ -41,7 +42,9 @@ class Raw:
     run: Run | None = None
     findings: list[Finding] = field(default_factory=list)
 
-    def note(self, kind: str, rows: int, message: str, level: Literal["note", "warn"] = "note") -> None:
+    def note(
+        self, kind: str, rows: int | np.integer, message: str, level: Literal["note", "warn"] = "note"
+    ) -> None:
         """Record a finding, unless it concerns no rows."""
         if rows:
             self.findings.append(Finding("", kind, int(rows), f"{self.origin}: {message}", level))
@@ -82,5 +85,5 @@ def some(values: Iterable[object], most: int = 3) -> str:
     return first if len(found) <= most else f"{first} and {len(found) - most:,} more"
 
 
-def count(number: int, noun: str) -> str:
+def count(number: int | np.integer, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (int(number) != 1)}"

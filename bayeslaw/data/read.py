@@ -1,8 +1,9 @@
 """Reading results from wherever they are."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,14 @@ from typing import Any
 import pandas as pd
 
 from bayeslaw.data import cells, items, sources
+from bayeslaw.data.annotations import load
+from bayeslaw.data.join import join
 from bayeslaw.data.merge import merge
 from bayeslaw.data.names import Names
 from bayeslaw.data.naming import name_parts
-from bayeslaw.data.raw import NotResultsError, Raw, count, some
+from bayeslaw.data.raw import NotResultsError, Raw, some
 from bayeslaw.data.results import Finding, Results
+from bayeslaw.data.runs import compare_runs
 from bayeslaw.data.tidy import Part, tidy
 from bayeslaw.errors import InputError
 
@@ -53,29 +57,44 @@ def read(
     items.check_length(length)
     if isinstance(source, Results) and not more and annotations is None and length == "video":
         return source
-    reader = _Reader(Names(columns), frames, length)
+    reader = _Reader(Names(columns), annotations, frames, length)
     given = list(sources.flatten([source, *more]))
     if not given:
         raise InputError("no results were given")
     for name, found in given:
         reader.add(name, found)
+    if not reader.parts:
+        raise InputError(f"{given[0][1]}: holds no answers itself; give the folder that it is in")
     reader.check_options_used()
     parts = sorted((part for part in reader.parts if len(part.rows)), key=lambda part: part.raw.origin)
     if not parts:
         raise InputError(f"{reader.parts[0].raw.origin}: the harness skipped or failed on every row")
     name_parts(parts)
+    compared = compare_runs(parts)
     table, merged = merge(parts)
     earlier = [finding for at in (source, *more) if isinstance(at, Results) for finding in at.findings]
-    findings = [*earlier, *reader.findings(), *merged]
+    findings = [*earlier, *reader.findings(), *compared, *merged]
     return Results(table, tuple(findings), any(part.simulated for part in parts))
 
 
 class _Reader:
     """Collects the parts of one call to `read`."""
 
-    def __init__(self, names: Names, frames: int | Mapping[Any, int] | None, length: str) -> None:
+    def __init__(
+        self, names: Names, annotations: Source | None, frames: int | Mapping[Any, int] | None, length: str
+    ) -> None:
         self.names, self.length = names, length
-        self.join = None
+        self.join: Callable[[Raw], None] | None = None
+        self.noted: list[Finding] = []
+        if annotations is not None:
+            known, self.noted = load(annotations, names)
+            self.join = partial(join, known=known)
+        paths = [
+            at
+            for _, at in sources.flatten([] if annotations is None else annotations)
+            if isinstance(at, Path)
+        ]
+        self.annotation_files = {_real(file) for path in paths for file in sources.files(path)}
         self.parts: list[Part] = []
         self.passed_over: list[str] = []
         self.seen: set[tuple[str, Path]] = set()
@@ -89,16 +108,17 @@ class _Reader:
     def add(self, name: str, source: Path | pd.DataFrame) -> None:
         if isinstance(source, pd.DataFrame):
             self.parts.append(self._tidy(sources.from_frame(source, name), name))
-        elif os.path.isdir(source):  # noqa: PTH112 (never raises)
-            self._add_folder(name, source)
-        else:
+        elif (files := sources.files(source)) == [source]:
             self._add_file(name, source)
+        else:
+            self._add_folder(name, source, files)
 
-    def _add_folder(self, name: str, folder: Path) -> None:
-        files, causes = sources.search(folder), []
+    def _add_folder(self, name: str, folder: Path, files: list[Path]) -> None:
+        causes = []
         for path in files:
             try:
-                self._add_file(name, path)
+                if _real(path) not in self.annotation_files:
+                    self._add_file(name, path)
             except NotResultsError as error:
                 self.passed_over.append(str(path))
                 causes.append(f" ({error})")
@@ -115,7 +135,9 @@ class _Reader:
             except NotResultsError as error:
                 refused[raw.origin] = error
         if not parts:
-            raise next(iter(refused.values()))
+            if refused:
+                raise next(iter(refused.values()))
+            return
         if len(parts) == 1:
             parts[0].raw.sheet = ""
         self.parts += parts
@@ -136,12 +158,12 @@ class _Reader:
             raise InputError(f"frames: no results were read from {some(sorted(self.unused_frames))}")
 
     def findings(self) -> list[Finding]:
-        found = []
+        found = list(self.noted)
         for part in sorted(self.parts, key=lambda part: part.raw.origin):
             configs = cells.labels(part.rows["config"]) if "config" in part.rows else []
             found += [replace(at, config=configs[0] if len(configs) == 1 else "") for at in part.raw.findings]
         if others := sorted(set(self.passed_over)):
-            message = f"passed over {count(len(others), 'file')} or sheets without results: {some(others, 5)}"
+            message = f"passed over what holds no results: {some(others, 5)}"
             found.append(Finding("", "other-files", 0, message))
         return found
 

@@ -17,8 +17,8 @@ _BRACKETED = re.compile(r"\(([A-Ja-j])\)")
 _ANOTHER = re.compile(r"[)\]]?\s?(?:,|/|or|and|, or|, and)\s?\(?[A-J](?:[.,)]|$)")
 _ERROR = re.compile(
     r"failed to obtain answer|\W{0,2}(?:\w*error|\w*exception)\]?(?::| (?:in|loading|processing|while)\b)"
-    r"|traceback \(most recent|video \S.{0,300} can ?not (?:be )?load|(?:failed|unable) to (?:load|read|decode) "
-    r"(?:the )?video|cuda out of memory",
+    r"|traceback \(most recent|video \S.{0,300} can ?not (?:be )?load"
+    r"|(?:failed|unable) to (?:load|read|decode) (?:the )?video|cuda out of memory",
     re.IGNORECASE,
 )
 
@@ -70,3 +70,8 @@ def key(answer: str, choices: Sequence[str] = ()) -> str:
     """The letter of the right option, from that letter, "B. a cat" or its wording; "" if it has none."""
     marked = _ALONE.fullmatch(answer) or re.match(r"\(?([A-J])[.):]\s", answer)
     return marked[1].upper() if marked else place(answer, choices)
+
+
+def letter_at(index: str) -> str:
+    """LongVideoBench gives the right option as an index from 0."""
+    return dict(zip(string.digits, string.ascii_uppercase, strict=False)).get(index, index)

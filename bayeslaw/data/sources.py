@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from bayeslaw.data import limits
-from bayeslaw.data.formats import records
+from bayeslaw.data.formats import inspect_ai, lmms_eval, lvomnibench, records, vlmevalkit
 from bayeslaw.data.formats.delimited import read_delimited
 from bayeslaw.data.formats.excel import read_excel
 from bayeslaw.data.formats.parquet import read_parquet
@@ -46,6 +46,11 @@ def flatten(source: Any, name: str = "") -> Iterator[tuple[str, Path | pd.DataFr
             yield from flatten(value, name)
     else:
         raise InputError(f"cannot read {source!r:.60}: give a path, a folder, a DataFrame or {{name: path}}")
+
+
+def files(path: Path) -> list[Path]:
+    """The file itself, or those that a folder holds."""
+    return search(path) if os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
 
 
 def search(folder: Path) -> list[Path]:
@@ -93,19 +98,39 @@ def opening(path: Path) -> Iterator[None]:
 
 
 def read_tables(path: Path, names: Names) -> list[Raw]:
-    """The plain tables in a file."""
+    """The tables in a file that is not JSON."""
     suffix = path.suffix.lower()
-    if suffix in JSON:
-        return [records.from_records(path, *records.find_records(path, records.load(path)))]
     if suffix in _EXCEL:
         return read_excel(path, names)
     return [read_parquet(path) if suffix in _PARQUET else read_delimited(path, names)]
 
 
 def read_results(path: Path, names: Names) -> list[Raw]:
-    """The tables in a file, whichever tool wrote it."""
+    """The tables in a file, whichever tool wrote it. A file that only accompanies another has none."""
     with opening(path):
-        return read_tables(path, names)
+        if vlmevalkit.is_scored_elsewhere(path) or lvomnibench.is_worker_copy(path):
+            return []
+        suffix = path.suffix.lower()
+        if suffix == ".eval":
+            return [inspect_ai.read_log(path, names)]
+        tables = _read_json(path, names) if suffix in JSON else read_tables(path, names)
+        return [vlmevalkit.adapt(raw, path) if vlmevalkit.is_table(raw, path) else raw for raw in tables]
+
+
+def _read_json(path: Path, names: Names) -> list[Raw]:
+    values = records.load(path)
+    first = next(iter(values.values()), None)
+    if inspect_ai.is_log(first):
+        return [inspect_ai.read_log(path, names)]
+    if lmms_eval.is_summary(first):
+        lmms_eval.check_summary(path, first)
+        return []
+    found, word = records.find_records(path, values)
+    if lmms_eval.is_samples(found):
+        return [lmms_eval.read_samples(path, found, word, first)]
+    if lvomnibench.is_predictions(found):
+        return [lvomnibench.read_predictions(path, found, word)]
+    return [records.from_records(path, found, word)]
 
 
 def from_frame(frame: pd.DataFrame, name: str) -> Raw:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayeslaw.data import cells, items, wide
 from bayeslaw.data.names import Names, missing
-from bayeslaw.data.outcomes import leave_out_failures, outcomes
+from bayeslaw.data.outcomes import NEEDS_COUNTS, leave_out_failures, outcomes
 from bayeslaw.data.raw import NotResultsError, Raw, count
 from bayeslaw.data.values import Numbers
 from bayeslaw.errors import InputError
@@ -35,6 +35,8 @@ def tidy(
         wide.melt(raw)
     if not {"correct", "accuracy", "prediction"} & set(raw.frame):
         raise NotResultsError(missing(raw, "the outcome (correct, or prediction and answer)", "correct"))
+    if not {"correct", "prediction", "trials", "question", "video"} & set(raw.frame):
+        raise NotResultsError(f"{raw.origin}: the accuracy {NEEDS_COUNTS}")
     if raw.frame.empty:
         raise InputError(f"{raw.origin}: has headings but no rows")
     leave_out_failures(raw, numbers)
@@ -141,8 +143,6 @@ def _budget_columns(raw: Raw, numbers: Numbers) -> tuple[np.ndarray, np.ndarray]
 
 def _recorded_frames(raw: Raw, given: float | None) -> np.ndarray:
     run, lengths = raw.run, raw.frame["length"].to_numpy()
-    if frames := (run and run.frames) or given:
-        return np.full(len(lengths), float(frames))
     if run and run.fps:
         if np.isnan(lengths).any():
             raise InputError(
@@ -151,6 +151,8 @@ def _recorded_frames(raw: Raw, given: float | None) -> np.ndarray:
             )
         raw.note("fps", len(lengths), f"frame counts are {run.fps:g} fps times each video's length")
         return np.maximum(np.floor(run.fps * lengths), 1)
+    if frames := (run and run.frames) or given:
+        return np.full(len(lengths), float(frames))
     how = f"--frames N or --frames {raw.path or 'PATH'}=N (frames= in Python)"
     if run:
         raise InputError(f"{raw.origin}: the run's record has no frame count; give it with {how}")

@@ -31,7 +31,9 @@ def melt(raw: Raw) -> None:
     if len(budgets) < 2:
         return
     if len({value for value, _ in budgets.values()}) < len(budgets):
-        raise InputError(f"{raw.origin}: the columns {some(budgets, 8)} name a budget twice; keep one of each")
+        raise InputError(
+            f"{raw.origin}: the columns {some(budgets, 8)} name a budget twice; keep one of each"
+        )
     frames = max(value for value, _ in budgets.values()) > 1
     units = [unit or ("frames" if frames else "fraction") for _, unit in budgets.values()]
     values = cells.stack([raw.frame[heading] for heading in budgets])

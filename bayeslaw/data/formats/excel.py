@@ -16,17 +16,22 @@ def read_excel(path: Path, names: Names) -> list[Raw]:
     """A table for each sheet that is not empty."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
-    tables = []
+    tables, merges = [], path.suffix.lower() != ".ods"
     try:
         limits.check_unpacked(path)
         with CalamineWorkbook.from_path(path) as book:
             for about in book.sheets_metadata:
                 if about.typ != SheetTypeEnum.WorkSheet:
                     continue
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
                 if sheet.end is not None:
                     limits.check_shape(path, sheet.end[0] + 1, sheet.end[1] + 1)
-                    tables.append((about.name, sheet.to_python(skip_empty_area=False)))
+                    rows = sheet.to_python(skip_empty_area=False)
+                    # A cell merged down a column, as a model's name often is, belongs to each of its rows.
+                    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+                        for row in rows[top + 1 : bottom + 1]:
+                            row[left : left + 1] = rows[top][left : left + 1]
+                    tables.append((about.name, rows))
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: is not a workbook, or is damaged or cut off ({error})") from None
     if not tables:

@@ -20,6 +20,12 @@ _NOT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++')
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
+def inner(value: Any, key: str) -> dict[str, Any]:
+    """The object under a key, or an empty one if there is none."""
+    found = value.get(key) if isinstance(value, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
 def load(path: Path) -> dict[int, Any]:
     """The JSON values in a file, by the line on which each starts."""
     text = read_text(path)
@@ -27,7 +33,8 @@ def load(path: Path) -> dict[int, Any]:
     depth = np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1))
     limits.check(path, int(depth.max(initial=0)), "levels of nesting")
     limits.check(path, int((depth == 0).sum()), "rows")
-    decoder, values = json.JSONDecoder(), {}
+    decoder = json.JSONDecoder()
+    values: dict[int, Any] = {}
     line, start, end = 1, 0, 0
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         ends = text.count("\n", start, space.end()) or text.count("\r", start, space.end())
@@ -47,7 +54,7 @@ def find_records(path: Path, values: dict[int, Any]) -> tuple[Records, str]:
         (value,) = values.values()
         if isinstance(value, dict):
             lists = [at for at in value.values() if at and isinstance(at, list) and isinstance(at[0], dict)]
-            value = lists[0] if len(lists) == 1 and path.suffix.lower() == ".json" else value
+            value = lists[0] if len(lists) == 1 and "qa" not in value and "doc_id" not in value else value
         if isinstance(value, list):
             values, word = dict(enumerate(value, 1)), "record"
     odd = [number for number, value in values.items() if not isinstance(value, dict)]
