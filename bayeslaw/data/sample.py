@@ -1,6 +1,6 @@
 """One configuration's rows as both estimators see them, with the law that they can identify."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -27,6 +27,13 @@ class Sample:
     rows: pd.DataFrame
     form: Form
     findings: tuple[Finding, ...] = ()
+
+    def restricted(self, keep: Array, terms: Collection[str]) -> "Sample":
+        """Some of these rows, with the law that they can identify."""
+        if keep.all():
+            return self
+        rows = self.rows[keep]
+        return prepare(rows.assign(distance=np.nan) if self.form.distance_is_length else rows, terms, False)
 
     @property
     def config(self) -> str:
@@ -61,6 +68,10 @@ class Sample:
     @cached_property
     def videos(self) -> list[str]:
         return self.rows["video"].iloc[np.unique(self.video, return_index=True)[1]].tolist()
+
+    @cached_property
+    def default_distances(self) -> list[float]:
+        return default_distances([self])
 
     @cached_property
     def centres(self) -> Array:
@@ -119,7 +130,9 @@ class Sample:
         elif self.pooled is None:
             why = "budget, distance or length separates right from wrong answers"
         elif len(self.videos) >= MIN_VIDEOS and self._videos_with_rarer_outcome < MIN_VIDEOS:
-            why = f"fewer than {MIN_VIDEOS} videos have a {'wrong' if self.accuracy > 0.5 else 'right'} answer"
+            why = (
+                f"fewer than {MIN_VIDEOS} videos have a {'wrong' if self.accuracy > 0.5 else 'right'} answer"
+            )
         else:
             return ""
         return f"not estimable: {why} (accuracy {self.accuracy:.1%})"
@@ -142,6 +155,19 @@ class Sample:
     def _videos_with_rarer_outcome(self) -> int:
         rarer = self.trials - self.correct if self.accuracy > 0.5 else self.correct
         return int(np.count_nonzero(np.bincount(self.video, rarer)))
+
+
+def default_distances(samples: Iterable[Sample]) -> list[float]:
+    """A low, the median and a high distance, rounded; [NaN] when there are no distances."""
+    distances = pd.concat([sample.rows["distance"] for sample in samples]).dropna()
+    if distances.empty:
+        return [np.nan]
+    low, high = distances.min() / SAME, distances.max() * SAME
+    found = set()
+    for value in distances.quantile([0.1, 0.5, 0.9], interpolation="nearest"):
+        rounded = float(f"{value:.2g}")
+        found.add(rounded if low <= rounded <= high else float(f"{value:.3g}"))
+    return sorted(found)
 
 
 def varies_within(logs: Array, group: Array, tolerance: float = np.log10(SAME)) -> bool:
@@ -226,7 +252,9 @@ def _cautions(sample: Sample) -> list[tuple[str, str]]:
         return [("not estimable", sample.unclustered)]
     found = []
     if sample.pooled and sample.pooled.effective_videos < FEW_VIDEOS - 1e-6:
-        text = f"the design is worth {sample.pooled.effective_videos:.1f} videos; intervals are rough below 10"
+        text = (
+            f"the design is worth {sample.pooled.effective_videos:.1f} videos; intervals are rough below 10"
+        )
         found.append(("few videos", text))
     if "a" in sample.form.terms and not varies_within(sample.centred[:, 0], items(sample.rows)):
         text = "each question was asked at one budget: α holds only if budgets were assigned at random"

@@ -32,7 +32,9 @@ def items(rows: pd.DataFrame) -> Array:
 def select(rows: pd.DataFrame, paper_range: bool = True) -> tuple[pd.DataFrame, list[Finding]]:
     """Keep the paper's range of budgets and, in a grid, the complete questions. Count the rest."""
     findings = []
-    rules = [("budget range", _in_paper_range, "note")] * paper_range + [("incomplete grid", _in_grid, "warn")]
+    rules = [("budget range", _in_paper_range, "note")] * paper_range + [
+        ("incomplete grid", _in_grid, "warn")
+    ]
     for kind, rule, level in rules:
         keep, why = rule(rows)
         if not keep.all():

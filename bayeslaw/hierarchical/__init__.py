@@ -1,0 +1,1 @@
+"""The hierarchical binomial-logit model: its specification, definition, sampler and population values."""

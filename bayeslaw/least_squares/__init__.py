@@ -1,0 +1,1 @@
+"""The paper's estimator: cells, weighted least squares and its two bootstraps."""

@@ -1,0 +1,32 @@
+"""Random weights on videos and cells, made so that configurations share them."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayeslaw.law import Array
+
+RESAMPLES = 1000
+
+
+def dirichlet(videos: Sequence[str], draws: int, seed: int) -> Array:
+    """Bayesian-bootstrap weights with mean 1, (draws, videos).
+
+    Before it is normalised, a video's weight depends only on the seed, the draw and the video's id.
+    """
+    weights = np.empty((len(videos), draws), dtype=np.float32)
+    for row, video in zip(weights, videos, strict=True):
+        key = int.from_bytes(hashlib.blake2b(f"{seed}:{video}".encode(), digest_size=16).digest())
+        np.random.default_rng(key).standard_exponential(dtype=np.float32, out=row)
+    weights /= weights.mean(axis=0, dtype=float)
+    return weights.T
+
+
+def bootstrap(count: int, seed: int) -> Array:
+    """How often each of `count` units is drawn, (resamples, count). The same units get the same counts."""
+    rng = np.random.default_rng([seed, count])
+    counts = np.empty((RESAMPLES, count))
+    for row in counts:
+        row[:] = np.bincount(rng.integers(count, size=count), minlength=count)
+    return counts
