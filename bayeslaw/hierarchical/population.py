@@ -1,0 +1,58 @@
+"""Population values: the paper's law that best fits each draw's own probabilities.
+
+θ describes one typical question; the paper describes accuracy averaged over questions. One Newton step
+from the pooled fit θ̂ gets from a draw's probabilities to that average law:
+
+    r_v = Σ_{i∈v} n·(p_i − p̂_i)·x        m = H⁻¹ Σ r_v
+    law = θ̂ + m + Σ_v (g_v − 1)·(H − H_v)⁻¹·(r_v − H_v·m)
+
+The model supplies the uncertainty within these videos, and the weights g that about which were sampled.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from bayeslaw.data.sample import Sample
+from bayeslaw.draws import Draws
+from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.law import Array
+from bayeslaw.pooled import by_group
+from bayeslaw.resampling import dirichlet
+
+
+def population(sample: Sample, scores: Iterable[Array], count: int, seed: int) -> tuple[Draws, Array]:
+    """The law's draws, and θ̂ + m, which leaves out the weights and so shows how the chains mix.
+
+    `scores` gives Σ (correct − trials·p)·x by video for `count` draws, in pieces of (draws, videos, K).
+    """
+    pooled = sample.pooled
+    if pooled is None or sample.unclustered:
+        raise NotEstimableError(f"{sample.config}: {sample.unclustered}")
+    excess = dirichlet(sample.videos, count, seed) - 1
+    inverse = np.linalg.inv(pooled.information.sum(axis=0))
+    width = len(inverse)
+    without = pooled.without.swapaxes(1, 2).reshape(-1, width)
+    own = (pooled.without @ pooled.information).reshape(-1, width * width)
+    shifts, weighted, start = [], [], 0
+    for piece in scores:
+        g, residuals = excess[start : start + len(piece)], pooled.scores - piece
+        m = residuals.sum(axis=1) @ inverse
+        through_m = np.einsum("skl,sl->sk", (g @ own).reshape(-1, width, width), m)
+        weighted.append((residuals * g[..., None]).reshape(len(g), -1) @ without - through_m)
+        shifts.append(m)
+        start += len(piece)
+    unweighted = pooled.coefficients + np.concatenate(shifts)
+    values, partner = unweighted + np.concatenate(weighted), pooled.coefficients + excess @ pooled.influence
+    return Draws(values @ sample.to_law, partner=partner @ sample.to_law), unweighted @ sample.to_law
+
+
+def from_probabilities(sample: Sample, probabilities: Array, seed: int) -> Draws:
+    """The law's draws under any model of the sample's rows, from its probabilities (draws, rows)."""
+    if probabilities.ndim != 2 or probabilities.shape[1] != len(sample.rows):
+        raise InputError(f"probabilities have shape {probabilities.shape}, not (draws, {len(sample.rows)})")
+    if not ((probabilities >= 0) & (probabilities <= 1)).all():
+        raise InputError("probabilities must lie between 0 and 1; these may be logits")
+    residuals = (sample.correct - sample.trials * p for p in probabilities)
+    scores = (by_group(sample.x * residual[:, None], sample.video)[None] for residual in residuals)
+    return population(sample, scores, len(probabilities), seed)[0]

@@ -1,0 +1,92 @@
+"""Sampling one configuration until its population values converge, and labelling the result."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+from arviz_stats.base import array_stats
+
+from bayeslaw import law
+from bayeslaw.draws import Draws
+from bayeslaw.hierarchical import sampler
+from bayeslaw.hierarchical.convergence import Convergence
+from bayeslaw.hierarchical.layout import Layout
+from bayeslaw.hierarchical.population import population
+from bayeslaw.hierarchical.sites import fit_sites
+from bayeslaw.hierarchical.structure import Structure
+from bayeslaw.law import TERMS, Array
+from bayeslaw.settings import DRAWS, Settings
+
+_EFFORTS = (1, 2, 4)
+
+
+def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataTree]:
+    """The population law's draws, and the whole trace."""
+    sample, chains = structure.sample, settings.chains
+    began = time.perf_counter()
+    layout = Layout(structure)
+    sites, rough = fit_sites(layout)
+    seconds = 0.0
+    for effort in _EFFORTS if settings.draws is None else _EFFORTS[:1]:
+        variables, stats = sampler.sample(
+            layout,
+            sites,
+            rough,
+            draws=settings.draws or DRAWS,
+            chains=chains,
+            seed=settings.seed,
+            effort=effort,
+        )
+        seconds += time.perf_counter() - began
+        draws, unweighted = population(sample, layout.scores(variables), settings.total_draws, settings.seed)
+        judged = [unweighted[:, sample.form.mask]]
+        if "a" in sample.form.terms:
+            judged.append(law.alpha(unweighted, 10 ** sample.centres[1]))
+        others = [values for name, values in variables.items() if not name.startswith("z_")]
+        convergence = Convergence(
+            *_diagnose(judged, chains), *_diagnose(others, chains), float(stats["diverging"].mean())
+        )
+        if convergence.reached:
+            break
+        began = time.perf_counter()
+
+    named = {term: ([], draws.values[:, TERMS.index(term)]) for term in sample.form.terms}
+    coords = {**structure.coords, "quantity": list(sample.form.terms)}
+    if "a" in sample.form.terms:
+        distances = sample.default_distances
+        named["alpha"] = (["distance"], law.alpha(draws.values, distances))
+        if np.isnan(distances[0]):
+            named["alpha"] = named["a"]
+        else:
+            coords["distance"] = distances  # type: ignore[assignment]
+    named["unweighted"] = (["quantity"], unweighted[:, sample.form.mask])
+    named |= {name: (dims, variables[name]) for name, dims in structure.dims.items()}
+    attrs = {"sampling_time": seconds, "tuning_steps": sampler.TUNE * effort, "thinning": effort}
+    attrs |= {"inference_library": "nutpie", **convergence.as_attrs()}  # type: ignore[dict-item]
+    groups = {
+        "posterior": _dataset(named, chains).assign_coords(coords).assign_attrs(attrs),
+        "sample_stats": _dataset({name: ([], values) for name, values in stats.items()}, chains),
+        "observed_data": xr.Dataset(
+            {"correct": ("row", sample.correct)}, {"row": np.arange(len(sample.rows))}
+        ),
+    }
+    return replace(draws, note=convergence.failure), xr.DataTree.from_dict(groups)
+
+
+def _diagnose(parts: list[Array], chains: int) -> tuple[float, float]:
+    """The worst R-hat and the least bulk ESS. A lone chain is judged by its halves."""
+    values = np.column_stack(parts).T
+    chains = max(chains, 2)
+    values = values[:, : values.shape[1] // chains * chains].reshape(len(values), chains, -1)
+    return float(array_stats.rhat(values).max()), float(array_stats.ess(values).min())
+
+
+def _dataset(named: dict[str, tuple[list[str], Array]], chains: int) -> xr.Dataset:
+    dataset = xr.Dataset(
+        {
+            name: (["chain", "draw", *dims], values.reshape(chains, -1, *values.shape[1:]))
+            for name, (dims, values) in named.items()
+        }
+    )
+    return dataset.assign_coords({dim: np.arange(dataset.sizes[dim]) for dim in ("chain", "draw")})
