@@ -8,14 +8,34 @@ from bayeslaw.version import __version__
 
 # Names load on first use, so that `bayeslaw --help` imports no numerical library.
 _HOMES = {
+    "Logit": "data.simulate",
+    "Memory": "data.simulate",
+    "NearCopy": "data.simulate",
     "Results": "data.results",
+    "Spec": "hierarchical.spec",
+    "Study": "study",
+    "audit": "data.audit",
+    "calibrate": "calibration",
+    "compare_published": "analysis.published",
+    "fit": "fitting",
+    "load": "store",
+    "plan": "planning",
     "read": "data.read",
+    "simulate": "data.simulate",
+    "wls": "fitting",
 }
+_MODULES = {"datasets": "datasets", "plots": "report.plots", "tables": "report.tables"}
 
-__all__ = ["BayeslawError", "InputError", "NotEstimableError", "__version__"]
+__all__ = ["BayeslawError", "InputError", "NotEstimableError", "__version__", *_HOMES, *_MODULES]
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"bayeslaw.{_MODULES[name]}")
     if name not in _HOMES:
         raise AttributeError(f"module 'bayeslaw' has no attribute {name!r}")
     return getattr(import_module(f"bayeslaw.{_HOMES[name]}"), name)

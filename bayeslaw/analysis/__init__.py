@@ -1,0 +1,1 @@
+"""Summaries, comparisons, checks and plans: functions of draws, whichever estimator made them."""

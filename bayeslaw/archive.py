@@ -1,0 +1,100 @@
+"""Finished estimates in netCDF, each under a digest of all that decided it."""
+
+import hashlib
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import xarray as xr
+
+from bayeslaw.configuration import Estimates
+from bayeslaw.draws import METHODS, Draws
+from bayeslaw.errors import InputError
+from bayeslaw.files import atomic
+from bayeslaw.law import TERMS
+
+_ARRAYS = {
+    "values": ("resample", "coefficient"),
+    "point": ("coefficient",),
+    "partner": ("resample", "coefficient"),
+}
+
+
+@cache
+def build() -> str:
+    """Identifies this code and the libraries that decide its numbers. Main changes between version
+    numbers, so the source itself is hashed."""
+    digest = hashlib.sha256(" ".join(map(version, ["numpy", "numba", "nutpie", "scipy"])).encode())
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
+    """One fit as netCDF groups, by path."""
+    laws, trace = estimates
+    found = {f"fits/{key}": xr.Dataset(attrs={"build": built})}
+    for method, draws in laws.items():
+        arrays = {
+            name: (dims, v) for name, dims in _ARRAYS.items() if (v := getattr(draws, name)) is not None
+        }
+        found[f"fits/{key}/{method}"] = xr.Dataset(arrays, {"coefficient": list(TERMS)}, {"note": draws.note})
+    for name, node in trace.children.items() if trace else ():
+        found[f"fits/{key}/idata/{name}"] = node.to_dataset()
+    return found
+
+
+def estimates(node: xr.DataTree) -> Estimates:
+    """The inverse of `groups`, from the fit's own group."""
+    laws = {}
+    for method in (method for method in METHODS if method in node.children):
+        arrays = {name: node[method][name].values for name in _ARRAYS if name in node[method].data_vars}
+        laws[method] = Draws(**arrays, note=node[method].attrs["note"])
+    if "idata" not in node.children:
+        return laws, None
+    return laws, xr.DataTree.from_dict({k: v.to_dataset().load() for k, v in node["idata"].children.items()})
+
+
+def write(path: str | Path, found: dict[str, xr.Dataset]) -> None:
+    with atomic(path) as scratch:
+        xr.DataTree.from_dict(found).to_netcdf(scratch, engine="h5netcdf")
+
+
+@contextmanager
+def opened(path: str | Path, group: str | None = None) -> Iterator[xr.DataTree]:
+    """Open a file of ours. Whatever goes wrong while reading it is an InputError."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*phony_dims")  # a foreign HDF5 file
+            tree = xr.open_datatree(path, engine="h5netcdf", group=group)
+        with tree:
+            yield tree
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"{path}: no such file") from error
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"{path}: not a bayeslaw study, or a damaged one") from error
+
+
+class Cache:
+    """A folder that keeps each fit as it completes. Saved studies can supply fits too."""
+
+    def __init__(self, folder: str | Path, studies: Sequence[Path] = ()) -> None:
+        self.folder, self.studies = Path(folder), studies
+
+    def get(self, key: str) -> Estimates | None:
+        for path in (self.folder / f"{key}.nc", *self.studies):
+            try:
+                with opened(path, f"fits/{key}") as node:
+                    if node.attrs["build"] == build():
+                        return estimates(node)
+            except InputError:
+                continue  # absent or damaged: it is fitted again
+        return None
+
+    def put(self, key: str, found: Estimates) -> None:
+        write(self.folder / f"{key}.nc", groups(key, found, build()))
