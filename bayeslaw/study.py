@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from bayeslaw import parallel
 from bayeslaw.analysis import accuracy, compare, curves, groups, summary
 from bayeslaw.analysis.summary import positive
 from bayeslaw.configuration import Fit
@@ -18,7 +19,11 @@ from bayeslaw.data.sample import default_distances
 from bayeslaw.data.subgroups import label, values_of
 from bayeslaw.errors import BayeslawError, InputError
 from bayeslaw.fitter import Fitter
+from bayeslaw.hierarchical.spec import Spec
 from bayeslaw.settings import Settings
+
+if TYPE_CHECKING:
+    from bayeslaw.analysis.checks import Check
 
 Numbers = float | Sequence[float]
 
@@ -40,6 +45,7 @@ class Study:
     fits: Mapping[str, Fit]
     fitter: Fitter
     by: str | None = None
+    _checks: dict[str, dict[str, Check]] = field(default_factory=dict, init=False)
 
     def __getitem__(self, config: str) -> Fit:
         if config not in self.fits:
@@ -268,11 +274,75 @@ class Study:
             curves.crossing(self.fitter, self._fits([a, b]), _optional(distance, "distance")[0], level)
         )
 
+    def check(self) -> pd.DataFrame:
+        """A row per configuration and check: `status` is pass, warn or fail, and `detail` says what to do."""
+        self._run_checks(self.configs)
+        rows = [(config, c.name, c.status, c.detail) for config in self for c in self.checks(config).values()]
+        return self._marked(pd.DataFrame(rows, columns=["config", "check", "status", "detail"]))
+
+    def checks(self, config: str) -> dict[str, Check]:
+        """One configuration's checks by name, each with the table behind its verdict."""
+        self._run_checks([config])
+        return self._checks[config]
+
+    def paper(self, distance: float | None = None) -> pd.DataFrame:
+        """The paper's fit statistics and ablations, its interpretability test and its failure modes."""
+        from bayeslaw.analysis import paper
+
+        return self._marked(paper.statistics(self._fits(None), self._distances(distance)[0]))
+
+    def cells(self) -> pd.DataFrame:
+        """The paper's cells, with the accuracy that its law predicts in and out of sample."""
+        from bayeslaw.analysis import paper
+
+        return self._marked(paper.cells(self._fits(None)))
+
+    def cross_validation(self) -> pd.DataFrame:
+        """The paper's leave-one-budget-out R², a row per fold."""
+        from bayeslaw.analysis import paper
+
+        return self._marked(paper.cross_validation(self._fits(None)))
+
+    def variance_shares(self, level: float = 0.95) -> pd.DataFrame:
+        """The scales as shares of the variance in log-odds."""
+        from bayeslaw.analysis import effects
+
+        return self._marked(effects.variance_shares(self._fits(None), level))
+
+    def effects(self, config: str, of: str = "video", level: float = 0.95) -> pd.DataFrame:
+        """Each video's effects, or with `of="question"` each question's, on the conditional scale."""
+        from bayeslaw.analysis import effects
+
+        return self._marked(effects.effects(self[config], of, level))
+
+    def compare_specs(
+        self, specs: Sequence[Spec | str | Path], config: str | None = None, folds: int = 5
+    ) -> pd.DataFrame:
+        """Specifications, this study's among them, ranked by their predictions for held-out videos."""
+        from bayeslaw.analysis import heldout
+
+        loaded = [Spec.load(spec) for spec in ([specs] if isinstance(specs, str | Spec) else specs)]
+        return self._marked(heldout.compare_specs(self.fitter, self._fits(config), loaded, folds))
+
+    def report(self, path: str | Path, distances: Numbers | None = None) -> Path:
+        """Write one HTML file that works offline."""
+        from bayeslaw.report.page import write
+
+        return write(self, path, None if distances is None else positive(distances, "distances"))
+
     def save(self, path: str | Path) -> Path:
         """Write one netCDF file with the table, the settings, every fit and the refits made so far."""
         from bayeslaw.store import save
 
         return save(self, path)
+
+    def _run_checks(self, configs: Sequence[str]) -> None:
+        from bayeslaw.analysis import checks
+
+        fits = [fit for fit in self._fits(configs) if fit.config not in self._checks]
+        shown = "Checking" if self.fitter.progress else None
+        for index, found in parallel.run(checks.run, [(fit,) for fit in fits], progress=shown):
+            self._checks[fits[index].config] = found
 
     def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
         if self.results.simulated and "sentence" in table:
