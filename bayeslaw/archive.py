@@ -1,6 +1,7 @@
 """Finished estimates in netCDF, each under a digest of all that decided it."""
 
 import hashlib
+import shutil
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -98,3 +99,6 @@ class Cache:
 
     def put(self, key: str, found: Estimates) -> None:
         write(self.folder / f"{key}.nc", groups(key, found, build()))
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)

@@ -29,3 +29,8 @@ def write_text(path: str | Path, text: str) -> Path:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
     return Path(path)
+
+
+def writable(folder: Path) -> None:
+    """Refuse a folder that cannot be written before long work, not after it."""
+    write_text(folder / ".probe", "").unlink()

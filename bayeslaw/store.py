@@ -52,9 +52,13 @@ def save(study: Study, path: str | Path) -> Path:
     return Path(path)
 
 
+def file_of(path: str | Path) -> Path:
+    return Path(path) / "study.nc" if Path(path).is_dir() else Path(path)
+
+
 def load(path: str | Path) -> Study:
     """Open a study that `Study.save` or the command line wrote, or the folder that holds `study.nc`."""
-    path = Path(path) / "study.nc" if Path(path).is_dir() else path
+    path = file_of(path)
     with archive.opened(path) as tree:
         if (version := tree.attrs["format_version"]) > FORMAT_VERSION:
             raise InputError(f"{path}: has format version {version}, which needs a newer bayeslaw")

@@ -11,3 +11,11 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared/data is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def mlvu_study(shared):
+    """The default fit of the four real models."""
+    import bayeslaw as bl
+
+    return bl.fit(shared / "mlvu-frame-sweep.csv", progress=False)

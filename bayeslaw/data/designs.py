@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bayeslaw.data.annotations import read_annotations
+from bayeslaw.data.read import read
 from bayeslaw.errors import InputError
 from bayeslaw.law import Array
 
@@ -53,15 +55,16 @@ BUILT_IN = {"river": river, "mlvu": mlvu, "lvomnibench": lvomnibench}
 
 
 def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = None) -> pd.DataFrame:
-    """A built-in design by name, a file of annotations, or a table of items or of rows with budgets."""
+    """A built-in design by name, a file of annotations or results, or a table of items or of rows with budgets."""
     if isinstance(source, pd.DataFrame):
         rows = _complete(source)
     elif str(source) in BUILT_IN:
         rows = BUILT_IN[str(source)]()
     elif Path(source).exists():
-        from bayeslaw.data.annotations import read_annotations
-
-        rows = read_annotations(source)
+        try:
+            rows = read(source).table
+        except InputError:  # it holds no answers
+            rows = read_annotations(source)
     else:
         raise InputError(f"{source}: no such file, and not one of: {', '.join(BUILT_IN)}")
     if "frames" in rows and "budget" not in rows:

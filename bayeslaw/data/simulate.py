@@ -125,23 +125,26 @@ Chances = _LogitChances | _MemoryChances  # each row's chance: `expected`, or `g
 
 @dataclass(frozen=True)
 class NearCopy:
-    """A rerun of an earlier configuration, in which `process` decides a share of the questions anew."""
+    """A rerun of an earlier configuration, with the same video and question effects.
+
+    A share `changed` of the questions is answered anew, by `process` if given; the rest keep their answers.
+    """
 
     of: str
-    changed: float = 0.05
+    changed: float = 0.1
     process: Process | None = None
 
 
 class Simulator:
     """Processes laid over a design. Making one solves for the truth; drawing answers is then quick."""
 
-    def __init__(self, design: pd.DataFrame, configs: Mapping[str, Process | NearCopy]) -> None:
+    def __init__(self, design: pd.DataFrame, configs: Mapping[str, Process | NearCopy], terms: Sequence[str] = TERMS) -> None:
         rows = design.sort_values(["video", "question", "distance", "tier", "budget"], ignore_index=True)
         self.rows = rows.assign(config="", model="", strategy="", correct=rows["trials"] / 2, invalid=0)
         self.configs = dict(configs)
         # Processes act on every row, and the truth is the law of those that the estimators keep.
-        self.sample = prepare(self.rows.assign(row=np.arange(len(rows))))
-        whole = prepare(self.rows.assign(video="", question=""), self.sample.form.terms, paper_range=False)
+        self.sample = prepare(self.rows.assign(row=np.arange(len(rows))), terms)
+        whole = prepare(self.rows.assign(video="", question=""), paper_range=False)
         self.chances: dict[str, Chances] = {}
         self.expected: dict[str, Array] = {}
         for name, given in self.configs.items():
@@ -177,8 +180,11 @@ class Simulator:
             return np.stack([rng.normal(size=(group.max() + 1, 4))[group] for group in groups])
 
         common, correct = effects(), {}
+        own: dict[str, Array] = {}
         for name, given in self.configs.items():
-            p = self.chances[name].given(np.sqrt(shared) * common + np.sqrt(1 - shared) * effects())
+            fresh = np.sqrt(shared) * common + np.sqrt(1 - shared) * effects()
+            own[name] = own[given.of] if isinstance(given, NearCopy) else fresh
+            p = self.chances[name].given(own[name])
             correct[name] = rng.binomial(self.rows["trials"], p)
             if isinstance(given, NearCopy):
                 anew = (rng.random(groups[1].max() + 1) < given.changed)[groups[1]]

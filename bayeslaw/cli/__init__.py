@@ -1,0 +1,66 @@
+"""The command line. Each command's module imports numerical libraries only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from importlib import import_module
+
+from bayeslaw.errors import BayeslawError, InputError
+from bayeslaw.version import __version__
+
+REFUSED, INTERRUPTED = 2, 130
+_COMMANDS = {
+    "demo": "fit a simulated study of three configurations",
+    "fit": "fit results, and write estimates.csv, study.nc and report.html",
+    "inspect": "show what would be fitted, and all that is set aside",
+    "compare": "compare two configurations of a saved study, or all pairs",
+    "report": "write a saved study's report",
+    "plan": "find the cheapest design for the next run",
+    "calibrate": "measure how often the intervals hold the truth",
+}
+_PARALLEL = {"fit", "plan", "calibrate"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0; 2 for input that is refused; 3 when a fit did not converge; 130 after Ctrl-C."""
+    parser = argparse.ArgumentParser(prog="bayeslaw", description="What more frames buy a video model.")
+    parser.add_argument("--version", action="version", version=f"bayeslaw {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in _COMMANDS.items():
+        module = import_module(f"bayeslaw.cli.{name}")
+        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        module.add_arguments(command)
+        command.set_defaults(run=module.run, scheduler=None)
+        if name in _PARALLEL:
+            command.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    args = parser.parse_args(argv)
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")  # Greek letters, on a console that has none
+    try:
+        with _executor(args.scheduler) as executor:
+            return int(args.run(args, executor))
+    except BayeslawError as error:
+        print(f"bayeslaw: {error}", file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        print("bayeslaw: stopped; finished work is kept, and the same command resumes", file=sys.stderr)
+        return INTERRUPTED
+
+
+@contextmanager
+def _executor(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError('--scheduler needs the dask extra: pip install ".[dask]"') from error
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{address}: no Dask scheduler answers there ({error})") from error
+    with client:
+        yield client.get_executor(pure=False)

@@ -1,0 +1,44 @@
+"""`bayeslaw calibrate`"""
+
+import argparse
+from concurrent.futures import Executor
+
+from bayeslaw.cli import common
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "designs",
+        nargs="*",
+        metavar="DESIGN[:VIDEOS]",
+        default=["river", "river:20", "mlvu", "lvomnibench"],
+        help="river, mlvu, lvomnibench, or a file of annotations or results; :20 draws 20 of its videos "
+        "for each run (default: river river:20 mlvu lvomnibench)",
+    )
+    common.add_out(parser, "bayeslaw-calibration")
+    add("--runs", type=int, default=200, metavar="N", help="per setting (default: 200)")
+    add("--process", choices=["logit", "memory"], action="append", help="the simulator (default: both)")
+    add("--budgets", type=common.positive, nargs="+", metavar="B", help="default: the design's own")
+    add("--distance", type=common.positive, default=1000, metavar="D", help="for α (default: 1000)")
+    add("--spec", metavar="FILE", help="a TOML file or a shipped specification")
+    add("--draws", type=int, default=500, metavar="N", help="per fit (default: 500)")
+
+
+def run(args: argparse.Namespace, executor: Executor | None) -> int:
+    from bayeslaw.calibration import PROCESSES, calibrate
+    from bayeslaw.data.csvout import write_csv
+
+    designs = []
+    for given in args.designs:
+        source, _, videos = given.rpartition(":")
+        designs.append((source, int(videos)) if source and videos.isdecimal() else given)
+    options = {name: getattr(args, name) for name in ("runs", "budgets", "distance", "spec", "seed", "draws")}
+    table = calibrate(designs, processes=args.process or PROCESSES, cache=args.out / "runs", executor=executor, **options)
+    flags = table["verdict"].map({"low": "!", "high": "+", "ok": " "})
+    cells = table.assign(cell=table["coverage"].map("{:.2f}".format) + flags + table["width"].map(" ({:.2f})".format))
+    wide = cells.pivot_table("cell", ["setting", "process", "quantity"], "method", "first", sort=False)
+    print("Simulated studies: coverage of 95% intervals (median width). ! significantly below 93%; + above 95%.\n")
+    print(wide.to_string(na_rep=""))
+    print(f"\nWrote {write_csv(table, args.out / 'calibration.csv')}")
+    return 0

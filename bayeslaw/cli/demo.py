@@ -1,0 +1,32 @@
+"""`bayeslaw demo`"""
+
+import argparse
+from concurrent.futures import Executor
+
+from bayeslaw.cli import common
+
+_DISTANCES = [23.0, 1000.0]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_out(parser, "bayeslaw-demo")
+
+
+def run(args: argparse.Namespace, executor: Executor | None) -> int:
+    from bayeslaw import law
+    from bayeslaw.data.simulate import Logit, simulate
+    from bayeslaw.fitting import fit
+
+    processes = {
+        "simulated-streaming": Logit(a=1.9, e=-0.2, beta=-0.3, accuracy=0.42),
+        "simulated-fading": Logit(a=1.5, e=-0.45, beta=-0.6, accuracy=0.5),
+        "simulated-steady": Logit(a=0.4, e=-0.07, beta=-0.2, accuracy=0.46),
+    }
+    simulation = simulate(processes, seed=args.seed)
+    simulation.results.to_csv(args.out / "simulated-results.csv")
+    study = fit(simulation.results, seed=args.seed, executor=executor)
+    status = common.finish(study, args.out, _DISTANCES)
+    truths = law.alpha(simulation.truth.to_numpy(), 1000)
+    print("\nTrue α(1000 s): " + ", ".join(f"{name} {v:.2f}" for name, v in zip(processes, truths, strict=True)))
+    print(study.compare("simulated-streaming", "simulated-steady", 1000)["sentence"].iloc[-2])
+    return status

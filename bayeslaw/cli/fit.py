@@ -1,0 +1,50 @@
+"""`bayeslaw fit`"""
+
+import argparse
+from concurrent.futures import Executor
+
+from bayeslaw.cli import common
+
+_KEPT = ".finished-fits"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_results(parser)
+    common.add_out(parser, "bayeslaw-out")
+    common.add_distances(parser)
+    add = parser.add_argument
+    add("--spec", metavar="FILE", help="a TOML file, or: default, intercepts, no-interaction, curved")
+    add("--by", metavar="COLUMN", help="fit each value of a column, such as task, separately")
+    add("--draws", type=int, metavar="N", help="per chain (default: 500, with longer chains if needed)")
+    add("--chains", type=int, default=4, metavar="N", help="default: 4")
+    add("--distance-edges", type=common.positive, nargs="+", metavar="S", help="between the paper's tiers")
+    add("--length-edges", type=common.positive, nargs="+", metavar="S", help="between its length buckets")
+    add("--wls-only", action="store_true", help="the paper's estimator alone; writes estimates.csv only")
+
+
+def run(args: argparse.Namespace, executor: Executor | None) -> int:
+    from bayeslaw.data.audit import audit
+    from bayeslaw.display import printable
+    from bayeslaw.files import writable
+    from bayeslaw.fitting import fit, wls
+
+    results = common.read_results(args)
+    shown = audit(results).findings
+    for finding in shown:
+        where = f"{finding.config}: " * bool(finding.config)
+        print(printable(f"{'warning' if finding.level == 'warn' else 'note'}: {where}{finding.message}"))
+    print(end="\n" * bool(shown), flush=True)
+    options = {name: getattr(args, name) for name in ("seed", "spec", "by", "distance_edges", "length_edges")}
+    if args.wls_only:
+        return common.finish(wls(results, **options), args.out, args.distance)
+
+    from bayeslaw.archive import Cache
+
+    writable(args.out)
+    cache = Cache(args.out / _KEPT, [args.out / "study.nc"])
+    study = fit(results, draws=args.draws, chains=args.chains, executor=executor, cache=cache, **options)
+    if study.fitter.reused:
+        print(f"Reused {study.fitter.reused} of {len(study)} fits from {args.out}\n")
+    status = common.finish(study, args.out, args.distance)
+    cache.clear()  # study.nc now holds them all
+    return status
