@@ -88,7 +88,7 @@ def _table(raw: Raw, names: Names, length: str, first: int) -> pd.DataFrame:
     frame, nothing = raw.frame, cells.constant("", raw.frame.index)
     texts = {name: frame.get(name, nothing) for name in TEXTS}
     texts["answer"] = cells.pairwise(
-        texts["answer"], texts["choices"], lambda text, cell: scoring.key(text, scoring.options(cell)) or text
+        texts["answer"], texts["choices"], lambda text, cell: scoring.key(text, cell) or text
     )
     for heading in [heading for heading in frame.columns if plain(heading) == "correct_choice"]:
         texts["answer"] = cells.relabel(frame.pop(heading), scoring.letter_at)

@@ -11,6 +11,7 @@ from bayeslaw.data.results import Finding, Results
 from bayeslaw.data.runs import SAME_RUN
 from bayeslaw.data.sample import prepare
 from bayeslaw.data.selection import MAX_LEVELS, codes, items, levels
+from bayeslaw.law import SAME
 
 _PARTIAL = 0.9  # of the items of the fullest budget
 _MANY_INVALID = 0.05
@@ -89,8 +90,9 @@ def audit(results: Results) -> Audit:
         )
         accuracy.append(_accuracy(rows, level if grid else level * _BINS // (level.max() + 1)))
         findings += _invalid(config, rows)
+        item = items(rows)
+        findings += _lengths(config, rows, item) if has_ids else []
         if has_ids and grid:
-            item = items(rows)
             shares = np.full((item.max() + 1, level.max() + 1), np.nan)
             shares[item, level] = rows["correct"] / rows["trials"]
             budgets = [f"{budget:.4g}" for budget in accuracy[-1]["budget"]]
@@ -122,6 +124,16 @@ def _invalid(config: str, rows: pd.DataFrame) -> list[Finding]:
     )
     many = invalid > _MANY_INVALID * answers
     return [Finding(config, "invalid", invalid, message, "warn" if many else "note")] if invalid else []
+
+
+def _lengths(config: str, rows: pd.DataFrame, item: np.ndarray) -> list[Finding]:
+    lengths = rows["length"].groupby(item)
+    number = int((lengths.max() > SAME * lengths.min()).sum())
+    message = (
+        f"the length changes with the budget for {count(number, 'item')}; "
+        "if its column holds something else, such as running time, rename it"
+    )
+    return [Finding(config, "lengths", number, message, "warn")] if number else []
 
 
 def _holes(config: str, shares: np.ndarray, budgets: list[str]) -> list[Finding]:

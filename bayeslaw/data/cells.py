@@ -3,10 +3,14 @@
 import datetime
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+
+THREADS = 4  # for work on whole columns, during which NumPy and Arrow release the interpreter
 
 
 def cell_text(value: Any) -> str:
@@ -14,6 +18,8 @@ def cell_text(value: Any) -> str:
     if isinstance(value, str):
         # Lone surrogates are legal in JSON, and Arrow cannot hold them.
         return value if value.isascii() else value.encode(errors="replace").decode()
+    if value is None or isinstance(value, int):
+        return "" if value is None else str(value)
     if isinstance(value, list | tuple | dict | np.ndarray):
         return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, default=str)
     if pd.isna(value):
@@ -29,7 +35,7 @@ def cell_text(value: Any) -> str:
 
 def from_codes(codes: np.ndarray, labels: Sequence[str] | pd.Index, index: pd.Index) -> pd.Series:
     """The column whose row i is `labels[codes[i]]`. Labels may repeat."""
-    merged, distinct = pd.factorize(pd.Index(labels, dtype="str"))
+    merged, distinct = pd.factorize(pd.Index(cast(Any, labels), dtype="str"))
     if len(distinct) < len(merged):
         codes = merged[codes]
     return pd.Series(pd.Categorical.from_codes(codes, distinct, validate=False), index=index)
@@ -38,19 +44,22 @@ def from_codes(codes: np.ndarray, labels: Sequence[str] | pd.Index, index: pd.In
 def as_text(column: pd.Series) -> pd.Series:
     """Any column as categorical text without padding."""
     if column.dtype == object:
-        column = pd.Series([cell_text(value) for value in column], index=column.index, dtype="str")
+        column = pd.Series([cell_text(value) for value in column.tolist()], index=column.index, dtype="str")
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, distinct = column.cat.codes.to_numpy(), column.cat.categories
+        places, distinct = codes(column), column.cat.categories
     elif isinstance(column.dtype, pd.ArrowDtype):
         return as_text(column.astype(object))
     else:
-        codes, distinct = pd.factorize(column)
+        places, distinct = pd.factorize(column)
     if not isinstance(distinct.dtype, pd.StringDtype):
         distinct = pd.Index([cell_text(value) for value in distinct.array], dtype="str")
-    if (codes < 0).any():
+    if (places < 0).any():
         distinct = distinct.append(pd.Index([""], dtype="str"))
-        codes = np.where(codes < 0, len(distinct) - 1, codes.astype(np.int64))
-    return from_codes(codes, distinct.str.strip(), column.index)
+        places = np.where(places < 0, len(distinct) - 1, places.astype(np.int64))
+    stripped = distinct.str.strip()
+    if isinstance(column.dtype, pd.CategoricalDtype) and stripped.identical(column.cat.categories):
+        return column
+    return from_codes(places, stripped, column.index)
 
 
 def constant(value: str, index: pd.Index) -> pd.Series:
@@ -62,7 +71,7 @@ def labels(column: pd.Series) -> list[str]:
 
 
 def codes(column: pd.Series) -> np.ndarray:
-    return column.cat.codes.to_numpy()
+    return column.array.codes  # type: ignore[attr-defined]
 
 
 def each(column: pd.Series, function: Callable[[str], Any], dtype: type = float) -> np.ndarray:
@@ -75,7 +84,8 @@ def relabel(column: pd.Series, function: Callable[[str], str]) -> pd.Series:
 
 
 def among(column: pd.Series, values: Iterable[str]) -> np.ndarray:
-    return column.cat.categories.isin(list(values))[codes(column)]
+    wanted = column.cat.categories.isin(list(values))
+    return np.full(len(column), wanted.any()) if wanted.all() or not wanted.any() else wanted[codes(column)]
 
 
 def blank(column: pd.Series) -> np.ndarray:
@@ -85,6 +95,8 @@ def blank(column: pd.Series) -> np.ndarray:
 def pairwise(first: pd.Series, second: pd.Series, function: Callable[[str, str], str]) -> pd.Series:
     """`function` of two columns, row by row."""
     left, right = labels(first), labels(second)
+    if len(right) == 1:
+        return relabel(first, lambda label: function(label, right[0]))
     rows, pairs = pd.factorize(codes(first).astype(np.int64) * len(right) + codes(second))
     texts = [function(left[pair // len(right)], right[pair % len(right)]) for pair in pairs.tolist()]
     return from_codes(rows, texts, first.index)
@@ -98,18 +110,43 @@ def stack(columns: Sequence[pd.Series]) -> pd.Series:
     return from_codes(joined, names, pd.RangeIndex(len(joined)))
 
 
-def sort_key(columns: Iterable[pd.Series]) -> np.ndarray:
+def sort_key(columns: Sequence[pd.Series]) -> np.ndarray:
     """One integer per row that orders, and tells apart, the rows as the columns do."""
-    key, size = np.zeros(1, np.int64), 1
-    for column in columns:
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            count = len(column.cat.categories)
-            ranks = np.argsort(column.cat.categories.argsort())[codes(column)]
-        else:
-            ranks, distinct = pd.factorize(column.to_numpy(), sort=True, use_na_sentinel=False)
-            count = len(distinct)
-        if size * count >= 2**62:
-            seen, key = np.unique(key, return_inverse=True)
-            size = len(seen)
-        key, size = key * count + ranks, size * count
+    key, size = np.zeros(len(columns[0]), np.int64), 1
+    with ThreadPoolExecutor(THREADS) as pool:
+        for ranks, count in filter(None, pool.map(_ranks, columns)):
+            if size * count >= 2**62:
+                seen, key = np.unique(key, return_inverse=True)
+                size = len(seen)
+            size *= count
+            key *= count
+            key += ranks
     return key
+
+
+def _ranks(column: pd.Series) -> tuple[np.ndarray, int] | None:
+    """Each row's rank among the distinct values, and their number; None if there is but one."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        places, distinct = codes(column), column.cat.categories
+    elif column.isna().all():
+        return None
+    else:
+        encoded = pa.array(column.to_numpy()).dictionary_encode()
+        places, distinct = encoded.indices.to_numpy(), pd.Index(encoded.dictionary.to_numpy())
+    if len(distinct) == 1:
+        return None
+    ranks = np.empty(len(distinct), np.int32)
+    ranks[distinct.argsort()] = np.arange(len(distinct))
+    return ranks[places], len(distinct)
+
+
+def order(key: np.ndarray) -> np.ndarray:
+    """The order that sorts a key. Where the row's number fits in its low bits, a plain sort does it."""
+    bits = len(key).bit_length()
+    if int(key.max()).bit_length() + bits > 63:
+        return np.argsort(key)
+    packed = key << bits
+    packed |= np.arange(len(key))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed

@@ -63,7 +63,10 @@ def read_tier(raw: Raw) -> None:
     for heading in sorted(raw.frame.columns, key=lambda heading: heading != "tier"):
         if plain(heading) not in ("tier", "question_type"):
             continue
-        if all("@" in label for label in cells.labels(raw.frame[heading])):
+        if all(
+            re.fullmatch(r"[A-Za-z][\w -]*[A-Za-z]@[A-Za-z][\w -]+", label)
+            for label in cells.labels(raw.frame[heading])
+        ):
             tiers = cells.relabel(raw.frame.pop(heading), lambda label: label.rpartition("@")[2])
             if "tier" not in raw.frame:
                 raw.frame["tier"] = tiers.array

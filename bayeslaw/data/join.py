@@ -74,7 +74,8 @@ def _match(raw: Raw, known: pd.DataFrame, keys: list[str]) -> np.ndarray:
     """Each row's place in the annotations."""
     frame = raw.frame
     # A video is matched by its file's name, unless only folders tell the videos apart.
-    folders = len(set(_key(known["video"], "video"))) < len(set(_key(known["video"], "path")))
+    videos = known["video"].drop_duplicates()
+    folders = len(set(_key(videos, "video"))) < len(set(_key(videos, "path")))
 
     def index(table: pd.DataFrame) -> pd.MultiIndex:
         return pd.MultiIndex.from_arrays(
@@ -83,11 +84,12 @@ def _match(raw: Raw, known: pd.DataFrame, keys: list[str]) -> np.ndarray:
 
     # RIVER asks each question at four distances.
     for key in ("tier", "query_time", "distance"):
-        if not index(known).is_unique and key in frame and key in known and frame[key].notna().all():
+        if key in frame and key in known and frame[key].notna().all() and not index(known).is_unique:
             keys = [*keys, key]
     theirs, ours = index(known), index(frame)
     unique = ~theirs.duplicated(keep=False)
-    cause = f"the annotations have several items for {keys[-1]} {{}}; add a `video` or `tier` column"
+    cause = f"the annotations have several items for {keys[-1]} {{}}"
+    cause += "; add a `video` or `tier` column" * ("question" in keys)
     raw.refuse(ours.isin(theirs[~unique]), cause, frame[keys[-1]])
     places = theirs[unique].get_indexer(ours)
     if (absent := places < 0).any():
@@ -113,7 +115,8 @@ def _match_wording(raw: Raw, known: pd.DataFrame) -> np.ndarray:
     alike = 0
     for number in sorted(asked, key=lambda number: (len(number), number)):
         whole = f" {scoring.words(asked[number])} "
-        lines = {scoring.words(line).removeprefix("question ") for line in asked[number].split("\n")}
+        lines = {scoring.words(line) for line in asked[number].split("\n")}
+        lines |= {line.removeprefix("question ") for line in lines}
         fits = sorted(
             place for line in lines for place in opening.get(line, ()) if _in_order(pieces[place], whole)
         )

@@ -1,7 +1,13 @@
 """From the typed rows of every source to the one canonical table."""
 
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bayeslaw.data import cells, limits
 from bayeslaw.data.raw import count, quote, some
@@ -18,42 +24,79 @@ def merge(parts: list[Part]) -> tuple[pd.DataFrame, list[Finding]]:
     rows = _stack(parts)
     others = sorted(set(rows.columns) - {*COLUMNS, "draw"})
     _check_uniform(rows, parts)
-    question = cells.sort_key(rows[name] for name in ("config", "video", "question"))
+    rows["tier"] = _respell(rows["tier"])
     anonymous = cells.blank(rows["question"])
     keys = [rows[name] for name in ("config", "video", "question", "budget", "distance", "tier")]
     if anonymous.any():  # without ids, all that describes a row tells it from the others
         keys += [pd.Series(cells.sort_key([rows[name]]) * anonymous) for name in ("length", *others)]
-    item, draw = cells.sort_key(keys), cells.sort_key([rows["draw"]])
-    order = np.lexsort((draw, item)) if draw.any() else np.argsort(item, kind="stable")
+    item, draw = cells.sort_key(keys), cells.codes(rows["draw"])
+    order = cells.order(cells.sort_key([*keys, rows["draw"]]) if draw.any() else item)
 
     # Comparisons are between neighbours in sorted order: entry i is about rows i and i + 1.
     same_item = ~_changes(item, order)
-    same_question = ~_changes(question, order) & ~anonymous[order][1:]
-    repeat = same_item & ~_changes(draw, order)
-    varying = [name for name in others if (same_question & _changes(cells.codes(rows[name]), order)).any()]
-    findings = []
-    if repeat.any():
+    findings, starts = [], None
+    if same_item.any():
+        repeat = same_item & ~_changes(draw, order)
         _check_repeats(rows, parts, order, repeat, others)
         for config, number in rows["config"].iloc[order[1:][repeat]].value_counts().items():
             if number:
                 message = f"{count(number, 'exact repeat')} of another row counted once"
                 findings.append(Finding(str(config), "repeats", int(number), message))
-    if varying:
+        starts = np.flatnonzero(np.r_[True, ~same_item[~repeat]])
+    if varying := _varying(rows, order, others):
         message = f"columns that vary within a question were not kept: {some(varying, 8)}"
         findings.append(Finding("", "columns", 0, message))
+    if starts is not None:
+        order = order[np.r_[True, ~repeat]]
+    names = [*COLUMNS, *(name for name in others if name not in varying)]
+    with ThreadPoolExecutor(cells.THREADS) as pool:
+        columns = pool.map(partial(_gather, order=order, starts=starts), [rows[name] for name in names])
+        return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False), findings
 
-    kept = order[np.r_[True, ~repeat]]
-    starts = np.flatnonzero(np.r_[True, ~same_item[~repeat]])
-    table = {}
-    for name in [*COLUMNS, *(name for name in others if name not in varying)]:
-        column = rows[name]
-        if name in _COUNTS:
-            table[name] = np.add.reduceat(column.to_numpy()[kept], starts)
-        elif COLUMNS.get(name) == "float64":
-            table[name] = np.maximum.reduceat(column.to_numpy()[kept], starts)
-        else:
-            table[name] = column.cat.categories.array.take(cells.codes(column)[kept[starts]])
-    return pd.DataFrame(table, copy=False), findings
+
+def _gather(column: pd.Series, order: np.ndarray, starts: np.ndarray | None) -> Any:
+    """A column in the table's order. `starts` is where each item's draws begin, if any has several."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        rows, texts = order if starts is None else order[starts], pa.array(column.cat.categories)
+        found = (
+            pa.repeat(texts[0], len(rows)) if len(texts) == 1 else texts.take(cells.codes(column).take(rows))
+        )
+        return pd.array(found, dtype="str")
+    values = column.to_numpy().take(order)
+    return (
+        values
+        if starts is None
+        else (np.add if column.name in _COUNTS else np.maximum).reduceat(values, starts)
+    )
+
+
+def _varying(rows: pd.DataFrame, order: np.ndarray, others: list[str]) -> list[str]:
+    """Those of the other columns that do not describe a question, since they change within one."""
+    if not others:
+        return []
+    same = ~cells.blank(rows["question"])[order[1:]]
+    for name in ("config", "video", "question"):
+        same &= ~_changes(cells.codes(rows[name]), order)
+
+    def varies(name: str) -> bool:
+        return bool((same & _changes(cells.codes(rows[name]), order)).any())
+
+    for name in filter(varies, others):
+        rows[name] = _respell(rows[name])
+    return list(filter(varies, others))
+
+
+def _respell(column: pd.Series) -> pd.Series:
+    """Give labels that differ only as typing makes them ("Short", "short.") their commonest spelling."""
+    labels = cells.labels(column)
+    folded = {
+        label: unicodedata.normalize("NFKC", label).casefold().removesuffix(".") or label for label in labels
+    }
+    if len(set(folded.values())) == len(labels):
+        return column
+    counts = np.bincount(cells.codes(column), minlength=len(labels))
+    commonest = {folded[label]: label for _, label in sorted(zip(counts, labels, strict=True))}
+    return cells.relabel(column, lambda label: commonest[folded[label]])
 
 
 def _stack(parts: list[Part]) -> pd.DataFrame:
@@ -68,7 +111,7 @@ def _stack(parts: list[Part]) -> pd.DataFrame:
 
 
 def _changes(values: np.ndarray, order: np.ndarray) -> np.ndarray:
-    ordered = values[order]
+    ordered = values.take(order)
     return ordered[1:] != ordered[:-1]
 
 
@@ -90,7 +133,7 @@ def _check_uniform(rows: pd.DataFrame, parts: list[Part]) -> None:
         (cells.blank(rows["question"]), "no ids"),
         (cells.among(rows["unit"], ["frames"]), "a count of frames for a budget"),
     ):
-        if lacking.any() and (bad := lacking & np.isin(config, config[~lacking])).any():
+        if lacking.any() and not lacking.all() and (bad := lacking & np.isin(config, config[~lacking])).any():
             first = int(bad.argmax())
             raise InputError(
                 f"{_where(parts, first)}: has {what}, unlike other rows of {quote(rows['config'][first])} "
@@ -107,7 +150,7 @@ def _check_repeats(
     for name, what in (("correct", "outcomes"), ("trials", "trials"), ("invalid", "replies")):
         if (conflict := differs(name)).any():
             at = int(conflict.argmax())
-            first, second = order[at : at + 2]
+            first, second = sorted(order[at : at + 2])
             apart = [other for other in others if differs(other)[at]]
             fix = (
                 f"they differ in {some(apart)}: name that with --column strategy=HEADING or draw=HEADING"

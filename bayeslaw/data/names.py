@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from bayeslaw.data.raw import Raw, quote, some
 from bayeslaw.errors import InputError
@@ -44,6 +45,7 @@ SECONDS = {
 PERCENT = dict.fromkeys(["pct", "percent"], 0.01)
 
 
+@lru_cache(maxsize=4096)
 def plain(heading: str) -> str:
     """A heading in lower case, with underscores between its words."""
     return "_".join(re.findall(r"[^\W_]+", heading.casefold().replace("%", " pct ")))
@@ -116,6 +118,11 @@ class Names:
                         f"{quote(headings[best[ours][1]])} and {quote(heading)}; remove or rename one"
                     )
         self._found |= {ours for ours, (rank, _, _) in best.items() if rank < 0}
+        # Beside question ids, a column such as `n` or `count` is more likely to count something else.
+        if "question" in best and "trials" in best and best["trials"][0] >= 0:
+            place = best["trials"][1]
+            if "trials" not in _squash(headings[place]):
+                others[place] = headings[best.pop("trials")[1]]
         # Naming one of two alternatives is a choice between them.
         for chosen, other in (("frames", "budget"), ("prediction", "correct"), ("accuracy", "correct")):
             if chosen in best and best[chosen][0] < 0 and other not in self.given:

@@ -9,7 +9,7 @@ from bayeslaw.data.formats.lvomnibench import FINAL
 from bayeslaw.data.tidy import Part, joined
 
 _BUDGET = re.compile(
-    r"(?:(?:max|num|n)?_?frames?|budget|(?<![a-z])[fb])?[_=-]?(?<![\d.])(\d+(?:\.\d+)?)(?![\d.]*[\db])"
+    r"(?:(?:max|num|n)?_?frames?|budget|(?<![a-z\d])[fb])?[_=-]?(?<![\d.])(\d+(?:\.\d+)?)(?![\d.]*[\db])"
     r"(?:[_ -]?(?:frames?|f|pct|percent|%)(?![a-z]))?",
     re.IGNORECASE,
 )

@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.data import cells, scoring
-from bayeslaw.data.names import missing
 from bayeslaw.data.raw import Raw, count
 from bayeslaw.data.values import Numbers, number
 from bayeslaw.errors import InputError
 
 NEEDS_COUNTS = "has no count beside it; add a `trials` column with the number of answers"
+_NOT_BINARY = "is neither right nor wrong; a count needs a `trials` column"
 _MOST_TRIALS = 10**9
 
 
 def leave_out_failures(raw: Raw, numbers: Numbers) -> None:
     """Drop the rows on which the model was never run, since they say nothing about it."""
-    failed = numbers("skipped", "count") > 0
+    failed = numbers("skipped", "count") > 0 if "skipped" in raw.frame else np.zeros(len(raw.frame), bool)
     if "prediction" in raw.frame:
         failed |= cells.each(raw.frame["prediction"], scoring.is_error, bool)
     message = f"left out {count(failed.sum(), 'row')} that the harness skipped or failed on"
@@ -29,8 +29,12 @@ def leave_out_failures(raw: Raw, numbers: Numbers) -> None:
 def outcomes(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray]:
     """The columns `correct`, `trials` and `invalid`."""
     frame = raw.frame
-    trials = _whole(raw, numbers, "trials", 1, _MOST_TRIALS) if "trials" in frame else np.ones(len(frame))
-    invalid = np.zeros(len(frame))
+    trials = (
+        _whole(raw, numbers, "trials", 1, _MOST_TRIALS)
+        if "trials" in frame
+        else np.ones(len(frame), np.int64)
+    )
+    invalid = np.zeros(len(frame), np.int64)
     replies = "prediction" in frame and "answer" in frame
     if "correct" in frame and not (replies and cells.blank(frame["correct"]).all()):
         correct = _whole(raw, numbers, "correct", 0, trials)
@@ -43,11 +47,14 @@ def outcomes(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray]:
     elif "accuracy" in frame:
         correct = _from_accuracy(raw, numbers, trials)
     else:
-        raise InputError(missing(raw, "the right answer", "answer") + ", or give --annotations")
+        raise InputError(
+            f"{raw.origin}: has predictions but no column for the right answer; "
+            "name it with --column answer=HEADING (columns= in Python), or give --annotations FILE"
+        )
     if "invalid" in frame:
         invalid = _whole(raw, numbers, "invalid", 0, trials - correct)
     found = {"correct": correct, "trials": trials, "invalid": invalid}
-    return {name: values.astype(np.int64) for name, values in found.items()}
+    return {name: values.astype(np.int64, copy=False) for name, values in found.items()}
 
 
 def _whole(raw: Raw, numbers: Numbers, name: str, least: int, most: np.ndarray | int) -> np.ndarray:
@@ -58,7 +65,7 @@ def _whole(raw: Raw, numbers: Numbers, name: str, least: int, most: np.ndarray |
     cause = {
         "trials": f"is not a whole number from 1 to {_MOST_TRIALS:,}",
         "invalid": "is not a count within the wrong replies",
-        "correct": "is not a count within trials" if "trials" in raw.frame else "is neither right nor wrong",
+        "correct": "is not a count within trials" if "trials" in raw.frame else _NOT_BINARY,
     }[name]
     bad = (values != np.floor(values)) | (values < least) | (values > most)
     raw.refuse(bad, f"{name} {{}} {cause}", raw.frame[name])
@@ -102,16 +109,14 @@ def _score(raw: Raw) -> tuple[np.ndarray, np.ndarray]:
 def _options(frame: pd.DataFrame) -> tuple[pd.Series, pd.Series, np.ndarray]:
     """The right and the chosen letters, and which replies chose none that exists."""
     choices = frame.get("choices", cells.constant("", frame.index))
-    keys = cells.pairwise(
-        frame["answer"], choices, lambda text, cell: scoring.key(text, scoring.options(cell))
-    )
+    keys = cells.pairwise(frame["answer"], choices, scoring.key)
     chosen = cells.pairwise(frame["prediction"], choices, _choose)
     last = max("E", *cells.labels(keys))
     return keys, chosen, cells.each(chosen, lambda option: not "A" <= option <= last, bool)
 
 
 def _choose(reply: str, choices: str) -> str:
-    return (len(reply) > 1 and scoring.place(reply, scoring.options(choices))) or scoring.letter(reply)
+    return scoring.alone(reply) or scoring.place(reply, choices) or scoring.letter(reply)
 
 
 def _same(first: pd.Series, second: pd.Series) -> np.ndarray:

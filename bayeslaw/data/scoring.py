@@ -3,7 +3,6 @@
 import json
 import re
 import string
-from collections.abc import Sequence
 
 # In "A man walks" and "I think" the capital is a word, not an option.
 _LETTER = r"(?:(?![AI] (?!(?:because|since|as|is|or|and)\b)[a-z]|I['’])([A-J])(?![\w-])|([a-j])(?=[.)\]]|$))"
@@ -23,11 +22,17 @@ _ERROR = re.compile(
 )
 
 
+def alone(text: str) -> str:
+    """The capital of a letter that stands alone, as in "(b)" or "B."; otherwise empty."""
+    found = _ALONE.fullmatch(text)
+    return found[1].upper() if found else ""
+
+
 def letter(reply: str) -> str:
     """The capital letter of the one option that a reply chooses, or "" if there is none."""
     text = re.sub(r"[*`$]", "", reply.rpartition("</think>")[2]).strip()
-    if alone := _ALONE.fullmatch(text):
-        return alone[1].upper()
+    if bare := alone(text):
+        return bare
     declared = list(_DECLARED.finditer(text))
     # "Option A is wrong" only mentions an option, so the word "answer" and a leading letter come first.
     firm = [found for found in declared if not re.match(r"(?i)(option|choice) (?!is)", found[0])]
@@ -57,19 +62,19 @@ def options(cell: str) -> list[str]:
     return [str(option) for option in found] if isinstance(found, list) else []
 
 
-def place(text: str, choices: Sequence[str]) -> str:
-    """The letter of the option whose wording this is, or ""."""
+def place(text: str, choices: str) -> str:
+    """The letter of the option whose wording this is, if `choices`, a JSON list, has it."""
     wanted = words(text)
-    for name, choice in zip(string.ascii_uppercase, choices, strict=False):
+    for name, choice in zip(string.ascii_uppercase, options(choices), strict=False):
         if wanted and wanted in (words(choice), words(re.sub(r"^\(?[A-J][.)]\s", "", choice))):
             return name
     return ""
 
 
-def key(answer: str, choices: Sequence[str] = ()) -> str:
+def key(answer: str, choices: str = "") -> str:
     """The letter of the right option, from that letter, "B. a cat" or its wording; "" if it has none."""
-    marked = _ALONE.fullmatch(answer) or re.match(r"\(?([A-J])[.):]\s", answer)
-    return marked[1].upper() if marked else place(answer, choices)
+    marked = re.match(r"\(?([A-J])[.):]\s", answer)
+    return marked[1] if marked else alone(answer) or place(answer, choices)
 
 
 def letter_at(index: str) -> str:

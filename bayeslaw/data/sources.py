@@ -36,7 +36,7 @@ def flatten(source: Any, name: str = "") -> Iterator[tuple[str, Path | pd.DataFr
         yield name, source.to_frame()
     elif isinstance(source, pd.DataFrame):
         yield name, source
-    elif isinstance(source, str | os.PathLike) and str(source):
+    elif isinstance(source, str | os.PathLike) and str(source) and "\0" not in str(source):
         yield name, Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on a name like ~$a.xlsx)
     elif isinstance(source, Mapping):
         for key, value in source.items():

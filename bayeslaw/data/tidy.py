@@ -14,6 +14,7 @@ from bayeslaw.data.values import Numbers
 from bayeslaw.errors import InputError
 
 _UNITS = ("fraction", "frames")
+_SUMS = ("total", "overall", "all", "sum", "average", "avg", "mean")
 
 
 @dataclass
@@ -37,6 +38,8 @@ def tidy(
         raise NotResultsError(missing(raw, "the outcome (correct, or prediction and answer)", "correct"))
     if not {"correct", "prediction", "trials", "question", "video"} & set(raw.frame):
         raise NotResultsError(f"{raw.origin}: the accuracy {NEEDS_COUNTS}")
+    if not {"question", "video", "budget", "frames", "trials"} & set(raw.frame):
+        raise NotResultsError(missing(raw, "the question's id", "question"))
     if raw.frame.empty:
         raise InputError(f"{raw.origin}: has headings but no rows")
     leave_out_failures(raw, numbers)
@@ -82,6 +85,12 @@ def _ids(raw: Raw, nothing: pd.Series) -> dict[str, pd.Series]:
         return {"video": frame["video"], "question": frame["video"]}
     if "trials" not in frame:
         raise InputError(missing(raw, "the question's id", "question"))
+    named = [frame[name] for name in ("model", "tier") if name in frame]
+    for column in (*named, *items.descriptions(frame).values()):
+        sums = cells.each(column, lambda label: label.lower() in _SUMS, bool)
+        raw.refuse(
+            sums & ~sums.all(), "{} seems to sum other rows, which would count twice; remove it", column
+        )
     return {"video": nothing, "question": nothing}
 
 

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bayeslaw.data import cells
-from bayeslaw.data.names import SECONDS
+from bayeslaw.data.names import SECONDS, TIMES
 from bayeslaw.data.raw import Raw
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "–", "—"])
@@ -83,6 +84,9 @@ class Numbers:
 
     def __init__(self, raw: Raw, factors: Mapping[str, float]) -> None:
         self.raw, self.factors = raw, factors
+        self.measures = [raw.frame[name] for name in ("budget", "accuracy", *TIMES) if name in raw.frame]
+        commas = any(at.cat.categories.str.fullmatch(r"[\d.]+,\d+ ?%?").any() for at in self.measures)
+        self.points = not (commas or raw.semicolons)  # a point is then a decimal mark wherever it stands
 
     def __call__(self, name: str, kind: str) -> np.ndarray:
         """A column's values, with NaN where it is empty or absent. Anything else is refused."""
@@ -108,12 +112,12 @@ class Numbers:
 
     def _plain(self, name: str) -> np.ndarray | None:
         """The quick way, for a column that a program wrote."""
-        if self.raw.semicolons or self.factors.get(name, 1.0) != 1:
+        if not self.points or self.factors.get(name, 1.0) != 1:
             return None
         column = self.raw.frame[name]
-        texts = column.cat.categories
+        texts = pa.array(column.cat.categories)
         try:
-            distinct = pa.array(texts.where(texts != "", "nan")).cast(pa.float64())
+            distinct = pc.if_else(pc.equal(texts, ""), "nan", texts).cast(pa.float64())
         except pa.ArrowInvalid:
             return None
         return distinct.to_numpy()[cells.codes(column)]
@@ -127,8 +131,7 @@ class Numbers:
         used = {"," if "," in label else "." for label in unclear}
         if kind == "share" and len(used) == 1:  # never as much as a thousand
             return used.pop()
-        numeric = ("budget", "frames", "distance", "query_time", "answer_end", "length", "accuracy")
-        marks = _marks([column]) or _marks(self.raw.frame[at] for at in numeric if at in self.raw.frame)
+        marks = _marks([column]) or _marks(self.measures)
         if len(marks) == 1:
             return marks.pop()
         if used == {"."} and not self.raw.semicolons:

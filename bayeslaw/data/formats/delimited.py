@@ -3,34 +3,36 @@
 import csv
 import io
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from bayeslaw.data import limits
+from bayeslaw.data import cells, limits
 from bayeslaw.data.formats import grid
-from bayeslaw.data.formats.text import read_text
+from bayeslaw.data.formats.text import decode, occurrences, read_utf8
 from bayeslaw.data.names import Names
 from bayeslaw.data.raw import Raw
 from bayeslaw.errors import InputError
 
-_HEAD = 65_536  # characters in which the headings are sought
+_HEAD = 65_536  # bytes in which the headings are sought
 
 
 def read_delimited(path: Path, names: Names) -> Raw:
-    text = read_text(path)
-    limits.check(path, max(text.count("\n"), text.count("\r")) - 1, "rows")
-    heads = {mark: list(islice(_rows(text[:_HEAD], mark), grid.HEADER_WITHIN)) for mark in ",\t;|"}
+    data = read_utf8(path)
+    head = decode(data[:_HEAD], "ignore")  # the cut may split a character
+    heads = {mark: list(islice(_rows(head, mark), grid.HEADER_WITHIN)) for mark in ",\t;|"}
     mark = max(heads, key=lambda mark: max(grid.likeness(row, names) for row in heads[mark]))
     header = grid.find_header(heads[mark], names)
     headings = heads[mark][header]
-    limits.check(path, len(headings), "columns")
-    body = _regular(text, mark, header, len(headings))
+    limits.check_shape(path, (occurrences(data, "\n") or occurrences(data, "\r")) - 1, len(headings))
+    body = _regular(data, mark, header, len(headings))
     if body is None:
-        body = _irregular(path, text, mark, header, len(headings))
+        body = _irregular(path, decode(data), mark, header, len(headings))
     return grid.finish(Raw(body, str(path), path, semicolons=mark == ";"), headings, header)
 
 
@@ -38,24 +40,29 @@ def _rows(text: str, mark: str, strict: bool = False) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True, strict=strict)
 
 
-def _regular(text: str, mark: str, header: int, width: int) -> pd.DataFrame | None:
+def _regular(data: np.ndarray, mark: str, header: int, width: int) -> pd.DataFrame | None:
     """The quick way, for a file whose rows all have the headings' width and whose quotes are in order."""
-    quoted = '"' in text
-    if quoted and (header or text.count('"') % 2 or f'{mark} "' in text):
+    quotes = occurrences(data, '"')
+    if quotes and (header or quotes % 2 or f'{mark} "' in decode(data[:_HEAD], "ignore")):
         return None
     places = [str(place) for place in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=places, skip_rows=header + 1, block_size=1 << 24),
-            pyarrow.csv.ParseOptions(delimiter=mark, newlines_in_values=quoted, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(places, pa.dictionary(pa.int32(), pa.string())), check_utf8=False
-            ),
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=places, skip_rows=header + 1),
+            pyarrow.csv.ParseOptions(delimiter=mark, newlines_in_values=quotes > 0, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
-    return table.to_pandas()
+    with ThreadPoolExecutor(cells.THREADS) as pool:
+        return pd.DataFrame(dict(enumerate(pool.map(_categorical, table.columns))), copy=False)
+
+
+def _categorical(column: pa.ChunkedArray) -> pd.Categorical:
+    encoded = column.dictionary_encode().combine_chunks()
+    distinct = pd.Index(pd.array(encoded.dictionary, dtype="str"))
+    return pd.Categorical.from_codes(encoded.indices.to_numpy(), distinct, validate=False)
 
 
 def _irregular(path: Path, text: str, mark: str, header: int, width: int) -> pd.DataFrame:

@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 import zipfile
+import zlib
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +21,7 @@ def read_excel(path: Path, names: Names) -> list[Raw]:
     tables, merges = [], path.suffix.lower() != ".ods"
     try:
         limits.check_unpacked(path)
+        _check_extent(path)
         with CalamineWorkbook.from_path(path) as book:
             for about in book.sheets_metadata:
                 if about.typ != SheetTypeEnum.WorkSheet:
@@ -32,7 +35,7 @@ def read_excel(path: Path, names: Names) -> list[Raw]:
                         for row in rows[top + 1 : bottom + 1]:
                             row[left : left + 1] = rows[top][left : left + 1]
                     tables.append((about.name, rows))
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise InputError(f"{path}: is not a workbook, or is damaged or cut off ({error})") from None
     if not tables:
         raise InputError(f"{path}: is empty")
@@ -44,3 +47,21 @@ def read_excel(path: Path, names: Names) -> list[Raw]:
         origin = f"{path}, sheet {name!r}" if len(tables) > 1 else str(path)
         found.append(grid.finish(Raw(body, origin, path, name), head[header], header))
     return found
+
+
+def _check_extent(path: Path) -> None:
+    """A sheet is loaded as a full grid, so one stray cell in its far corner would exhaust the memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                with archive.open(name) as sheet:
+                    corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
+                if corner:
+                    width = sum((letter - ord("@")) * 26**at for at, letter in enumerate(corner[1][::-1]))
+                    limits.check(
+                        f"{path}, up to cell {(corner[1] + corner[2]).decode()}",
+                        width * int(corner[2]),
+                        "cells",
+                    )

@@ -15,7 +15,7 @@ HEADER_WITHIN = 100  # rows
 
 def likeness(row: Sequence[str], names: Names) -> tuple[int, int]:
     """How much a row looks like the headings: the names that we know in it, then its filled cells."""
-    known = len(names.recognised(cell for cell in row if len(cell) < 100))
+    known = len(names.recognised(cell for cell in row if len(cell) < 100 and not cell[:1].isdigit()))
     return known, sum(bool(cell.strip()) for cell in row)
 
 

@@ -1,6 +1,7 @@
 """Logs of lmms-eval: `<task>.json` up to 0.2.2, and `<stamp>_samples_<task>.jsonl` since."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -167,5 +168,8 @@ def _text(value: Any) -> str:
     return cell_text(value)
 
 
-def _first(record: dict[str, Any], keys: Any) -> str:
-    return next(filter(None, (cell_text(record.get(key)).strip() for key in keys)), "")
+def _first(record: dict[str, Any], keys: Sequence[str]) -> str:
+    for key in keys:
+        if key in record and (text := cell_text(record[key]).strip()):
+            return text
+    return ""

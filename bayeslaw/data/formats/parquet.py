@@ -20,9 +20,8 @@ def read_parquet(path: Path) -> Raw:
             size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
             limits.check(f"{path}, unpacked", size, "bytes")
             # Without pandas' metadata an index is a column like the others.
-            frame = file.read().to_pandas(
-                ignore_metadata=True, strings_to_categorical=True, integer_object_nulls=True
-            )
+            table = file.read().replace_schema_metadata()
+        frame = table.to_pandas(strings_to_categorical=True, integer_object_nulls=True)
         frame.index = pd.RangeIndex(1, len(frame) + 1)
         return Raw(text_table(frame.filter(regex="^(?!__index_level_)"), path), str(path), path)
     except (pa.ArrowException, OSError, UnicodeError) as error:

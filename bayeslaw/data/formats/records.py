@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.data import limits
-from bayeslaw.data.formats.text import read_text
+from bayeslaw.data.formats.text import decode, read_utf8
 from bayeslaw.data.raw import NotResultsError, Raw, text_table
 from bayeslaw.errors import InputError
 
@@ -28,7 +28,7 @@ def inner(value: Any, key: str) -> dict[str, Any]:
 
 def load(path: Path) -> dict[int, Any]:
     """The JSON values in a file, by the line on which each starts."""
-    text = read_text(path)
+    text = decode(read_utf8(path))
     brackets = np.frombuffer(_NOT_BRACKETS.sub("", text).encode(), np.uint8)
     depth = np.cumsum(np.where(np.isin(brackets, list(b"[{")), 1, -1))
     limits.check(path, int(depth.max(initial=0)), "levels of nesting")

@@ -1,18 +1,40 @@
-"""The text of a file."""
+"""The contents of a text file."""
 
+import codecs
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
 
 from bayeslaw.errors import InputError
 
+_FIX = "is not UTF-8 text; save it as UTF-8 (CSV UTF-8)"
+_STRETCH = 1 << 18  # bytes that stay in the processor's cache
 
-def read_text(path: Path) -> str:
+
+def read_utf8(path: Path) -> np.ndarray:
+    """The file's bytes without a byte-order mark, known to be UTF-8, for Arrow to parse as they are."""
+    with path.open("rb") as file:
+        buffer = pa.allocate_buffer(path.stat().st_size)  # Arrow's pool is quicker than fresh memory
+        data = np.frombuffer(buffer, np.uint8, file.readinto(buffer))
+    data = data[3:] if data[:3].tobytes() == codecs.BOM_UTF8 else data
+    highest = data.max(initial=0)
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        if highest > 127:
+            decode(data)
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: is not UTF-8 text; save it as UTF-8 (CSV UTF-8)") from None
-    if "\0" in text:
-        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8 (CSV UTF-8)")
-    if not text or text.isspace():
+        raise InputError(f"{path}, line {occurrences(data[: error.start], '\n') + 1}: {_FIX}") from None
+    if highest <= ord(" "):
         raise InputError(f"{path}: is empty")
-    return text
+    if data.min() == 0:
+        raise InputError(f"{path}: {_FIX}")
+    return data
+
+
+def decode(data: np.ndarray, errors: str = "strict") -> str:
+    return str(data.data, "utf-8", errors)
+
+
+def occurrences(data: np.ndarray, character: str) -> int:
+    starts = range(0, len(data), _STRETCH)
+    return sum(int(np.count_nonzero(data[at : at + _STRETCH] == ord(character))) for at in starts)

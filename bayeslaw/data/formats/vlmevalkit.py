@@ -9,6 +9,7 @@ from bayeslaw.data import cells, scoring
 from bayeslaw.data.items import WORDING
 from bayeslaw.data.names import plain
 from bayeslaw.data.raw import NotResultsError, Raw, Run
+from bayeslaw.data.values import number
 
 _BUDGET = re.compile(r"_(?:([1-9]\d{0,5})_?frames?|(\d{1,3}(?:\.\d{1,6})?)fps)(?=_|$)")
 _DATASET = re.compile(r"_(?=(?:Video-MME|LongVideoBench|MLVU|MVBench|TempCompass|Video_|MMBench_|CGBench_))")
@@ -45,10 +46,12 @@ def adapt(raw: Raw, path: Path) -> Raw:
         columns["choices"] = cells.relabel(given["candidates"], _json_list)
     failed = cells.blank(given["prediction"])
     if "score" in given:
-        score = columns["correct"] = cells.relabel(given["score"], lambda text: re.sub(r"[.,]0+$", "", text))
-        if not set(cells.labels(score)) <= {"1", "0", "-1", ""}:
+        columns["correct"] = given["score"]
+        score = cells.each(given["score"], lambda label: number(label, "count"))
+        # Many other values are a judge's grades. A stray one is refused later, by its row.
+        if ((score > 0) & (score != 1)).sum() > 0.1 * len(score):
             raise NotResultsError(f"{path}: its task does not score replies as right or wrong")
-        failed |= cells.among(score, ["-1"])
+        failed |= score == -1
     columns["skipped"] = cells.from_codes(failed.astype(int), ["0", "1"], raw.frame.index)
     raw.frame = raw.frame[[]].assign(**columns)
     raw.run = _run(path)
