@@ -44,7 +44,9 @@ def from_codes(codes: np.ndarray, labels: Sequence[str] | pd.Index, index: pd.In
 def as_text(column: pd.Series) -> pd.Series:
     """Any column as categorical text without padding."""
     if column.dtype == object:
-        column = pd.Series([cell_text(value) for value in column.tolist()], index=column.index, dtype="str")
+        seen: dict[str, int] = {}
+        found = [seen.setdefault(cell_text(value).strip(), len(seen)) for value in column.tolist()]
+        return from_codes(np.array(found, np.int64), list(seen), column.index)
     if isinstance(column.dtype, pd.CategoricalDtype):
         places, distinct = codes(column), column.cat.categories
     elif isinstance(column.dtype, pd.ArrowDtype):

@@ -45,9 +45,8 @@ def join(raw: Raw, known: pd.DataFrame) -> None:
 
 def _only_videos_match(frame: pd.DataFrame, known: pd.DataFrame) -> bool:
     """Question ids from another scheme do not matter where the annotations add only lengths."""
-    return (
-        bool(known["distance"].isna().all()) and not cells.among(frame["question"], known["question"]).any()
-    )
+    shared = set(cells.labels(frame["question"])).intersection(known["question"].tolist())
+    return not shared and bool(known["distance"].isna().all())
 
 
 def _videos(known: pd.DataFrame) -> pd.DataFrame:

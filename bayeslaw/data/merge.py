@@ -102,9 +102,9 @@ def _respell(column: pd.Series) -> pd.Series:
 def _stack(parts: list[Part]) -> pd.DataFrame:
     if len(parts) == 1:
         return parts[0].rows.reset_index(drop=True)
-    columns = {}
-    for name in {name for part in parts for name in part.rows.columns}:
-        pieces = [part.rows.get(name, cells.constant("", part.rows.index)) for part in parts]
+    tables, columns = [part.rows for part in parts], {}
+    for name in {name for table in tables for name in table.columns}:
+        pieces = [at[name] if name in at else cells.constant("", at.index) for at in tables]
         text = COLUMNS.get(name, "str") == "str"
         columns[name] = cells.stack(pieces) if text else pd.concat(pieces, ignore_index=True)
     return pd.DataFrame(columns, copy=False)

@@ -3,6 +3,7 @@
 import json
 import re
 import string
+from functools import lru_cache
 
 # In "A man walks" and "I think" the capital is a word, not an option.
 _LETTER = r"(?:(?![AI] (?!(?:because|since|as|is|or|and)\b)[a-z]|I['’])([A-J])(?![\w-])|([a-j])(?=[.)\]]|$))"
@@ -28,6 +29,7 @@ def alone(text: str) -> str:
     return found[1].upper() if found else ""
 
 
+@lru_cache(maxsize=1024)  # most replies are a few short strings
 def letter(reply: str) -> str:
     """The capital letter of the one option that a reply chooses, or "" if there is none."""
     text = re.sub(r"[*`$]", "", reply.rpartition("</think>")[2]).strip()
@@ -65,8 +67,8 @@ def options(cell: str) -> list[str]:
 def place(text: str, choices: str) -> str:
     """The letter of the option whose wording this is, if `choices`, a JSON list, has it."""
     wanted = words(text)
-    for name, choice in zip(string.ascii_uppercase, options(choices), strict=False):
-        if wanted and wanted in (words(choice), words(re.sub(r"^\(?[A-J][.)]\s", "", choice))):
+    for name, choice in zip(string.ascii_uppercase, options(choices) if wanted else (), strict=False):
+        if wanted in (words(choice), words(re.sub(r"^\(?[A-J][.)]\s", "", choice))):
             return name
     return ""
 

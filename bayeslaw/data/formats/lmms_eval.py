@@ -58,7 +58,7 @@ def read_samples(path: Path, found: Records, word: str, whole: Any) -> Raw:
             changed += rows.pop(earlier).get("correct") != row.get("correct")
         latest[cell_text(record["doc_id"])] = number
     raw = records.from_records(path, rows, word)
-    prompts = {doc: hash(_prompt(found[number])) for doc, number in latest.items() if _prompt(found[number])}
+    prompts = {doc: hash(prompt) for doc, number in latest.items() if (prompt := _prompt(found[number]))}
     raw.run = _run(summary, inner(whole, "args"), inner(whole, "model_configs"), task, prompts)
     repeats = len(found) - len(rows)
     message = (
