@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import xarray as xr
+from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 from bayeslaw.hierarchical.structure import Structure
@@ -37,19 +38,48 @@ def prior(structure: Structure, draws: int, rng: np.random.Generator) -> dict[st
     return found
 
 
+def chances(
+    structure: Structure, variables: Mapping[str, Array], new_videos: bool, rng: np.random.Generator
+) -> Iterator[Array]:
+    """Every row's chance, as (rows, a few draws). A new video has new questions, and new effects that its
+    rows share. Single precision and a sparse product make this several times as fast as `logits`."""
+    x = structure.matrix(structure.terms).astype(np.float32)
+    loadings = {level: _loadings(structure, level) for level in structure.effects}
+    for piece in pieces(structure, variables):
+        logits = x @ piece["conditional"].T.astype(np.float32)
+        for level, matrix in loadings.items():
+            scales = piece[f"sd_{level}"].T.astype(np.float32)
+            shape = (matrix.shape[1] // len(scales), *scales.shape)
+            unit = (
+                rng.standard_normal(shape, np.float32)
+                if new_videos
+                else piece[f"z_{level}"].transpose(1, 2, 0)
+            )
+            logits += matrix @ (unit * scales).reshape(matrix.shape[1], -1)
+        yield expit(logits)
+
+
+def _loadings(structure: Structure, level: str) -> csr_array:
+    """The matrix that takes a level's effects, by group and then term, to the rows' log-odds."""
+    z, group = structure.matrix(structure.effects[level]).astype(np.float32), structure.groups[level]
+    width = z.shape[1]
+    columns = group[:, None] * width + np.arange(width)
+    return csr_array((z.ravel(), columns.ravel(), np.arange(0, z.size + 1, width)))
+
+
+def answers(chance: Array, trials: Array, rng: np.random.Generator) -> Array:
+    """Right answers, given chances of shape (rows, draws)."""
+    if trials.max() == 1:
+        return rng.random(chance.shape, np.float32) < chance
+    return rng.binomial(trials[:, None], chance)
+
+
 def replicate(
     structure: Structure, variables: Mapping[str, Array], new_videos: bool, rng: np.random.Generator
 ) -> Array:
-    """Right answers, (draws, rows). A new video has new effects, shared by its rows, and new questions."""
-    trials, replicates = structure.sample.trials, []
-    for piece in pieces(structure, variables):
-        for level, terms in structure.effects.items() if new_videos else ():
-            shape = (len(piece["conditional"]), structure.groups[level].max() + 1, len(terms))
-            piece[f"z_{level}"] = rng.standard_normal(shape, dtype=np.float32)
-        p = expit(structure.logits(piece))
-        correct = rng.random(p.shape) < p if trials.max() == 1 else rng.binomial(trials, p)
-        replicates.append(correct.astype(np.int32))
-    return np.concatenate(replicates)
+    """Right answers, (draws, rows), for these videos or for new ones."""
+    trials, found = structure.sample.trials, chances(structure, variables, new_videos, rng)
+    return np.concatenate([answers(chance, trials, rng).T.astype(np.int32) for chance in found])
 
 
 def log_likelihood(structure: Structure, variables: Mapping[str, Array]) -> Array:

@@ -1,0 +1,124 @@
+"""Posterior predictive checks: the answers against the model's replicates of them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from bayeslaw.analysis.checks.verdict import LEVEL, SURPRISING, Check, adjusted, grouped, where
+from bayeslaw.configuration import Fit
+from bayeslaw.data.selection import items
+from bayeslaw.draws import quantiles, tails
+from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical.spec import EFFECTS
+from bayeslaw.law import Array
+
+REPLICATES = 200
+_PHRASES = {
+    "video spread": "the spread of accuracy between videos",
+    "always right": "the share of questions that are always right",
+    "always wrong": "the share of questions that are always wrong",
+    "lost": "the share of questions lost when frames are added",
+}
+
+
+class Statistics:
+    """Summaries of one fit's answers, real or replicated. `labels` has a row for each."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit, sample = fit, fit.sample
+        (level, budgets), (tier, distances) = grouped(fit, "budget"), grouped(fit, "distance")
+        cells, cell = np.unique(level * len(distances) + tier, return_inverse=True)
+        self.by_cell, self.by_video = _summing(cell), _summing(sample.video)
+        self.video_answers = np.bincount(sample.video, sample.trials)[:, None]
+
+        of_level, of_tier = np.divmod(cells, len(distances))
+        labels = [("budget", budget, np.nan) for budget in budgets]
+        members = [np.equal.outer(np.arange(len(budgets)), of_level)]
+        if len(distances) > 1:
+            labels += [("distance", np.nan, distance) for distance in distances]
+            members.append(np.equal.outer(np.arange(len(distances)), of_tier))
+        if len(distances) > 1 and len(budgets) > 1:
+            labels += [("cell", budgets[b], distances[d]) for b, d in zip(of_level, of_tier, strict=True)]
+            members.append(np.eye(len(cells), dtype=bool))
+        member = np.vstack(members)
+        self.to_accuracy = member / (member @ np.bincount(cell, sample.trials))[:, None]
+
+        item, budget = items(sample.rows), sample.rows["budget"].to_numpy()
+        asked = np.bincount(item, sample.trials)
+        self.by_item, self.item_answers = _summing(item)[asked > 1], asked[asked > 1, None]
+        order, stops = np.lexsort([budget, item]), np.bincount(item).cumsum()
+        ends = np.array([order[np.r_[0, stops[:-1]]], order[stops - 1]])
+        self.ends = ends[:, level[ends[0]] != level[ends[1]]]  # the rows at an item's least and top budget
+        shares = ["always right", "always wrong"] * bool(self.item_answers.size) + ["lost"] * bool(
+            self.ends.size
+        )
+        labels += [(name, np.nan, np.nan) for name in ["video spread", *shares]]
+        self.labels = pd.DataFrame(labels, columns=["statistic", "budget", "distance"])
+        self.observed = self(sample.correct[:, None])
+
+    def __call__(self, correct: Array) -> Array:
+        """(draws, statistics), from right answers of shape (rows, draws)."""
+        correct = correct.astype(np.float32 if self.video_answers.sum() < 2**24 else float)  # sums stay exact
+        found = [self.to_accuracy @ (self.by_cell @ correct)]
+        found.append((self.by_video @ correct / self.video_answers).std(axis=0))
+        if self.item_answers.size:
+            right = self.by_item @ correct
+            found += [(right == self.item_answers).mean(axis=0), (right == 0).mean(axis=0)]
+        if self.ends.size:
+            least, top = correct[self.ends] / self.fit.sample.trials[self.ends][..., None]
+            found.append((top < least).mean(axis=0))
+        return np.vstack(found).T
+
+    def replicated(
+        self, variables: Mapping[str, Array], new_videos: bool, rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """The statistics of a replicate for each draw, and each row's mean chance."""
+        trials, found = self.fit.sample.trials, []
+        total = np.zeros(len(trials))
+        for chance in predictive.chances(self.fit.structure, variables, new_videos, rng):
+            found.append(self(predictive.answers(chance, trials, rng)))
+            total += chance.sum(axis=1)
+        return np.vstack(found), total / len(variables["conditional"])
+
+
+def _summing(group: Array) -> csr_array:
+    return csr_array((np.ones(len(group), dtype=np.float32), (group, np.arange(len(group)))))
+
+
+def compared(labels: pd.DataFrame, values: Array) -> tuple[pd.DataFrame, pd.Series]:
+    """The table for observed statistics (the first row) and their replicates, and its oddest row."""
+    # Scaling by all rows alike keeps the observed one exchangeable with the rest, so its rank is a p-value.
+    z = (values - values.mean(axis=0)) / values.std(axis=0).clip(1e-9)
+    observed, (lower, upper) = values[0], quantiles(values[1:], tails(LEVEL))
+    tail = np.minimum((values >= observed - 1e-12).mean(axis=0), (values <= observed + 1e-12).mean(axis=0))
+    table = labels.assign(observed=observed, predicted=values[1:].mean(axis=0), lower=lower, upper=upper)
+    table = table.assign(p=(2 * tail).clip(max=1), p_adjusted=adjusted(z, labels["statistic"].to_numpy()))
+    return table, table.iloc[np.lexsort([-np.abs(z[0]), table["p_adjusted"]])[0]]
+
+
+def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple[Check, Array]:
+    """The check, and each row's mean chance."""
+    name = f"predictive, {'new' if new_videos else 'these'} videos"
+    posterior = predictive.thinned(fit.idata["posterior"].to_dataset(), REPLICATES)
+    rng = np.random.default_rng([fit.settings.seed, 3, new_videos])
+    replicates, chances = statistics.replicated(predictive.stacked(fit.structure, posterior), new_videos, rng)
+    table, worst = compared(statistics.labels, np.vstack([statistics.observed, replicates]))
+    odd = set(table["statistic"][table["p_adjusted"] <= SURPRISING])
+    if not odd:
+        detail = f"Replicates match the answers on {len(table)} statistics, allowing for their number."
+        return Check(name, "pass", detail, table), chances
+    what = _PHRASES.get(worst["statistic"]) or f"accuracy {where(fit, worst['budget'], worst['distance'])}"
+    seen = (
+        f"{what[0].upper()}{what[1:]} is {worst['observed']:.1%}, where the model expects "
+        f"{worst['lower']:.1%} to {worst['upper']:.1%}."
+    )
+    if odd - set(_PHRASES):
+        advice = "Quote observed accuracies where you have them, since the law's can be off."
+        return Check(name, "warn", f"{seen} {advice}", table, ("accuracy",)), chances
+    if fit.settings.spec.video == fit.settings.spec.question == EFFECTS:
+        advice = "α rests little on the shape of the effects, but treat the scales and plans as rough."
+        return Check(name, "warn", f"{seen} {advice}", table), chances
+    advice = "This specification leaves out varying effects, so intervals may be too narrow: fit the default."
+    return Check(name, "warn", f"{seen} {advice}", table, ("alpha", "a", "e")), chances

@@ -1,0 +1,72 @@
+"""What a check returns, and the pieces that several checks share."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.analysis import wording
+from bayeslaw.configuration import Fit
+from bayeslaw.law import Array
+
+Status = Literal["pass", "warn", "fail"]
+
+EVERYTHING = ("alpha", "a", "e", "accuracy")
+LEVEL = 0.95
+# A study runs a dozen checks on each of many configurations, so 0.05 would bury the real warnings.
+SURPRISING = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """One check of one configuration.
+
+    Attributes:
+        detail: What was seen, and what to do.
+        table: The numbers behind the verdict.
+        affects: What a warning casts doubt on, from "alpha", "a", "e", "accuracy" and "wls-cell".
+            Empty for a pass, and for a warning that leaves all of these standing.
+    """
+
+    name: str
+    status: Status
+    detail: str
+    table: pd.DataFrame
+    affects: tuple[str, ...] = ()
+
+
+def adjusted(z: Array, families: Array) -> Array:
+    """Each observed statistic's p-value, allowing for all the others.
+
+    `z` is (1 + replicates, statistics), with the observed row first. Each statistic is ranked against the
+    replicates' most extreme one. Taking off the log of a family's size gives families about equal say,
+    so that fifty cells do not drown a single share.
+    """
+    _, family, sizes = np.unique(families, return_inverse=True, return_counts=True)
+    surprise = z**2 / 2 - np.log(sizes[family])
+    return (surprise.max(axis=1)[:, None] >= surprise[0] - 1e-9).mean(axis=0)
+
+
+def grouped(fit: Fit, axis: str) -> tuple[Array, Array]:
+    """Each row's budget level or distance tier, as in the paper's cells, and each one's mean value."""
+    place = np.unique(fit.cells.places[("budget", "distance").index(axis)], return_inverse=True)[1]
+    group, trials = place[fit.cells.of_row], fit.sample.trials
+    return group, np.bincount(group, fit.sample.rows[axis] * trials) / np.bincount(group, trials)
+
+
+def where(fit: Fit, budget: float = np.nan, distance: float = np.nan) -> str:
+    """Such as "at 64 frames and 900 s"."""
+    parts = [] if np.isnan(budget) else [wording.budgets([budget], fit.form.unit)]
+    return "at " + " and ".join(parts + [f"{float(f'{distance:.3g}'):g} s"] * (not np.isnan(distance)))
+
+
+def reported(fit: Fit) -> list[tuple[str, float]]:
+    """The quantities that conclusions rest on, each with its distance: α, then a and e."""
+    if "e" in fit.form.terms:
+        return [*(("alpha", d) for d in fit.sample.default_distances), ("a", np.nan), ("e", np.nan)]
+    return [("alpha", np.nan)] if "a" in fit.form.terms else []
+
+
+def named(quantity: str, distance: float) -> str:
+    return f"α{wording.at_distance(distance)}" if quantity == "alpha" else quantity

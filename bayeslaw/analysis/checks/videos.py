@@ -1,0 +1,75 @@
+"""What single videos do to α, and what clustering by video does to each interval."""
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.analysis.checks.verdict import LEVEL, Check, named, reported
+from bayeslaw.analysis.summary import quantity
+from bayeslaw.configuration import Fit
+
+_SHOWN = 10
+_OUTLYING = 6.0  # times the other videos' root mean square shift
+_MUCH_WIDER = 3.0
+
+
+def influence(fit: Fit) -> Check | None:
+    """Warn when one video moves α by more than the standard error that all the others give it.
+
+    Among few videos that is ordinary, so the video must also stand far out from the rest.
+    """
+    sample = fit.sample
+    distances = [distance for name, distance in reported(fit) if name == "alpha"]
+    if sample.unclustered or sample.pooled is None or not distances:
+        return None
+    moved = -sample.pooled.influence @ sample.to_law
+    shifts = np.column_stack([quantity("alpha", distance)(moved) for distance in distances])
+    sizes = np.abs(shifts) / np.sqrt((shifts**2).sum(axis=0) - shifts**2).clip(1e-9)
+    top = np.argsort(-sizes.max(axis=1), kind="stable")[:_SHOWN]
+    at = sizes[top].argmax(axis=1)
+    table = pd.DataFrame(
+        {
+            "video": [sample.videos[v] for v in top],
+            "answers": np.bincount(sample.video, sample.trials)[top].astype(int),
+            "distance": np.take(distances, at),
+            "shift": shifts[top, at],
+            "standard_errors": sizes[top, at],
+        }
+    )
+    worst = table.iloc[0]
+    seen = (
+        f"Leaving out video {worst['video']!r} moves {named('alpha', worst['distance'])} most, by "
+        f"{worst['shift']:+.2g} ({worst['standard_errors']:.1f} standard errors)."
+    )
+    if worst["standard_errors"] <= max(1, _OUTLYING / np.sqrt(len(shifts) - 1)):
+        return Check("influential videos", "pass", seen, table)
+    advice = "Check its answers, and report the fit with and without it."
+    return Check("influential videos", "warn", f"{seen} {advice}", table, ("alpha", "a", "e"))
+
+
+def clustering(fit: Fit) -> Check | None:
+    """Each interval's width against the cell bootstrap's. They are expected to differ."""
+    if not len(fit.laws["wls-cell"].values):
+        return None
+    judged = reported(fit)
+    wanted = judged + [(term, np.nan) for term in ("c", "beta", "delta") if term in fit.form.terms]
+    methods = [method for method, draws in fit.laws.items() if len(draws.values)]
+    rows = []
+    for name, distance in wanted:
+        bounds = {m: fit.laws[m].of(quantity(name, distance)).interval(LEVEL) for m in methods}
+        widths = {method: float(upper - lower) for method, (lower, upper) in bounds.items()}
+        rows += [(name, distance, m, w, w / max(widths["wls-cell"], 1e-9)) for m, w in widths.items()]
+    table = pd.DataFrame(rows, columns=["quantity", "distance", "method", "width", "ratio"])
+    if fit.sample.unclustered:
+        detail = (
+            "Only the cell bootstrap is available, and it treats answers about one video as independent. "
+            "Give ids for at least five videos before relying on its intervals."
+        )
+        return Check("clustering", "warn", detail, table, ("wls-cell",))
+    ratios = table["ratio"][table["method"] == methods[-1]].to_numpy()[: len(judged) or None]
+    span = " to ".join(dict.fromkeys(f"{ratio:.1f}" for ratio in (ratios.min(), ratios.max())))
+    of = " of α, a and e" * (len(judged) > 1)
+    seen = f"Intervals{of} that respect videos are {span} times as wide as the cell bootstrap's."
+    if not judged or ratios.max() <= _MUCH_WIDER:
+        return Check("clustering", "pass", f"{seen} Some difference is expected.", table)
+    advice = f"The cell bootstrap is far too sure here: quote the {methods[-1]} intervals."
+    return Check("clustering", "warn", f"{seen} {advice}", table, ("wls-cell",))

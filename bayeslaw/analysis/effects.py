@@ -1,0 +1,70 @@
+"""How much videos and questions differ, and each one's own effects. All are on the conditional scale."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.configuration import Fit
+from bayeslaw.draws import quantiles, tails
+from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.hierarchical.predictive import stacked
+from bayeslaw.hierarchical.structure import LEVELS, factors_of
+
+_GROUPS_AT_ONCE = 1000
+
+
+def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
+    """Split the variance of an answer's latent log-odds, over the rows that were fitted.
+
+    A slope's part is its scale squared times its regressor's mean square. The level "fixed" is what θ
+    explains, and "answer" is the logistic's own π²/3. Shares are posterior means, so that they sum to 1.
+    Configurations with no hierarchical fit are left out.
+    """
+    fits, rows = list(fits), []
+    for fit in [fit for fit in fits if fit.trace is not None] or fits[:1]:  # with none, `idata` says why
+        structure, trials = fit.structure, fit.sample.trials
+        variables = stacked(structure, fit.idata["posterior"].to_dataset())
+        theta = variables["conditional"]
+        spread = np.atleast_2d(np.cov(structure.matrix(structure.terms).T, aweights=trials, ddof=0))
+        parts = {("fixed", "law"): (np.sqrt((theta @ spread * theta).sum(axis=1).clip(0)), 1.0)}
+        for name, terms in structure.effects.items():
+            squares = np.average(structure.matrix(terms) ** 2, axis=0, weights=trials)
+            parts |= {
+                (name, term): (variables[f"sd_{name}"][:, k], squares[k]) for k, term in enumerate(terms)
+            }
+        parts["answer", "logistic"] = (np.full(len(theta), np.pi / np.sqrt(3)), 1.0)
+        total = sum(sd**2 * square for sd, square in parts.values())
+        for key, (sd, square) in parts.items():
+            share = sd**2 * square / total
+            rows.append((fit.config, *key, np.median(sd), share.mean(), *quantiles(share, tails(level))))
+    return pd.DataFrame(rows, columns=["config", "level", "term", "sd", "share", "lower", "upper"])
+
+
+def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
+    """A row per video or question, and term: its departure from θ, or a question's from its video."""
+    if of not in LEVELS:
+        raise InputError(f"of is {of!r}; it takes one of: {', '.join(LEVELS)}")
+    structure = fit.structure
+    variables = stacked(structure, fit.idata["posterior"].to_dataset())
+    if of not in structure.effects:
+        alone = of == "question" and getattr(fit.settings.spec, of)
+        why = 'each video has one question; use of="video"' if alone else "the specification has none"
+        raise NotEstimableError(f"{fit.config}: no {of} effects, as {why}")
+    terms, unit, scales = structure.effects[of], variables[f"z_{of}"], variables[f"sd_{of}"][:, None]
+    pieces = (unit[:, k : k + _GROUPS_AT_ONCE] * scales for k in range(0, unit.shape[1], _GROUPS_AT_ONCE))
+    found = np.concatenate([quantiles(piece, [0.5, *tails(level)]) for piece in pieces], axis=1)
+    estimate, lower, upper = found.reshape(3, -1)
+    first = np.unique(structure.groups[of], return_index=True)[1]
+    ids = fit.sample.rows[["config", *LEVELS[: LEVELS.index(of) + 1]]].iloc[first.repeat(len(terms))]
+    return ids.reset_index(drop=True).assign(
+        term=terms * len(first),
+        estimate=estimate,
+        lower=lower,
+        upper=upper,
+        scale=[_scale(term) for term in terms] * len(first),
+    )
+
+
+def _scale(term: str) -> str:
+    return " ".join(["conditional log-odds", *(f"per tenfold {name}" for name in factors_of(term))])

@@ -1,0 +1,143 @@
+"""The paper's further analyses of its least-squares fit: R², ablations, held-out budgets, failure modes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw import law
+from bayeslaw.analysis.summary import absence, extrapolated, quantity
+from bayeslaw.analysis.wording import at_distance, notes
+from bayeslaw.configuration import Fit
+from bayeslaw.law import Array
+from bayeslaw.least_squares.estimate import solve
+
+CHANCE = 0.25  # tables do not say how many options there were
+MOSTLY_INVALID = 0.5
+_INTERPRETABLE_R2 = 0.20
+_SMALL_ALPHA = 0.5  # about 12 points for ten times the frames
+_LEVEL = 0.95
+
+
+class _Regression:
+    """One configuration's cells, with the logits that the law predicts in and out of sample."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.table, self.level = fit, fit.cells.table(), fit.cells.places[0]
+        x, y, weights = fit.cells.regression(fit.cells.totals())
+        self.x, self.y = x[0], y[0]
+        self.weights = weights[0] * fit.laws["wls-cell"].estimable
+        self.predicted = self.x @ solve(x, y, self.weights[None])[0]
+        kept = np.not_equal.outer(np.arange(self.level.max() + 1), self.level)
+        self.held_out = (self.x * solve(x, y, self.weights * kept)[self.level]).sum(axis=1)
+
+    def r2(self, predicted: Array, among: Array | bool = True) -> float:
+        keep = among & (self.weights > 0) & ~np.isnan(predicted)
+        return _r2(self.y[keep], predicted[keep], self.weights[keep])
+
+    def r2_without(self, term: str) -> float:
+        if term in self.fit.form.absent or not self.weights.any():
+            return np.nan
+        # In the paper's own coordinates: with e kept, dropping a centred β would be another model.
+        x = law.design(*self.table[["budget", "distance", "length"]].to_numpy().T)
+        x = x[:, self.fit.form.mask & np.not_equal(law.TERMS, term)]
+        return self.r2(_projected(x, self.y, self.weights))
+
+    @property
+    def pearson_r(self) -> float:
+        pair = np.array([self.table["accuracy"], law.expit(self.predicted)])[:, self.weights > 0]
+        return float(np.corrcoef(pair)[0, 1]) if pair.size and pair.std(axis=1).min() > 1e-9 else np.nan
+
+
+def _projected(x: Array, y: Array, weights: Array) -> Array:
+    root = np.sqrt(weights)
+    return x @ np.linalg.lstsq(x * root[:, None], y * root)[0]
+
+
+def _r2(y: Array, predicted: Array, weights: Array) -> float:
+    if not len(y) or np.ptp(y) < 1e-9:
+        return np.nan
+    return float(1 - weights @ (y - predicted) ** 2 / (weights @ (y - np.average(y, weights=weights)) ** 2))
+
+
+def _answer_r2(fit: Fit) -> float:
+    """The R² of a linear probability model of single answers; a row with several trials counts each."""
+    sample, p = fit.sample, fit.sample.accuracy
+    if p in (0, 1):
+        return np.nan
+    fitted = _projected(sample.x[:, : len(fit.form.terms)], sample.correct / sample.trials, sample.trials)
+    return float(np.average((fitted - p) ** 2, weights=sample.trials) / (p * (1 - p)))
+
+
+def _failure_mode(fit: Fit, distance: float) -> tuple[str, str]:
+    """The label and a note. The paper names the modes and gives no rules, so these are ours."""
+    sample = fit.sample
+    invalid = sample.rows["invalid"].sum() / sample.trials.sum()
+    if invalid >= MOSTLY_INVALID or sample.accuracy < CHANCE / 2:
+        return "collapse", f"accuracy is {sample.accuracy:.1%}, and {invalid:.0%} of replies are invalid"
+    usable = [draws for draws in fit.laws.values() if len(draws.values)]
+    if not usable or "a" in fit.form.absent or (fit.convergence and fit.convergence.failure):
+        return "", ""
+    draws = usable[-1]
+    lower, upper = draws.of(quantity("alpha", distance)).interval(_LEVEL)
+    if lower > 0:
+        return "", ""
+    helped = [d for d in sample.default_distances if draws.of(quantity("alpha", d)).interval(_LEVEL)[0] > 0]
+    beyond = ", beyond the data" * extrapolated(fit.form, "alpha", distance)
+    if helped and helped[0] < distance and draws.of(quantity("e")).interval(_LEVEL)[1] < 0:
+        return "fast decay", f"frames help at {helped[0]:g} s but not clearly at {distance:g} s{beyond}"
+    if upper >= _SMALL_ALPHA:
+        return "", f"α{at_distance(distance)} is too uncertain to tell whether frames help"
+    return ("", "") if helped else ("no response", f"α{at_distance(distance)} is at most {upper:.2f}{beyond}")
+
+
+def statistics(fits: Iterable[Fit], distance: float) -> pd.DataFrame:
+    """A row per configuration. `distance` is where failure modes are judged."""
+    rows = []
+    for fit in fits:
+        regression, draws = _Regression(fit), fit.laws["wls-cell"]
+        r2, count = regression.r2(regression.predicted), int(regression.table["used"].sum())
+        lower, upper = draws.of(quantity("a")).interval(_LEVEL) if draws.estimable else (0, 0)
+        mode, why = _failure_mode(fit, distance)
+        exact = "as many terms as cells, so R² says nothing" * (count == len(fit.form.terms))
+        rows.append(
+            {
+                "config": fit.config,
+                "cells": count,
+                "r2": r2,
+                "r2_without_e": regression.r2_without("e"),
+                "r2_without_beta": regression.r2_without("beta"),
+                "pearson_r": regression.pearson_r,
+                "answer_r2": _answer_r2(fit),
+                "majority": max(fit.sample.accuracy, 1 - fit.sample.accuracy),
+                "cv_r2": regression.r2(regression.held_out),
+                "interpretable": bool(r2 >= _INTERPRETABLE_R2 and (lower > 0 or upper < 0)),
+                "failure_mode": mode,
+                "note": notes(
+                    why, draws.note, absence(fit.form, "a") and f"a is {absence(fit.form, 'a')}", exact
+                ),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def cells(fits: Iterable[Fit]) -> pd.DataFrame:
+    """A row per cell. `held_out` is the accuracy that the law predicts without that cell's budget."""
+    tables = []
+    for fit in fits:
+        found = _Regression(fit)
+        table = found.table.assign(predicted=law.expit(found.predicted), held_out=law.expit(found.held_out))
+        table.insert(0, "config", fit.config)
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
+
+
+def cross_validation(fits: Iterable[Fit]) -> pd.DataFrame:
+    """A row per budget left out. R² is about that budget's own mean, so it can be negative."""
+    rows = []
+    for fit in fits:
+        found = _Regression(fit)
+        for level, own in found.table.groupby(found.level):
+            r2 = found.r2(found.held_out, found.level == level)
+            rows.append((fit.config, own["budget"].iloc[0], int(own["used"].sum()), r2))
+    return pd.DataFrame(rows, columns=["config", "budget", "cells", "r2"])
