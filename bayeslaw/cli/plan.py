@@ -1,0 +1,85 @@
+"""`bayeslaw plan`"""
+
+import argparse
+import sys
+import warnings
+from concurrent.futures import Executor
+from pathlib import Path
+
+from bayeslaw.cli import common
+
+_PASSED_ON = (
+    *("pilot", "config", "width", "gap", "power", "correlation", "distance"),
+    *("videos", "questions", "distances", "budgets", "frames", "draws", "seed"),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    text = "the benchmark's questions (default: the pilot's own, or a design from counts)"
+    parser.add_argument("annotations", nargs="?", metavar="ANNOTATIONS", help=text)
+    common.add_out(parser, "bayeslaw-out")
+
+    add = parser.add_argument_group("assumptions").add_argument
+    add("--pilot", type=Path, metavar="STUDY", help="a study.nc whose answers the new ones will resemble")
+    add("--config", metavar="NAME", help="which of the pilot's configurations")
+    add("--assume", choices=["logit", "memory"], help="a process in place of a pilot (default: logit)")
+    text = "one of that process's values, such as accuracy=0.4 or sd_question=5,2,0.4,0.3"
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help=text)
+
+    add = parser.add_argument_group("target").add_argument
+    add("--width", type=float, metavar="W", help="the widest acceptable 95%% interval for α (default: 0.3)")
+    add("--gap", type=float, metavar="G", help="a difference in α between two configurations to detect")
+    add("--power", type=float, metavar="P", help="the chance of detecting it (default: 0.8)")
+    add("--correlation", type=float, default=0.0, metavar="R", help="of their estimates of α (default: 0)")
+    add("--distance", type=float, metavar="D", help="the D of α(D), in seconds (default: the median)")
+
+    add = parser.add_argument_group("candidates").add_argument
+    add("--videos", type=int, nargs="+", metavar="N", help="numbers of videos")
+    add("--questions", type=int, nargs="+", metavar="N", help="numbers of questions a video, at most")
+    add("--distances", type=float, nargs="+", metavar="S", help="from counts: ask each question at these")
+    add("--budgets", type=float, nargs="+", action="append", metavar="B", help="a set; repeat for more")
+    add("--frames", type=int, nargs="+", action="append", metavar="N", help="the same, as frame counts")
+    add("--draws", type=int, nargs="+", metavar="N", help="numbers of repeated draws, under random sampling")
+    text = "default: the pilot's, else uniform. With several, the plan is for the first and the sheet has all"
+    add("--strategy", choices=["uniform", "random", "recency"], nargs="+", help=text)
+
+    add = parser.add_argument_group("run sheet").add_argument
+    add("--design", type=int, metavar="N", help="a design's number (default: the recommended one)")
+    add("--fps", type=common.positive, default=1.0, help="of the frames to choose from (default: 1)")
+
+
+def run(args: argparse.Namespace, executor: Executor | None) -> int:
+    from matplotlib.figure import Figure
+
+    from bayeslaw.files import atomic
+    from bayeslaw.planning import assumptions, plan, sheet
+    from bayeslaw.planning.figure import precision_against_cost
+
+    found = plan(
+        args.annotations,
+        assume=assumptions.parse(args.assume or "logit", args.set) if args.assume or args.set else None,
+        strategy=args.strategy and args.strategy[0],
+        executor=executor,
+        **{name: getattr(args, name) for name in _PASSED_ON},
+    )
+    print(found, end="\n\n", flush=True)
+    written, path = [], args.out / "run-sheet.csv"
+    # The sheet comes first: when one with answers is refused, the plan that it came from is kept too.
+    sheet.check_unanswered(path)
+    if obstacle := found.sheet_obstacle(args.design):
+        print(f"No run sheet: {obstacle}." + f" {path} is from an earlier plan." * path.exists())
+    else:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", sheet.LongCellWarning)
+            rows = found.run_sheet(path, design=args.design, strategies=args.strategy, fps=args.fps)
+        for warning in caught:
+            print(f"warning: {warning.message}", file=sys.stderr)
+        print(f"The run sheet has {len(rows):,} calls, with frames chosen from {args.fps:g} a second.")
+        written.append(path)
+    written.append(found.to_csv(args.out / "plan.csv"))
+    figure = Figure()
+    precision_against_cost(found, figure)
+    with atomic(args.out / "plan.png") as scratch:
+        figure.savefig(scratch, format="png", dpi=200)
+    print(f"Wrote {', '.join(map(str, [*written, args.out / 'plan.png']))}")
+    return 0

@@ -1,0 +1,99 @@
+"""The designs that a plan compares."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from bayeslaw.analysis.summary import positive
+from bayeslaw.configuration import Fit
+from bayeslaw.data.designs import RIVER_BUDGETS
+from bayeslaw.data.sample import FEW_VIDEOS
+from bayeslaw.data.selection import MAX_LEVELS, levels
+from bayeslaw.errors import InputError
+from bayeslaw.law import SAME
+from bayeslaw.planning.pool import Pool
+
+LIMITS = {
+    "videos": 20_000,
+    "questions": 1_000,
+    "draws": 100,
+    "distances": 20,
+    "budgets": 40,
+    "pairs of a budget set and a number of questions": 50,
+    "designs": 2_000,
+}
+LEAST_SPAN = 4  # the greatest budget over the least
+_LADDER = [round(step * 10**power) for power in range(1, 5) for step in (1, 1.5, 2, 3, 4, 5, 6, 8)]
+_MOST_BY_DEFAULT = 2_000  # videos, where no benchmark says how many there are
+
+Budgets = tuple[float, ...]
+
+
+def check(count: int, what: str) -> None:
+    if count > LIMITS[what]:
+        raise InputError(f"{count:,} {what} is over a plan's limit of {LIMITS[what]:,}")
+
+
+def whole(values: Any, name: str, least: int = 1) -> list[int]:
+    """An argument that takes one count or several, as a rising list."""
+    found = positive(values, name)
+    if any(value != round(value) or value < least for value in found):
+        raise InputError(f"{name} is {values!r}; it takes whole numbers from {least}")
+    check(round(max(found)), name)
+    return sorted({round(value) for value in found})
+
+
+def default_videos(pool: Pool) -> list[int]:
+    own = min(pool.videos, LIMITS["videos"])
+    most = own if pool.kind in ("annotations", "shape") else max(own, _MOST_BY_DEFAULT)
+    return sorted({own, *(count for count in _LADDER if FEW_VIDEOS <= count <= most)})
+
+
+def budget_sets(budgets: Any, frames: Any, pilot: Fit | None) -> tuple[list[Budgets], str]:
+    """The sets of budgets and their unit."""
+    if budgets is not None and frames is not None:
+        raise InputError("give budgets= or frames=, not both")
+    if budgets is None and frames is None:
+        return _default_sets(pilot), pilot.form.unit if pilot else "fraction"
+    given, name, unit = (budgets, "budgets", "fraction") if frames is None else (frames, "frames", "frames")
+    if pilot and pilot.form.unit != unit:
+        other = "frames" if frames is None else "budgets"
+        raise InputError(f"the pilot's budgets are in another unit; give {other}, not {name}")
+    given = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    nested = given and all(isinstance(one, Iterable) and not isinstance(one, str) for one in given)
+    sets = [tuple(sorted(set(positive(one, name)))) for one in (given if nested else [given])]
+    for one in sets:
+        if unit == "fraction" and one[-1] > 1:
+            raise InputError(f"budget {one[-1]:g} is above 1; give counts as frames (frames=, --frames)")
+        if unit == "frames" and any(value != round(value) for value in one):
+            raise InputError(f"frames is {list(one)}; it takes whole numbers")
+        if levels(np.array(one)).max() == 0:
+            raise InputError(f"{name} is {list(one)}; α needs at least two that differ")
+    check(len(set().union(*sets)), "budgets")
+    return list(dict.fromkeys(sets)), unit
+
+
+def _default_sets(pilot: Fit | None) -> list[Budgets]:
+    """Three, five and all of the pilot's or the paper's budgets. They share a range, on which α depends."""
+    known = np.array(RIVER_BUDGETS)
+    if pilot:
+        ran = np.unique(pilot.sample.rows["budget"])
+        known = ran[np.unique(levels(ran), return_index=True)[1]]
+        if len(known) == 2 or len(known) > MAX_LEVELS:
+            grid = np.geomspace(ran[0], ran[-1], min(len(known) + 1, len(RIVER_BUDGETS)))
+            digits = [round(b) if pilot.form.unit == "frames" else float(f"{b:.3g}") for b in grid]
+            known = np.unique(np.array(digits, dtype=float))
+    sets = []
+    for count in (3, 5):
+        ideal = np.geomspace(known[0], known[-1], count)
+        nearest = np.abs(np.log(ideal[:, None] / known)).round(9).argmin(axis=1)
+        sets.append(tuple(np.unique(known[nearest]).tolist()))
+    return list(dict.fromkeys([*sets, tuple(known.tolist())]))
+
+
+def shows_curvature(budgets: Budgets) -> bool:
+    """Whether budgets span a factor of four, with one in the middle half of that span on a log scale."""
+    span = budgets[-1] / budgets[0]
+    places = np.log(np.divide(budgets, budgets[0])) / np.log(span)
+    return bool(span * SAME >= LEAST_SPAN and (np.abs(places - 0.5) <= 0.25 + 1e-9).any())

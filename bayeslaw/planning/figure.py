@@ -1,0 +1,45 @@
+"""Precision against cost."""
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
+
+from bayeslaw.analysis import wording
+from bayeslaw.errors import NotEstimableError
+from bayeslaw.planning.result import Plan, frontier
+from bayeslaw.report.plots import style
+from bayeslaw.report.plots.canvas import Canvas, Target, log_axis
+
+
+def precision_against_cost(plan: Plan, target: Target) -> Axes:
+    """A faint point for each design, and for each set of budgets a line through its best ones."""
+    table, best = plan.considered().dropna(subset="width"), plan.recommended
+    if table.empty:
+        raise NotEstimableError(plan.sentence)
+    canvas = Canvas(target, "simulated" in table, height=3.5)
+    ax = canvas.axes[0]
+    for place, budgets in enumerate(sorted(set(table["budgets"]), key=lambda one: (len(one), one))):
+        rows, look = table[table["budgets"].isin([budgets])], style.nth(place)
+        front = frontier(rows)
+        ax.plot(rows["calls"], rows["width"], **look.points)[0].set(ms=3.5, alpha=0.25, mew=0)
+        ax.plot(front["calls"], front["width"], **look.points)[0].set(ms=4, ls=look.line, lw=1.4)
+        canvas.key(look.handle, wording.budgets(budgets, plan.unit), budgets)
+    if plan.target.width is not None:
+        canvas.key(ax.axhline(plan.target.width, color=style.MUTED, lw=0.9, ls="--"), "target width")
+    if best is not None:
+        ring = {"marker": "o", "ms": 11, "mfc": "none", "mec": style.INK, "mew": 1.4, "ls": ""}
+        mark = Line2D([best["calls"]], [best["width"]], **ring)  # type: ignore[arg-type]
+        canvas.key(ax.add_line(mark), f"recommended: {best['calls']:,} calls")
+    log_axis(ax, table["calls"].min() / 1.3, table["calls"].max() * 1.3, most=8)
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    ax.set_yscale("log")
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    ax.yaxis.set_minor_locator(NullLocator())
+    basis = "assumed answers, with no pilot" if plan.assumed else "the pilot"
+    canvas.finish(
+        "Model calls for one configuration",
+        f"Width of the 95% interval for {plan.quantity}",
+        f"Expected from {basis}. Lines join the best designs at each cost.",
+    )
+    return ax

@@ -1,0 +1,103 @@
+"""The questions that a design can choose from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.analysis import wording
+from bayeslaw.configuration import Fit
+from bayeslaw.data import designs
+from bayeslaw.data.annotations import read_annotations
+from bayeslaw.data.sample import MIN_VIDEOS
+from bayeslaw.data.selection import codes
+from bayeslaw.errors import InputError
+
+ITEM = ["video", "question", "tier", "distance"]
+_COLUMNS = [*ITEM, "length", "query_time"]
+_ALIKE = 20  # videos that stand for a design from counts
+
+Kind = Literal["annotations", "pilot", "shape", "counts"]
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Items, each a question at one distance, in a seeded order.
+
+    A design takes the first videos and the first questions of each, so a larger one extends a smaller one.
+    `video_rank` and `question_rank` give that order from 0.
+    """
+
+    items: pd.DataFrame
+    kind: Kind
+    origin: str
+
+    @property
+    def videos(self) -> int:
+        return int(self.items["video_rank"].max()) + 1
+
+    @property
+    def most_questions(self) -> int:
+        return int(self.items["question_rank"].max()) + 1
+
+    def take(self, videos: int, questions: int) -> pd.DataFrame:
+        return self.items[(self.items["video_rank"] < videos) & (self.items["question_rank"] < questions)]
+
+    def size(self, videos: int, questions: int) -> tuple[int, int]:
+        """How many questions and items a design has. Videos beyond the pool's are like the pool's."""
+        taken = self.items[self.items["question_rank"] < questions]
+        copies = (videos - 1 - taken["video_rank"].to_numpy()) // self.videos + 1
+        first = ~taken.duplicated(["video_rank", "question_rank"]).to_numpy()
+        return int(copies[first].sum()), int(copies.sum())
+
+    def describe(self) -> str:
+        if self.kind == "counts":
+            return self.origin
+        return f"{self.origin} ({wording.questions(self.items)})"
+
+
+def from_annotations(source: Any, seed: int) -> Pool:
+    """A benchmark's file or table, or the name of a built-in shape."""
+    if isinstance(source, str) and source in designs.BUILT_IN:
+        return _pool(designs.load(source), "shape", f"the simulated design {source!r}", seed)
+    items = read_annotations(source)
+    # As in `read`, either id stands in for the other.
+    for name, other in (("video", "question"), ("question", "video")):
+        items[name] = items[name].where(items[name] != "", items[other])
+    named = Path(source).name if isinstance(source, str | Path) else "the annotations"
+    return _pool(items, "annotations", named, seed)
+
+
+def from_pilot(fit: Fit, seed: int) -> Pool:
+    rows = fit.sample.rows
+    rows = rows.assign(distance=np.nan) if fit.form.distance_is_length else rows
+    return _pool(rows, "pilot", "the pilot's own", seed)
+
+
+def from_counts(questions: int, distances: Sequence[float] | None) -> Pool:
+    """Videos that are all alike, with each question asked at every distance."""
+    levels = [range(_ALIKE), range(questions), sorted(set(distances or [np.nan]))]
+    items = pd.MultiIndex.from_product(levels, names=["video", "question", "distance"]).to_frame(index=False)
+    asked = f"at {wording.listing([f'{d:g}' for d in levels[2]])} s" if distances else "with no distance"
+    items = items.astype({"video": "str", "question": "str"}).assign(tier="")
+    return _pool(items, "counts", f"from counts, each asked {asked}", 0)
+
+
+def _pool(table: pd.DataFrame, kind: Kind, origin: str, seed: int) -> Pool:
+    items = table.reindex(columns=_COLUMNS).drop_duplicates(ITEM).sort_values(ITEM, ignore_index=True)
+    for name in ("distance", "length"):
+        if 0 < (lacking := items[name].isna().sum()) < len(items):
+            raise InputError(
+                f"{origin}: {lacking:,} of {len(items):,} items have no {name}; give all or none"
+            )
+    video, question = codes(items, "video"), codes(items, "video", "question")
+    if video.max() + 1 < MIN_VIDEOS:
+        raise InputError(f"{origin}: has {video.max() + 1} video(s), and at least {MIN_VIDEOS} are needed")
+    rng = np.random.default_rng([seed, 4])
+    items["video_rank"] = rng.permutation(video.max() + 1)[video]
+    lots = pd.Series(rng.permutation(question.max() + 1)[question])
+    items["question_rank"] = lots.groupby(video).rank(method="dense").astype(int) - 1
+    return Pool(items, kind, origin)
