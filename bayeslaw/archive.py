@@ -9,6 +9,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from bayeslaw.configuration import Estimates
@@ -52,7 +53,7 @@ def estimates(node: xr.DataTree) -> Estimates:
     """The inverse of `groups`, from the fit's own group."""
     laws = {}
     for method in (method for method in METHODS if method in node.children):
-        arrays = {name: node[method][name].values for name in _ARRAYS if name in node[method].data_vars}
+        arrays = {name: np.asarray(node[method][name]) for name in _ARRAYS if name in node[method].data_vars}
         laws[method] = Draws(**arrays, note=node[method].attrs["note"])
     if "idata" not in node.children:
         return laws, None

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis import wording
-from bayeslaw.analysis.wording import printable
+from bayeslaw.data.raw import printable
 
 if TYPE_CHECKING:
     from bayeslaw.configuration import Fit

@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bayeslaw.data.names import plain
 from bayeslaw.data.read import read
 from bayeslaw.data.results import Results
 from bayeslaw.data.sample import prepare
@@ -70,6 +71,7 @@ def wls(
 
 
 def _study(results: Results, fitter: Fitter, by: str | None) -> Study:
+    by = None if by is None else plain(by)
     results = results if by is None else split(results, by)
     answers = [rows.reset_index(drop=True) for _, rows in results.table.groupby("config", sort=False)]
     fits = fitter.fit([prepare(rows, fitter.settings.spec.terms) for rows in answers], answers, trace=True)

@@ -30,3 +30,9 @@ def bootstrap(count: int, seed: int) -> Array:
     for row in counts:
         row[:] = np.bincount(rng.integers(count, size=count), minlength=count)
     return counts
+
+
+def noise(correct: Array, shape: tuple[int, ...], seed: int) -> Array:
+    """Standard normal noise that an exact copy of these answers shares, and that nothing else does."""
+    key = int.from_bytes(hashlib.blake2b(correct.astype(float).tobytes(), digest_size=16).digest())
+    return np.random.default_rng([seed, key]).standard_normal(shape)

@@ -96,7 +96,8 @@ def _text(value: object) -> xr.DataArray:
 
 def _from_frame(frame: pd.DataFrame) -> xr.Dataset:
     """Columns by position, since a user's column name need not be a netCDF name; text as codes and levels."""
-    arrays, levels = {}, {}
+    arrays = {}
+    levels: dict[object, list[str] | None] = {}
     for place, (name, column) in enumerate(frame.items()):
         if pd.api.types.is_numeric_dtype(column):
             values, levels[name] = column.to_numpy(), None

@@ -14,6 +14,7 @@ from bayeslaw import parallel
 from bayeslaw.analysis import accuracy, compare, curves, groups, summary
 from bayeslaw.analysis.summary import positive
 from bayeslaw.configuration import Fit
+from bayeslaw.data.names import plain
 from bayeslaw.data.results import Finding, Results
 from bayeslaw.data.sample import default_distances
 from bayeslaw.data.subgroups import label, values_of
@@ -122,7 +123,7 @@ class Study:
         such as "task", and compares within each of its values.
         """
         parts = []
-        for group, fits in self._subgroups([a, b], by):
+        for group, fits in self._subgroups([a, b], by and plain(by)):
             if budget is None and frames is None:
                 table = compare.compare(self.fitter, fits, of, self._distances(distance), level)
             else:

@@ -53,7 +53,9 @@ def observed(fit: Fit, rows: pd.DataFrame) -> Accuracy:
             notes[method] = f"no interval: {'all answers agree' if mean in (0, 1) else 'too few videos'}"
         elif method == "hierarchical":
             weights = resampling.dirichlet(sorted(rows["video"].unique()), fit.settings.total_draws, seed)
-            draws = (mean + (weights - 1) @ ((correct - trials * mean) / (trials.sum() - trials))).clip(0, 1)
+            draws = mean + (weights - 1) @ ((correct - trials * mean) / (trials.sum() - trials))
+            # One more changed answer: otherwise runs that differ in a single answer differ in every draw.
+            draws = (draws + resampling.noise(correct, draws.shape, seed) / trials.sum()).clip(0, 1)
         else:
             counts = resampling.bootstrap(len(trials), seed)
             draws = (counts @ correct) / (counts @ trials)
@@ -72,7 +74,7 @@ def curve(fit: Fit, distance: float | None, length: float | None = None) -> Call
 
 
 def where(fit: Fit, distance: float | None, length: float | None) -> Array:
-    """(D, T) pairs: the one asked for, with the median length by default, or an even spread of the sample's."""
+    """(D, T) pairs: the one asked for, by default at the median length, or a spread of the sample's."""
     rows = fit.sample.rows
     if distance is None and length is not None and fit.form.distance_is_length:
         distance = length
@@ -149,8 +151,9 @@ def gain(
         row["p_greater"] = value.p_positive
         row["sentence"] = (
             f"From {wording.budgets([low], fit.form.unit)} to {wording.budgets([high], fit.form.unit)}"
-            f"{wording.at_distance(row['distance'])}, {fit.config} gains {wording.number(row['estimate'], 1)} points "
-            f"({wording.span(row['lower'], row['upper'], 1)}), by its {_source(found)}."
+            f"{wording.at_distance(row['distance'])}, {fit.config} gains "
+            f"{wording.number(row['estimate'], 1)} points ({wording.span(row['lower'], row['upper'], 1)}), "
+            f"by its {_source(found)}."
         )
     return rows
 
@@ -206,7 +209,8 @@ def gap(
         row, p = value.row(level), value.p_positive
         note = wording.notes(*(side.notes[method] for side in found))
         sentence = (
-            f"{a} {'trails' if row['estimate'] < 0 else 'leads'} {b}{wording.at_distance(distance or np.nan)} by "
+            f"{a} {'trails' if row['estimate'] < 0 else 'leads'} {b}"
+            f"{wording.at_distance(distance or np.nan)} by "
             f"{wording.number(100 * abs(row['estimate']), 1)} points "
             f"(gap {wording.span(100 * row['lower'], 100 * row['upper'], 1)}"
             f"{'' if np.isnan(p) else f'; {probability(p)} that it leads'}). "

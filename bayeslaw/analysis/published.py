@@ -28,7 +28,7 @@ def compare_published(
     implies. The result is no better than those intervals, and its `assumptions` column says so.
 
     >>> compare_published((1.26, 1.06, 1.58), (0.17, 0.04, 0.34))["lower"].round(1).tolist()
-    [3.5, 0.8]
+    [3.6, 0.8]
     """
     if not -1 <= correlation <= 1:
         raise InputError(f"correlation is {correlation!r}; it takes a number from -1 to 1")

@@ -44,9 +44,5 @@ def questions(rows: pd.DataFrame, kind: str = "") -> str:
     """Such as "372 shared questions on 91 videos"."""
     if rows["video"].iloc[0] == "":
         return f"{len(rows):,} {kind}cells"
-    return f"{codes(rows, 'video', 'question').max() + 1:,} {kind}questions on {rows['video'].nunique():,} videos"
-
-
-def printable(text: str) -> str:
-    """Names come from files, and must not move a terminal's cursor."""
-    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)
+    count = codes(rows, "video", "question").max() + 1
+    return f"{count:,} {kind}questions on {rows['video'].nunique():,} videos"

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.data.audit import audit
-    from bayeslaw.display import printable
+    from bayeslaw.data.raw import printable
     from bayeslaw.files import writable
     from bayeslaw.fitting import fit, wls
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayeslaw.data.raw import count, some
+from bayeslaw.data.raw import count, printable, some
 from bayeslaw.data.results import Finding, Results
 from bayeslaw.data.runs import SAME_RUN
 from bayeslaw.data.sample import prepare
@@ -47,11 +47,7 @@ class Audit:
             lines += [*self._findings(row["config"]), ""]
         if general := self._findings(""):
             lines += ["All configurations", *general]
-        # Names come from files, and must not move a terminal's cursor.
-        text = "\n".join(lines).rstrip()
-        return "".join(
-            character if character.isprintable() or character == "\n" else "?" for character in text
-        )
+        return printable("\n".join(lines).rstrip())
 
     def _findings(self, config: str) -> list[str]:
         found = sorted((at for at in self.findings if at.config == config), key=lambda at: at.level != "warn")

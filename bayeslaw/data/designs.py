@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,7 +72,7 @@ def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = No
         rows = rows.assign(budget=rows["frames"].astype(float), unit="frames")
     if budgets is not None or "budget" not in rows:
         return grid(rows, RIVER_BUDGETS if budgets is None else budgets)
-    defaults = {"unit": "frames" if rows["budget"].max() > 1 else "fraction", "trials": 1}
+    defaults: dict[str, Any] = {"unit": "frames" if rows["budget"].max() > 1 else "fraction", "trials": 1}
     rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
     return rows[[*_COLUMNS, "budget", *defaults]].drop_duplicates([*_COLUMNS, "budget"], ignore_index=True)
 
@@ -79,7 +80,7 @@ def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = No
 def _complete(items: pd.DataFrame) -> pd.DataFrame:
     if missing := [name for name in ("video", "question") if name not in items]:
         raise InputError(f"a design needs a {missing[0]} column; this one has: {', '.join(map(str, items))}")
-    defaults = {"tier": "", "distance": np.nan, "length": np.nan}
+    defaults: dict[str, Any] = {"tier": "", "distance": np.nan, "length": np.nan}
     items = items.assign(**{name: value for name, value in defaults.items() if name not in items})
     return items.astype(
         {"video": "str", "question": "str", "tier": "str", "distance": float, "length": float}

@@ -87,3 +87,8 @@ def some(values: Iterable[object], most: int = 3) -> str:
 
 def count(number: int | np.integer, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (int(number) != 1)}"
+
+
+def printable(text: str) -> str:
+    """Names come from files, and must not move a terminal's cursor."""
+    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)

@@ -203,7 +203,7 @@ def _snap(values: pd.Series, video: Array) -> pd.Series:
 
 def _unidentified(rows: pd.DataFrame, video: Array, distance_is_length: bool) -> dict[str, str]:
     budget, distance, length = (rows[name].to_numpy() for name in ("budget", "distance", "length"))
-    absent = {}
+    absent: dict[str, str] = {}
     if np.isnan(distance[0]):
         absent |= dict.fromkeys(["beta", "e"], "the table has no distances or lengths")
     elif levels(distance).max() == 0:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-GOOD_RHAT, WORST_RHAT = 1.01, 1.05
+GOOD_RHAT, NEAR_RHAT, WORST_RHAT = 1.01, 1.02, 1.05
 GOOD_ESS = 400
 GOOD_DIVERGENT = 0.01
 
@@ -23,9 +23,12 @@ class Convergence:
     parameter_ess: float
     divergent: float  # as a share of draws
 
+    def within(self, rhat: float) -> bool:
+        return self.rhat <= rhat and self.ess >= GOOD_ESS and self.divergent <= GOOD_DIVERGENT
+
     @property
     def reached(self) -> bool:
-        return self.rhat <= GOOD_RHAT and self.ess >= GOOD_ESS and self.divergent <= GOOD_DIVERGENT
+        return self.within(GOOD_RHAT)
 
     @property
     def failure(self) -> str:

@@ -29,6 +29,7 @@ from bayeslaw.law import Array
 
 LANES = 32  # rows are padded to a multiple of this, so that no vector loop has a scalar tail
 START, SIZE, TARGET, LINK, SCALE, ZETA = range(6)
+# Rows of the work array. _DH and _DNU hold the sites passed upward, and later their gradients.
 _H, _NU, _ROOT, _PARENT, _W, _VALUE, _G, _DH, _DNU, _DK, _DS = range(11)
 
 _OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy"}
@@ -44,7 +45,7 @@ class Tree(NamedTuple):
     lines: Array  # (lines, 6): first node, nodes, the line it feeds, first link, places in the position
     scales: Array  # (2, lines): the prior sd of θ or of the line's scale, and the rough scale
     upper: Array  # by link: the node that feeds
-    weight: Array  # by link: with what weight
+    weight: Array  # (2, links): with what weight, and its square
     sites: Array  # (4, question nodes): h, ν and the bend's A and B
     widths: Array  # how many questions have a first row, a second row and so on
     rows: Array  # (2 + question lines, padded rows): correct, trials and the regressors, slot by slot
@@ -335,12 +336,14 @@ def directory(tree: Tree) -> Array:
     return np.array([(part.ctypes.data, part.shape[0], part.shape[-1]) for part in tree], dtype=np.int64)
 
 
-@intrinsic
-def _pointer(context: Any, address: Any) -> Any:
+def _as_pointer(context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
 
     return types.voidptr(address), generate
+
+
+_pointer: Any = intrinsic(_as_pointer)
 
 
 @_inner

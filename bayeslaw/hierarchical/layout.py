@@ -117,7 +117,7 @@ class Layout:
     def variables(self, stored: Array) -> dict[str, Array]:
         """The model's free variables from what the sampler stored, (draws, size)."""
         structure, count = self.structure, len(stored)
-        found = {
+        found: dict[str, Array] = {
             name: np.empty((count, *(len(structure.coords[dim]) for dim in dims)), dtype=_dtype(name))
             for name, dims in structure.dims.items()
         }

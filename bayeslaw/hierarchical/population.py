@@ -17,8 +17,8 @@ from bayeslaw.data.sample import Sample
 from bayeslaw.draws import Draws
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.law import Array
-from bayeslaw.pooled import by_group
-from bayeslaw.resampling import dirichlet
+from bayeslaw.pooled import Pooled, by_group
+from bayeslaw.resampling import dirichlet, noise
 
 
 def population(sample: Sample, scores: Iterable[Array], count: int, seed: int) -> tuple[Draws, Array]:
@@ -43,8 +43,20 @@ def population(sample: Sample, scores: Iterable[Array], count: int, seed: int) -
         shifts.append(m)
         start += len(piece)
     unweighted = pooled.coefficients + np.concatenate(shifts)
-    values, partner = unweighted + np.concatenate(weighted), pooled.coefficients + excess @ pooled.influence
+    values = unweighted + np.concatenate(weighted)
+    partner = pooled.coefficients + excess @ pooled.influence + _slack(sample, pooled, inverse, count, seed)
     return Draws(values @ sample.to_law, partner=partner @ sample.to_law), unweighted @ sample.to_law
+
+
+def _slack(sample: Sample, pooled: Pooled, inverse: Array, count: int, seed: int) -> Array:
+    """Noise that keeps two nearly equal runs from pairing more tightly than their gap is known.
+
+    Weights are positive, so two runs that differ in one answer would differ in every draw. This adds the
+    variance of one more changed answer, and that of a median of `count` draws.
+    """
+    one_answer = inverse @ (sample.x.T @ sample.x / len(sample.x)) @ inverse
+    monte_carlo = 2 * pooled.influence.T @ pooled.influence / count
+    return noise(sample.correct, (count, len(inverse)), seed) @ np.linalg.cholesky(one_answer + monte_carlo).T
 
 
 def from_probabilities(sample: Sample, probabilities: Array, seed: int) -> Draws:

@@ -10,15 +10,16 @@ from arviz_stats.base import array_stats
 from bayeslaw import law
 from bayeslaw.draws import Draws
 from bayeslaw.hierarchical import sampler
-from bayeslaw.hierarchical.convergence import Convergence
+from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
 from bayeslaw.hierarchical.layout import Layout
 from bayeslaw.hierarchical.population import population
 from bayeslaw.hierarchical.sites import fit_sites
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.law import TERMS, Array
-from bayeslaw.settings import DRAWS, Settings
+from bayeslaw.settings import Settings
 
 _EFFORTS = (1, 2, 4)
+_Named = dict[str, tuple[list[str], Array]]  # each variable's own dimensions, and its draws
 
 
 def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataTree]:
@@ -27,17 +28,9 @@ def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataT
     began = time.perf_counter()
     layout = Layout(structure)
     sites, rough = fit_sites(layout)
-    seconds = 0.0
+    seconds, careful = 0.0, False
     for effort in _EFFORTS if settings.draws is None else _EFFORTS[:1]:
-        variables, stats = sampler.sample(
-            layout,
-            sites,
-            rough,
-            draws=settings.draws or DRAWS,
-            chains=chains,
-            seed=settings.seed,
-            effort=effort,
-        )
+        variables, stats = sampler.sample(layout, sites, rough, settings, effort, careful)
         seconds += time.perf_counter() - began
         draws, unweighted = population(sample, layout.scores(variables), settings.total_draws, settings.seed)
         judged = [unweighted[:, sample.form.mask]]
@@ -47,11 +40,13 @@ def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataT
         convergence = Convergence(
             *_diagnose(judged, chains), *_diagnose(others, chains), float(stats["diverging"].mean())
         )
-        if convergence.reached:
+        # A second miss by a hair comes from the scales' long tails, and is not worth four times the wait.
+        if convergence.within(GOOD_RHAT if effort == 1 else NEAR_RHAT):
             break
+        careful |= convergence.divergent > GOOD_DIVERGENT
         began = time.perf_counter()
 
-    named = {term: ([], draws.values[:, TERMS.index(term)]) for term in sample.form.terms}
+    named: _Named = {term: ([], draws.values[:, TERMS.index(term)]) for term in sample.form.terms}
     coords = {**structure.coords, "quantity": list(sample.form.terms)}
     if "a" in sample.form.terms:
         distances = sample.default_distances
@@ -82,7 +77,7 @@ def _diagnose(parts: list[Array], chains: int) -> tuple[float, float]:
     return float(array_stats.rhat(values).max()), float(array_stats.ess(values).min())
 
 
-def _dataset(named: dict[str, tuple[list[str], Array]], chains: int) -> xr.Dataset:
+def _dataset(named: _Named, chains: int) -> xr.Dataset:
     dataset = xr.Dataset(
         {
             name: (["chain", "draw", *dims], values.reshape(chains, -1, *values.shape[1:]))

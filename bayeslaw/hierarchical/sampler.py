@@ -12,6 +12,7 @@ from bayeslaw import parallel
 from bayeslaw.hierarchical import kernel
 from bayeslaw.hierarchical.layout import Layout
 from bayeslaw.law import Array
+from bayeslaw.settings import DRAWS, Settings
 
 TUNE = 100  # chains start in the typical set of a nearly unit posterior, so warm-up is short
 _MAX_DEPTH = 7
@@ -20,26 +21,26 @@ _STATS |= {"mean_tree_accept": "acceptance_rate", "maxdepth_reached": "reached_m
 
 
 def sample(
-    layout: Layout, sites: Array, rough: Array, *, draws: int, chains: int, seed: int, effort: int = 1
+    layout: Layout, sites: Array, rough: Array, settings: Settings, effort: int = 1, careful: bool = False
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     """The free variables and the sampler's statistics, with chains end to end along the first axis.
 
-    With more `effort`, chains run that many times as long, with smaller steps, and are thinned to `draws`.
+    With more `effort`, chains run that many times as long and are thinned. `careful` takes smaller steps.
     """
-    tune, done = TUNE * effort, [0.0]
+    tune, chains, done = TUNE * effort, settings.chains, [0.0]
 
     def watch(progress: list[Any]) -> None:
         done[0] = sum(chain.finished_draws / chain.total_draws for chain in progress) / chains
 
     running = nutpie.sample(
         _for_nutpie(layout, sites, rough),
-        draws=draws * effort,
+        draws=(settings.draws or DRAWS) * effort,
         tune=tune,
         chains=chains,
         cores=min(chains, parallel.cores()),
-        seed=seed,
+        seed=settings.seed,
         maxdepth=_MAX_DEPTH + effort // 2,
-        target_accept=0.8 if effort == 1 else 0.9,
+        target_accept=0.95 if careful else 0.8,
         progress_bar=False,
         progress_callback=watch,
         return_raw_trace=True,

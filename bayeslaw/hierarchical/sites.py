@@ -106,7 +106,7 @@ class _Gaussian:
         """Pass the sites up and the moments down. Return better scales."""
         lines = self.layout.lines
         h, nu = (dict(zip(self.layout.leaves, part, strict=True)) for part in sites)
-        k = {}
+        k: dict[Line, Array] = {}
         for line in reversed(lines):
             if fed := line.target:
                 # Lines that feed the same line take turns, each against the others' latest means.

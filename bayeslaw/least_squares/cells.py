@@ -1,6 +1,7 @@
 """The paper's cells: one per budget, distance tier and length bucket."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,11 @@ class Cells:
         """Answers, right answers, and the sums of B, D and T over answers: (5, videos or 1, cells)."""
         sample, count = self.sample, self.places.shape[1]
         group, groups = (sample.video, len(sample.videos)) if by_video else (0, 1)
-        summed = [sample.trials, sample.correct, *(sample.rows[name] * sample.trials for name in _AXES)]
+        summed: list[Any] = [
+            sample.trials,
+            sample.correct,
+            *(sample.rows[name] * sample.trials for name in _AXES),
+        ]
         flat = [np.bincount(group * count + self.of_row, values, groups * count) for values in summed]
         return np.reshape(flat, (len(summed), groups, count))
 

@@ -1,0 +1,46 @@
+# Every target sets up .venv by itself.
+BIN := .venv/bin
+DATA ?= ../shared/data
+export PYTHON
+
+.PHONY: demo test lint notebooks reports calibration benchmarks pins
+
+demo: .venv/.runtime
+	$(BIN)/bayeslaw demo
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+notebooks: .venv/.dev
+	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
+
+reports: .venv/.runtime
+	$(BIN)/python reports/mlvu.py $(DATA)
+	$(BIN)/python reports/paper.py $(DATA)
+
+calibration: .venv/.runtime
+	$(BIN)/python reports/calibration.py $(DATA)
+
+benchmarks: .venv/.dev
+	$(BIN)/python benchmarks/targets.py $(DATA)
+
+pins:
+	uv pip compile --quiet --universal --python-version 3.12 --all-extras --group dev \
+		--no-header --no-annotate --output-file constraints.txt pyproject.toml
+
+$(BIN)/pip:
+	@python=$$(scripts/find-python) && "$$python" -m venv .venv
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --upgrade "pip>=25.1"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dask,inspect]" --group dev
+	@touch $@ .venv/.runtime

@@ -1,0 +1,84 @@
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import ProcessPoolExecutor
+
+import pandas as pd
+import pytest
+
+import bayeslaw as bl
+from bayeslaw import parallel
+from bayeslaw.cli import main
+
+QUICK = {"draws": 300, "chains": 2, "progress": False}
+
+
+@pytest.fixture(scope="module")
+def table(answers):
+    return answers({f"m{k}": bl.Logit(a=0.5 * k) for k in range(6)})
+
+
+def test_jobs_share_the_cores(monkeypatch):
+    monkeypatch.setattr(parallel, "available_cores", lambda: 8)
+    for jobs, share in ((1, 8), (3, 2), (20, 1)):
+        assert {found for _, found in parallel.run(parallel.cores, [()] * jobs)} == {share}
+
+
+def test_a_failure_stops_the_other_jobs(monkeypatch):
+    monkeypatch.setattr(parallel, "available_cores", lambda: 2)
+    started, outcome = threading.Event(), []
+
+    def job(fails):
+        if fails:
+            started.wait(10)
+            raise ValueError("no")
+        started.set()
+        for _ in range(1000):
+            parallel.tick(0)
+            threading.Event().wait(0.01)
+        outcome.append("ran to its end")
+
+    with pytest.raises(ValueError, match="no"):
+        list(parallel.run(job, [(True,), (False,)]))
+    assert not outcome
+
+
+def test_processes_give_the_local_numbers(table):
+    two = table[table["model"] < "m2"]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        remote = bl.fit(two, executor=pool, **QUICK)
+    pd.testing.assert_frame_equal(remote.summary(), bl.fit(two, **QUICK).summary(), check_exact=True)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_dask_cluster_that_loses_a_worker_gives_the_local_numbers(table, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    table.to_csv(tmp_path / "results.csv", index=False)
+    command = ["fit", str(tmp_path / "results.csv"), "--draws", "300", "--chains", "2", "--out"]
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+        pids, killed, over = client.run(os.getpid), [], threading.Event()
+
+        def kill_a_busy_worker():
+            while not killed and not over.wait(0.02):
+                if any((tmp_path / "dask").glob(".finished-fits/*.nc")):
+                    for worker in [worker for worker, tasks in client.processing().items() if tasks][:1]:
+                        os.kill(pids[worker], signal.SIGKILL)
+                        killed.append(worker)
+
+        killer = threading.Thread(target=kill_a_busy_worker)
+        killer.start()
+        try:
+            main([*command, str(tmp_path / "dask"), "--scheduler", cluster.scheduler_address])
+        finally:
+            over.set()
+            killer.join()
+    assert killed
+    local = bl.fit(tmp_path / "results.csv", **QUICK)
+    pd.testing.assert_frame_equal(bl.load(tmp_path / "dask").summary(), local.summary(), check_exact=True)

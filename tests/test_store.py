@@ -1,0 +1,106 @@
+import json
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import bayeslaw as bl
+
+QUICK = {"draws": 20, "chains": 2, "progress": False}
+FORMATS = Path(__file__).parent / "formats"
+
+
+def assert_same(study, loaded):
+    pd.testing.assert_frame_equal(loaded.results.table, study.results.table)
+    pd.testing.assert_frame_equal(loaded.summary(), study.summary(), check_exact=True)
+    assert (loaded.settings, loaded.findings, loaded.by) == (study.settings, study.findings, study.by)
+    assert repr(loaded) == repr(study)
+    for name in study:
+        assert (loaded[name].trace is None) == (study[name].trace is None)
+        if study[name].trace is not None:
+            xr.testing.assert_identical(loaded[name].idata, study[name].idata)
+
+
+def test_a_study_comes_back_whole(small_study, tmp_path):
+    loaded = bl.load(small_study.save(tmp_path / "study.nc"))
+    assert_same(small_study, loaded)
+    pd.testing.assert_frame_equal(loaded.compare("A", "B"), small_study.compare("A", "B"))
+    assert_same(small_study, bl.load(loaded.save(tmp_path / "study.nc")))
+
+
+@pytest.mark.parametrize("dtypes", [{}, {"dtype_backend": "pyarrow"}])
+def test_odd_names_types_and_failures_survive(answers, tmp_path, dtypes):
+    table = answers().assign(model="Qwen_2.5 <b>&$/é", **{"my/kind": "一"})
+    table["video"] = table["video"].str[1:]
+    table = pd.concat([table, table.assign(model="=x", correct=1)]).convert_dtypes(**dtypes)
+    study = bl.fit(
+        table.astype({"model": "category"}), spec=bl.Spec(scale_sd=2.5), seed=7, by="my/kind", **QUICK
+    )
+    assert_same(study, bl.load(study.save(tmp_path / "study.nc")))
+    assert "<b>&" not in study._repr_html_()
+
+
+def test_the_papers_estimator_alone_saves_too(answers, tmp_path):
+    study = bl.wls(answers().drop(columns=["distance", "length"]))
+    assert_same(study, bl.load(study.save(tmp_path / "study.nc")))
+
+
+@pytest.mark.parametrize("path", sorted(FORMATS.glob("*.nc")), ids=lambda path: path.stem)
+def test_every_released_format_opens_whole(path):
+    study, expected = bl.load(path), json.loads(path.with_suffix(".json").read_text())
+    assert len(study.results.table) == expected["rows"]
+    for table, name in ((study.summary(100), "summary"), (study.compare("A", "B", 100), "compare")):
+        np.testing.assert_allclose(table["estimate"], np.array(expected[name], dtype=float))
+    assert study["A"].posterior_predictive()["posterior_predictive"].sizes["row"] == len(
+        study["A"].sample.rows
+    )
+
+
+def test_a_damaged_or_foreign_file_is_refused(answers, tmp_path):
+    path = bl.wls(answers()).save(tmp_path / "study.nc")
+    whole = path.read_bytes()
+    with h5py.File(path, "r+") as file:
+        file.attrs["format_version"] = 99
+    with pytest.raises(bl.InputError, match="newer bayeslaw"):
+        bl.load(path)
+    xr.Dataset({"x": 1}).to_netcdf(path, engine="h5netcdf")
+    for content in (path.read_bytes(), b"", b"video,question\n", whole[: len(whole) // 2]):
+        path.write_bytes(content)
+        with pytest.raises(bl.InputError, match="not a bayeslaw study"):
+            bl.load(path)
+
+
+def test_a_failed_save_leaves_the_earlier_file(answers, tmp_path, monkeypatch):
+    study = bl.wls(answers())
+    before = study.save(tmp_path / "study.nc").read_bytes()
+
+    def interrupted(self, path, **options):
+        path.write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        study.save(tmp_path / "study.nc")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_only_unchanged_fits_are_reused(answers, tmp_path, monkeypatch):
+    table = answers({"A": bl.Logit(), "B": bl.Memory()})
+
+    def reused(rows, **options):
+        return bl.fit(rows, cache=tmp_path, **{**QUICK, **options}).fitter.reused
+
+    assert reused(table[table["model"] == "A"]) == 0
+    assert reused(table) == 1
+    assert_same(bl.fit(table, cache=tmp_path, **QUICK), bl.fit(table, cache=tmp_path, **QUICK))
+    flipped = table.assign(correct=table["correct"].mask(table.index == 0, 1 - table["correct"]))
+    assert reused(flipped) == 1
+    assert reused(table, seed=1) == reused(table, draws=21) == reused(table, spec=bl.Spec(scale_sd=4)) == 0
+    for path in tmp_path.iterdir():
+        path.write_bytes(path.read_bytes()[:500])
+    assert reused(table) == 0
+    monkeypatch.setattr("bayeslaw.archive.build", lambda: "a later version")
+    assert reused(table) == 0
