@@ -21,6 +21,7 @@ from bayeslaw.hierarchical.sites import fit_sites
 from bayeslaw.hierarchical.spec import Spec
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.law import Array
+from bayeslaw.settings import Settings
 
 _CHAINS, _DRAWS, _THINNING = 2, 192, 3
 _ROUGH_RHAT = 1.1
@@ -108,9 +109,8 @@ def _predict(sample: Sample, spec: Spec, held: Array, seed: int, fold: int) -> A
     out = held[sample.video]
     trained = Structure(_Training(sample.rows[~out], sample.form, whole=sample, kept=~out), spec)
     layout, rng = Layout(trained), np.random.default_rng([seed, 7, fold])
-    variables, _ = sampler.sample(
-        layout, *fit_sites(layout), draws=_DRAWS, chains=_CHAINS, seed=int(rng.integers(2**62))
-    )
+    short = Settings(spec, int(rng.integers(2**62)), _DRAWS, _CHAINS)
+    variables, _ = sampler.sample(layout, *fit_sites(layout), short)
     variables = {name: values for name, values in variables.items() if not name.startswith("z_")}
     rhat = array_stats.rhat(np.column_stack(list(variables.values())).T.reshape(-1, _CHAINS, _DRAWS)).max()
     thinned = {name: values[::_THINNING] for name, values in variables.items()}

@@ -67,8 +67,8 @@ def invalid(fit: Fit) -> Check:
             name, "pass", "None is recorded; a table of right and wrong alone cannot show them.", table
         )
     seen = (
-        f"{count.sum():,} of {answers.sum():,} fitted replies ({share:.1%}) chose no option and count as wrong, "
-        f"with up to {count[worst] / answers[worst]:.1%} {where(fit, budgets[worst])}."
+        f"{count.sum():,} of {answers.sum():,} fitted replies ({share:.1%}) chose no option "
+        f"and count as wrong, with up to {count[worst] / answers[worst]:.1%} {where(fit, budgets[worst])}."
     )
     # Those at one budget bend α even when they are rare overall; a stray few in a small sample do not.
     if share <= _MANY_INVALID and not ((count >= 5) & (count > _MANY_INVALID * answers)).any():

@@ -26,7 +26,9 @@ def predictive_range(fit: Fit, statistics: Statistics) -> Check:
     for axis in ("budget", "distance"):
         own = labels[axis][labels["statistic"] == axis]
         if len(own) > 1:
-            found[f"change with {axis}"] = values[:, own.idxmax()] - values[:, own.idxmin()]
+            found[f"change with {axis}"] = (
+                values[:, own.index[own.argmax()]] - values[:, own.index[own.argmin()]]
+            )
     table, worst = compared(pd.DataFrame({"statistic": list(found)}), np.column_stack(list(found.values())))
     if worst["p_adjusted"] > SURPRISING:
         lower, upper = table.loc[0, ["lower", "upper"]]

@@ -4,7 +4,7 @@ import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import EVERYTHING, Check
 from bayeslaw.configuration import Fit
-from bayeslaw.hierarchical.convergence import GOOD_ESS, GOOD_RHAT, WORST_RHAT
+from bayeslaw.hierarchical.convergence import GOOD_ESS, GOOD_RHAT, NEAR_RHAT, WORST_RHAT
 
 _LEAST_PARAMETER_ESS = 100
 
@@ -35,7 +35,7 @@ def convergence(fit: Fit) -> Check | None:
     if found.failure:
         advice = "Do not use these estimates: fit again with more draws or a simpler specification."
         return Check("convergence", "fail", f"{seen}. {advice}", table, EVERYTHING)
-    if found.reached:
+    if found.within(NEAR_RHAT):  # where the sampler itself stops trying
         return Check("convergence", "pass", f"{seen}.", table)
     advice = f"Fit again with more draws, aiming at R-hat {GOOD_RHAT} and {GOOD_ESS} effective draws."
     return Check("convergence", "warn", f"{seen}. {advice}", table, EVERYTHING)
