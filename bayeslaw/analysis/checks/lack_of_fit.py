@@ -22,14 +22,14 @@ _MANY_VIDEOS = 300  # past this the flipped sums are as good as normal
 def check(fit: Fit, axis: str, chances: Array | None) -> Check | None:
     """Judge the hierarchical model by its mean `chances`, or without them the pooled straight law."""
     sample = fit.sample
-    if sample.unfit or sample.pooled is None or {"budget": "a", "distance": "beta"}[axis] in fit.form.absent:
+    if sample.unfit or {"budget": "a", "distance": "beta"}[axis] in fit.form.absent:
         return None
     curved = chances is not None and axis == "budget" and "budget:budget" in fit.structure.terms
     group, values = grouped(fit, axis)
     if len(values) <= 2 + curved:
         return None
     x = sample.x if chances is None else fit.structure.matrix(fit.structure.terms)
-    coefficients = logistic(x, sample.correct, sample.trials) if curved else sample.pooled.coefficients
+    coefficients = logistic(x, sample.correct, sample.trials)
     if coefficients is None:  # the curve separates the answers, and so passes through them all
         return None
     averaged = expit(x @ coefficients)
