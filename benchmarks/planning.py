@@ -14,6 +14,7 @@ import pandas as pd
 
 import bayeslaw as bl
 from bayeslaw.data import designs
+from bayeslaw.data.annotations import read_annotations
 
 TARGET = 0.15
 THREE, THIRTEEN, FRAMES = (0.03, 0.15, 0.9), designs.RIVER_BUDGETS, (16, 32, 64, 128)
@@ -49,7 +50,7 @@ def simulated(
 
 def real(path: Path) -> Iterator[dict[str, Any]]:
     table = bl.read(path).table
-    study = bl.fit(table, **SAMPLER)
+    study = bl.fit(table, progress=False)  # one fit each, so more draws: 500 leave a width 4% noisy
     videos = table["video"].unique()
     chosen = np.random.default_rng(0).choice(videos, PILOT_VIDEOS, replace=False)
     pilots = {
@@ -70,12 +71,11 @@ def real(path: Path) -> Iterator[dict[str, Any]]:
                 "fits": 1,
                 "predicted": plan.table["width"].item(),
                 "fitted": width,
+                "factor": plan.pilot_factor,
             }
 
 
 def cases(data: Path) -> Iterator[dict[str, Any]]:
-    from bayeslaw.data.annotations import read_annotations
-
     river = read_annotations(data / "river" / "Retro-Memory.json")
     small = river[
         river["video"].isin(np.random.default_rng(0).choice(river["video"].unique(), 20, replace=False))
@@ -107,7 +107,8 @@ def main() -> int:
     for row in cases(data):
         errors.append(row["predicted"] / row["fitted"] - 1)
         fitted = f"{row['fitted']:.3f}" + (f" ± {row['± se']:.3f}" if "± se" in row else "")
-        cells = [*list(row.values())[:5], f"{row['predicted']:.3f}", fitted, f"{errors[-1]:+.0%}"]
+        predicted = f"{row['predicted']:.3f}" + (f" ×÷ {row['factor']:.2f}" if "factor" in row else "")
+        cells = [*list(row.values())[:5], predicted, fitted, f"{errors[-1]:+.0%}"]
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
     return int(np.abs(errors).max() > TARGET)
 

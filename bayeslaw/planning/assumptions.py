@@ -17,8 +17,6 @@ from bayeslaw.hierarchical.spec import EFFECTS
 from bayeslaw.law import Array
 from bayeslaw.study import Study
 
-_SMALL_PILOT = 30  # videos
-
 
 def pilot_fit(pilot: Study | str | Path, config: str | None) -> tuple[Fit, bool]:
     """The pilot's configuration, and whether its answers are simulated."""
@@ -56,15 +54,18 @@ class Piloted(Logit):
     centres: tuple[float, ...] = ()  # of log budget, distance and length; NaN where the pilot has none
 
     @classmethod
-    def of(cls, fit: Fit) -> "Piloted":
+    def of(cls, fit: Fit, draw: int | None = None) -> "Piloted":
+        """The posterior's average, or one of its draws."""
         posterior, scales = fit.idata["posterior"].to_dataset(), {}
+        taken = slice(None) if draw is None else slice(draw, draw + 1)
         for level in ("video", "question"):
-            terms = fit.structure.effects.get(level, [])
-            # The root mean square, since α's variance grows with a scale's square.
-            found = (posterior[f"sd_{level}"].values ** 2).mean(axis=(0, 1)) ** 0.5 if terms else []
-            by_term = dict(zip(terms, map(float, found), strict=True))
+            by_term = {}
+            if terms := fit.structure.effects.get(level):
+                sds = posterior[f"sd_{level}"].to_numpy().reshape(-1, len(terms))[taken]
+                # The root mean square, since α's variance grows with a scale's square.
+                by_term = dict(zip(terms, np.sqrt((sds**2).mean(axis=0)).tolist(), strict=True))
             scales[level] = tuple(by_term.get(term, 0.0) for term in EFFECTS)
-        c, a, beta, e, delta = fit.laws["hierarchical"].values.mean(axis=0).tolist()
+        c, a, beta, e, delta = fit.laws["hierarchical"].values[taken].mean(axis=0).tolist()
         centres = np.where(fit.form.mask[[1, 2, 4]], fit.sample.centres, np.nan)
         return cls(a, beta, e, delta, c, 0.5, scales["video"], scales["question"], tuple(centres))  # type: ignore[arg-type]
 
@@ -150,8 +151,4 @@ def pilot_cautions(fit: Fit, design: law.Form) -> list[str]:
     shown = any("distance" in terms for terms in fit.structure.effects.values())
     if "beta" in design.terms and not design.distance_is_length and not shown:
         found.append("The pilot cannot show how questions differ in forgetting, so widths may be too narrow.")
-    if len(fit.sample.videos) < _SMALL_PILOT:
-        found.append(
-            f"A pilot of {len(fit.sample.videos)} videos gives only rough scales, and so rough widths."
-        )
     return found

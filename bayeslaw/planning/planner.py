@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from itertools import product
 from numbers import Real
 from pathlib import Path
@@ -25,6 +26,7 @@ from bayeslaw.study import Study
 
 DEFAULT_WIDTH = 0.3
 DEFAULT_POWER = 0.8
+_PILOT_DRAWS = 20
 
 Counts = int | Sequence[int] | None
 Sets = Sequence[float] | Sequence[Sequence[float]] | None
@@ -111,7 +113,23 @@ def plan(
     notes += assumptions.pilot_cautions(fit, whole.form) if fit else []
     if simulated or source.kind == "shape":
         table["simulated"] = True
-    return Plan(table, target, at, unit, strategy, tuple(notes), source, seed, assumed=fit is None)
+    made = Plan(table, target, at, unit, strategy, tuple(notes), source, seed, assumed=fit is None)
+    return made if fit is None else _with_pilot_error(made, fit, executor)
+
+
+def _with_pilot_error(made: Plan, fit: Fit, executor: Executor | None) -> Plan:
+    """Add how far the width moves between draws of the pilot's posterior."""
+    design = made.table.iloc[-1] if made.recommended is None else made.recommended
+    draws = np.linspace(0, fit.settings.total_draws - 1, _PILOT_DRAWS).astype(int)
+    jobs = [(made.pool, design, assumptions.Piloted.of(fit, k), made.distance, made.seed) for k in draws]
+    errors = pd.Series(dict(parallel.run(precision.rough_error, jobs, executor=executor))).sort_index()
+    factor = float(np.exp(1.96 * errors.map(np.log).std()))
+    if np.isnan(factor):
+        return made
+    note = (
+        f"The pilot's own uncertainty could move a width by a factor of about {factor:.2f}, either way (95%)."
+    )
+    return replace(made, notes=(*made.notes, note), pilot_factor=factor)
 
 
 def _number(value: Any, name: str, low: float, high: float) -> float:

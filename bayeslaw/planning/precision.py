@@ -19,7 +19,7 @@ from bayeslaw.data import designs
 from bayeslaw.data.sample import _MAX_LEVERAGE, prepare
 from bayeslaw.data.selection import codes
 from bayeslaw.data.simulate import Process, Simulator
-from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.errors import BayeslawError, InputError, NotEstimableError
 from bayeslaw.law import Array
 from bayeslaw.planning.candidates import Budgets
 from bayeslaw.planning.pool import Pool
@@ -46,10 +46,12 @@ class Scenario:
     chances: Array
 
     @classmethod
-    def of(cls, pool: Pool, questions: int, budgets: Budgets, process: Process, seed: int) -> "Scenario":
+    def of(
+        cls, pool: Pool, questions: int, budgets: Budgets, process: Process, seed: int, effort: float = 1.0
+    ) -> "Scenario":
         items = pool.take(pool.videos, questions)
         sizes = np.bincount(items["video_rank"]).cumsum() * len(budgets)
-        videos = min(max(_ENOUGH_VIDEOS, int(np.searchsorted(sizes, _ENOUGH_ROWS))), len(sizes))
+        videos = min(max(_ENOUGH_VIDEOS, int(np.searchsorted(sizes, effort * _ENOUGH_ROWS))), len(sizes))
         if sizes[videos - 1] > MOST_ROWS:
             raise InputError(
                 f"{videos} videos have {sizes[videos - 1]:,} rows, over a plan's limit of {MOST_ROWS:,}; "
@@ -63,7 +65,8 @@ class Scenario:
             raise NotEstimableError("under these assumptions nearly every answer is the same") from None
         rows, rng = simulator.rows, np.random.default_rng([seed, 5])
         groups = [codes(rows, "video"), codes(rows, "video", "question")]
-        chances = np.empty((min(_REPLICATES, _CHANCES // len(rows)), len(rows)), dtype=np.float32)
+        replicates = max(4, min(_REPLICATES, round(effort**2 * _CHANCES / len(rows))))
+        chances = np.empty((replicates, len(rows)), dtype=np.float32)
         for replicate in chances:
             effects = np.stack([rng.normal(size=(group.max() + 1, 4)).take(group, 0) for group in groups])
             replicate[:] = simulator.chances[""].given(effects)
@@ -114,6 +117,15 @@ def assess(
                 }
             )
     return records
+
+
+def rough_error(pool: Pool, design: pd.Series, process: Process, distance: float, seed: int) -> float:
+    """α's standard error on a few videos of a design: only good for setting one process against another."""
+    try:
+        scenario = Scenario.of(pool, design["per_video"], design["budgets"], process, seed, effort=0.1)
+        return assess(scenario, distance, [scenario.rows["video"].nunique()], [design["draws"]])[0]["se"]
+    except BayeslawError:  # a far draw from a tiny pilot
+        return np.nan
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ class Plan:
         distance: The D of α(D); NaN when the questions have none.
         notes: The assumptions behind the table, and cautions about it.
         assumed: Whether the answers' process was stated or the default, and not a pilot's.
+        pilot_factor: By what factor, either way, the pilot's uncertainty could move a width (95%).
     """
 
     table: pd.DataFrame
@@ -70,6 +71,7 @@ class Plan:
     pool: Pool
     seed: int
     assumed: bool
+    pilot_factor: float = np.nan
 
     @property
     def recommended(self) -> pd.Series | None:
@@ -92,10 +94,10 @@ class Plan:
             return f"No candidate can be recommended: {self.table['note'].iloc[-1]}."
         shortfall = self.target.shortfall(sound)
         nearest = sound.iloc[int(shortfall.argmin())]
-        needed = float(f"{nearest['videos'] * shortfall.min() ** 2:.2g}")
+        needed = max(float(f"{nearest['videos'] * shortfall.min() ** 2:.2g}"), nearest["videos"] + 1)
         return (
             f"No candidate meets the target. The nearest is design {nearest.name}, "
-            f"{self._describe(nearest)}. It would take about {max(needed, nearest['videos'] + 1):,.0f} such videos."
+            f"{self._describe(nearest)}. It would take about {needed:,.0f} such videos."
         )
 
     def considered(self) -> pd.DataFrame:

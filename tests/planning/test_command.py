@@ -15,7 +15,7 @@ def command(annotations, tmp_path, monkeypatch):
 
 def test_writes_the_plan_its_figure_and_the_sheet_and_keeps_answers(command, tmp_path, capsys):
     out = tmp_path / "bayeslaw-out"
-    assert main([*command, "--width", "0.9", "--strategy", "uniform", "recency"]) == 0
+    assert main([*command, "--width", "1.2", "--strategy", "uniform", "recency"]) == 0
     best = pd.read_csv(out / "plan.csv").query("meets").iloc[0]
     assert f"{best['calls']:,} model calls" in " ".join(capsys.readouterr().out.split())
     assert best["budgets"] == "0.03 0.15 0.9"

@@ -31,7 +31,9 @@ def test_width_is_within_15_percent_of_full_fits(annotations, process, draws):
 
 
 def test_pilot_predicts_its_own_width_and_alpha(pilot):
-    row = bl.plan(pilot=pilot, budgets=(0.03, 0.1, 0.3, 0.9), draws=1, **ALL).table.iloc[0]
+    plan = bl.plan(pilot=pilot, budgets=(0.03, 0.1, 0.3, 0.9), draws=1, **ALL)
+    row = plan.table.iloc[0]
+    assert 1 + WITHIN < plan.pilot_factor < 2  # 30 videos cannot promise 15%
     assert row["width"] == pytest.approx(widths(pilot, 100).item(), rel=WITHIN)
     assert row["alpha"] == pytest.approx(law.alpha(pilot["A/random"].laws["hierarchical"].values, 100).mean())
 

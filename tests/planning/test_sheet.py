@@ -32,9 +32,18 @@ def plan(annotations):
 def test_has_a_row_for_each_call_and_draws_only_random_frames_again(plan):
     sheet = plan.run_sheet(strategies=STRATEGIES)
     calls = plan.recommended["calls"]
-    assert list(
-        sheet
-    ) == "video question tier strategy budget distance length draw frame_times correct".split(" ")
+    assert list(sheet) == [
+        "video",
+        "question",
+        "tier",
+        "strategy",
+        "budget",
+        "distance",
+        "length",
+        "draw",
+        "frame_times",
+        "correct",
+    ]
     assert sheet["strategy"].value_counts().to_dict() == {
         "random": calls,
         "uniform": calls / 2,
