@@ -74,10 +74,10 @@ def test_a_pilot_supplies_questions_budgets_and_strategy_and_is_marked_simulated
         plan.run_sheet()
 
 
-def test_extrapolation_is_named(pilot):
-    notes = " ".join(bl.plan(pilot=pilot, distances=[20, 3000], distance=9000, **SMALL).notes)
-    assert "9000 s lies outside" in notes
-    assert "extrapolated to distances" in notes
+def test_a_distance_beyond_the_questions_is_named():
+    assert any(
+        "9000 s lies outside" in note for note in bl.plan(distances=[20, 300], distance=9000, **SMALL).notes
+    )
 
 
 def test_the_order_of_annotations_and_the_executor_change_nothing(annotations):

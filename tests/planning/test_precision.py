@@ -109,11 +109,12 @@ def test_alpha_depends_on_the_range_of_budgets_and_the_plan_says_so():
     assert any("different ranges" in note for note in plan.notes)
 
 
-@pytest.mark.parametrize("distance", [30, 200])
-def test_a_design_with_one_distance_gets_the_pilots_alpha_there(pilot, distance):
+def test_a_design_with_one_distance_gets_the_pilots_alpha_there(pilot):
+    distance = 1000
     plan = bl.plan(pilot=pilot, distances=[distance], videos=50, questions=1, budgets=THREE, draws=1)
     expected = law.alpha(pilot["A/random"].laws["hierarchical"].values, distance).mean()
     assert plan.table["alpha"].item() == pytest.approx(expected)
+    assert any("extrapolated to distances" in note for note in plan.notes)
 
 
 def test_a_pilots_process_does_not_move_with_the_design(pilot, annotations):
