@@ -24,11 +24,9 @@ def predictive_range(fit: Fit, statistics: Statistics) -> Check:
     values, labels = np.vstack([statistics.observed, replicates]), statistics.labels
     found = {"accuracy": values[:, labels["statistic"] == "budget"].mean(axis=1)}
     for axis in ("budget", "distance"):
-        own = labels[axis][labels["statistic"] == axis]
+        own = labels[labels["statistic"] == axis].sort_values(axis).index.to_numpy()
         if len(own) > 1:
-            found[f"change with {axis}"] = (
-                values[:, own.index[own.argmax()]] - values[:, own.index[own.argmin()]]
-            )
+            found[f"change with {axis}"] = values[:, own[-1]] - values[:, own[0]]
     table, worst = compared(pd.DataFrame({"statistic": list(found)}), np.column_stack(list(found.values())))
     if worst["p_adjusted"] > SURPRISING:
         lower, upper = table.loc[0, ["lower", "upper"]]

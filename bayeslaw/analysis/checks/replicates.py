@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from bayeslaw.analysis.checks.verdict import LEVEL, SURPRISING, Check, adjusted, grouped, where
+from bayeslaw.analysis.checks.verdict import LEVEL, Check, adjusted, grouped, where
 from bayeslaw.configuration import Fit
 from bayeslaw.data.selection import items
 from bayeslaw.draws import quantiles, tails
@@ -15,6 +15,8 @@ from bayeslaw.hierarchical.spec import EFFECTS
 from bayeslaw.law import Array
 
 REPLICATES = 200
+# Laxer than the other checks' threshold: a model that has seen the answers is rarely surprised by them.
+UNEXPECTED = 0.05
 _PHRASES = {
     "video spread": "the spread of accuracy between videos",
     "always right": "the share of questions that are always right",
@@ -89,8 +91,10 @@ def _summing(group: Array) -> csr_array:
 
 def compared(labels: pd.DataFrame, values: Array) -> tuple[pd.DataFrame, pd.Series]:
     """The table for observed statistics (the first row) and their replicates, and its oddest row."""
+    # A small share is skewed, which would hide one that is too small; the arcsine evens out its tails.
+    even = np.where((values >= 0).all(axis=0), np.arcsin(np.sqrt(values.clip(0, 1))), values)
     # Scaling by all rows alike keeps the observed one exchangeable with the rest, so its rank is a p-value.
-    z = (values - values.mean(axis=0)) / values.std(axis=0).clip(1e-9)
+    z = (even - even.mean(axis=0)) / even.std(axis=0).clip(1e-9)
     observed, (lower, upper) = values[0], quantiles(values[1:], tails(LEVEL))
     tail = np.minimum((values >= observed - 1e-12).mean(axis=0), (values <= observed + 1e-12).mean(axis=0))
     table = labels.assign(observed=observed, predicted=values[1:].mean(axis=0), lower=lower, upper=upper)
@@ -101,11 +105,14 @@ def compared(labels: pd.DataFrame, values: Array) -> tuple[pd.DataFrame, pd.Seri
 def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple[Check, Array]:
     """The check, and each row's mean chance."""
     name = f"predictive, {'new' if new_videos else 'these'} videos"
-    posterior = predictive.thinned(fit.idata["posterior"].to_dataset(), REPLICATES)
+    variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
+    # Short chains reuse their draws: too few replicates could never give a small p-value.
+    chosen = np.arange(REPLICATES) * len(variables["conditional"]) // REPLICATES
+    variables = {variable: values[chosen] for variable, values in variables.items()}
     rng = np.random.default_rng([fit.settings.seed, 3, new_videos])
-    replicates, chances = statistics.replicated(predictive.stacked(fit.structure, posterior), new_videos, rng)
+    replicates, chances = statistics.replicated(variables, new_videos, rng)
     table, worst = compared(statistics.labels, np.vstack([statistics.observed, replicates]))
-    odd = set(table["statistic"][table["p_adjusted"] <= SURPRISING])
+    odd = set(table["statistic"][table["p_adjusted"] <= UNEXPECTED])
     if not odd:
         detail = f"Replicates match the answers on {len(table)} statistics, allowing for their number."
         return Check(name, "pass", detail, table), chances

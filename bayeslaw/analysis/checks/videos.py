@@ -70,6 +70,9 @@ def clustering(fit: Fit) -> Check | None:
     of = " of α, a and e" * (len(judged) > 1)
     seen = f"Intervals{of} that respect videos are {span} times as wide as the cell bootstrap's."
     if not judged or ratios.max() <= _MUCH_WIDER:
-        return Check("clustering", "pass", f"{seen} Some difference is expected.", table)
+        why = "Some difference is expected."
+        if ratios.max() < 1 / _MUCH_WIDER:
+            why = "That one counts the law's misses in a few cells as noise, so do not rely on its width."
+        return Check("clustering", "pass", f"{seen} {why}", table)
     advice = f"The cell bootstrap is far too sure here: quote the {methods[-1]} intervals."
     return Check("clustering", "warn", f"{seen} {advice}", table, ("wls-cell",))
