@@ -1,0 +1,122 @@
+"""A methods paragraph that says what was done to these data, ready to paste."""
+
+from collections.abc import Iterable
+from importlib.metadata import version
+
+from bayeslaw.analysis import wording
+from bayeslaw.configuration import Fit
+from bayeslaw.data.raw import count
+from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS
+from bayeslaw.report import shown
+from bayeslaw.resampling import RESAMPLES
+from bayeslaw.study import Study
+from bayeslaw.version import __version__
+
+_SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "distance slope"}
+
+
+def paragraph(study: Study) -> str:
+    fits = list(study.fits.values())
+    sampled = [fit for fit in fits if fit.trace is not None]
+    libraries = ["NumPy", *["nutpie", "Numba"] * bool(sampled)]
+    parts = [
+        "All answers were simulated." * study.results.simulated,
+        _data(study),
+        _laws(fits),
+        _model(study, sampled) if sampled else "",
+        _least_squares(fits, bool(sampled)),
+        "Configurations were compared on the budgets and, where they had any, the questions that they shared."
+        * bool(shown.pairs(study, study.distance)["estimate"].notna().any() if len(study) > 1 else False),
+        f"Intervals are equal-tailed, at {shown.LEVEL:.0%}.",
+        f"We used bayeslaw {__version__} with "
+        f"{wording.listing([f'{name} {version(name)}' for name in libraries])}, and seed {study.settings.seed}.",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _range(values: Iterable[int]) -> str:
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(f"{value:,}" for value in (ordered[0], ordered[-1])))
+
+
+def _data(study: Study) -> str:
+    table, fits = study.results.table, study.fits.values()
+    read, fitted = int(table["trials"].sum()), sum(int(fit.sample.trials.sum()) for fit in fits)
+    named = table[table["video"] != ""]
+    text = f"We analysed {count(read, 'answer')} from {count(len(study), 'configuration')}"
+    text += f" (each {study.by} apart)" * bool(study.by)
+    text += f" to {wording.questions(named)}" if len(named) else ""
+    for unit, rows in table.groupby("unit"):
+        text += f", at {wording.budgets(rows['budget'], str(unit))}"
+    kinds = {finding.kind for fit in fits for finding in fit.sample.findings}
+    reasons = ["budgets outside 0.03 ≤ B < 1"] * ("budget range" in kinds)
+    reasons += ["questions or budgets missing from the full grid"] * ("incomplete grid" in kinds)
+    return f"{text}." + f" We set aside {read - fitted:,} of them ({wording.listing(reasons)})." * (
+        fitted < read
+    )
+
+
+def _laws(fits: list[Fit]) -> str:
+    forms: dict[str, list[str]] = {}
+    for fit in fits:
+        if not fit.sample.unfit:
+            forms.setdefault(fit.form.describe(), []).append(fit.config)
+    unfit = [fit.config for fit in fits if fit.sample.unfit]
+    left = f" No law could be estimated for {shown.some(unfit)}." * bool(unfit)
+    if not forms:
+        return left.strip()
+    laws = [form + f" for {shown.some(names)}" * (len(forms) > 1) for form, names in forms.items()]
+    terms = {term for fit in fits for term in fit.form.terms}
+    symbols = ["P is the chance of a right answer", *["B the frame budget"] * ("a" in terms)]
+    if any("beta" in fit.form.terms and not fit.form.distance_is_length for fit in fits):
+        symbols.append("D the seconds from the evidence to the question")
+    symbols += ["T the video's length"] * ("delta" in terms)
+    slope = "α(D) = a + e·log D" if "e" in terms else "α = a"
+    text = f"We fitted {'; '.join(laws)}, where {wording.listing(symbols)}."
+    text += " Logarithms are to base 10." * (len(terms) > 1)
+    return text + f" {slope} is the gain in log-odds from ten times the frames." * ("a" in terms) + left
+
+
+def _model(study: Study, fits: list[Fit]) -> str:
+    spec, settings = study.settings.spec, study.settings
+    varying: dict[str, dict[str, None]] = {}
+    for fit in fits:
+        for level, terms in fit.structure.effects.items():
+            varying.setdefault(level, {}).update(dict.fromkeys(_SLOPES.get(t, "interaction") for t in terms))
+    levels: dict[str, list[str]] = {}
+    for level, names in varying.items():
+        levels.setdefault(wording.listing(list(names)), []).append(f"by {level}")
+    effects = "; ".join(f"{names} {wording.listing(by)}" for names, by in levels.items())
+    differ = ", where the design allowed" * (len({str(fit.structure.effects) for fit in fits}) > 1)
+    attrs = [fit.idata["posterior"].attrs for fit in fits]
+    found = [fit.convergence for fit in fits if fit.convergence]
+    thinning = max(int(own["thinning"]) for own in attrs)
+    return (
+        f"{'Each configuration got its own' if len(fits) > 1 else 'We used a'} Bayesian logistic regression "
+        + (f"with normal varying effects ({effects}{differ})" if effects else "with no varying effects")
+        + ", and a quadratic term in log B" * any("budget:budget" in fit.structure.terms for fit in fits)
+        + f". Priors were Normal(0, {spec.coefficient_sd:g}) on the centred coefficients"
+        + f" and HalfNormal({spec.scale_sd:g}) on the scales" * bool(effects)
+        + f". We ran NUTS for {count(settings.chains, 'chain')} of {settings.total_draws // settings.chains:,} draws"
+        + f" (thinned by up to {thinning})" * (thinning > 1)
+        + f" after {_range(int(own['tuning_steps']) for own in attrs)} warm-up steps. Reported coefficients are "
+        "posterior medians of population values: for each draw, the law that best fits that draw's "
+        "probabilities, with Bayesian-bootstrap weights on videos. Before weighting, their R-hat was at most "
+        f"{max(own.rhat for own in found):.3f} and their bulk effective sample size at least "
+        f"{min(own.ess for own in found):,.0f}; at most {max(own.divergent for own in found):.1%} of a fit's "
+        "draws diverged."
+    )
+
+
+def _least_squares(fits: list[Fit], also: bool) -> str:
+    able = [fit for fit in fits if fit.laws["wls-cell"].estimable]
+    if not able:
+        return ""
+    cells = _range(int(fit.cells.table()["used"].sum()) for fit in able)
+    videos = " and of whole videos" * any(len(fit.laws["wls-video"].values) > 0 for fit in able)
+    return (
+        f"{'For comparison, we also fitted' if also else 'We fitted'} the law by weighted least squares to the "
+        f"logits of {cells} cells{' per configuration' * (len(able) > 1)} (at least {MIN_ANSWERS} answers each, "
+        f"accuracy clipped to [{CLIP:g}, {1 - CLIP:g}]), with percentile intervals from {RESAMPLES:,} resamples "
+        f"of cells{videos}."
+    )

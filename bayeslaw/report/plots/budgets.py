@@ -1,0 +1,109 @@
+"""Accuracy against budget."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from bayeslaw.analysis.accuracy import curve
+from bayeslaw.analysis.compare import obstacle
+from bayeslaw.analysis.shared import same_unit
+from bayeslaw.configuration import Fit
+from bayeslaw.errors import NotEstimableError
+from bayeslaw.law import SAME
+from bayeslaw.report import shown
+from bayeslaw.report.plots import canvas as furniture
+from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
+from bayeslaw.report.plots.style import look, name
+from bayeslaw.study import Numbers, Study
+
+TOGETHER = 6  # more curves than this hide each other's bands
+_NEAR = 1.25  # a tier's answers are shown at a distance within this factor of their own
+
+
+def accuracy(study: Study, configs: shown.Configs = None, *, ax: Target = None) -> Drawn:
+    """Observed accuracy at each budget, and the law averaged over the questions.
+
+    Up to six configurations share a panel for each unit of budget. More get a panel each, unless `ax` is
+    a single one.
+    """
+    fits = shown.fits(study, configs)
+    units = dict.fromkeys(fit.form.unit for fit in fits)
+    panels = [[fit for fit in fits if fit.form.unit == unit] for unit in units]
+    if apart := len(fits) > TOGETHER and not isinstance(ax, Axes):
+        panels = [[fit] for fit in fits]
+    canvas = Canvas(ax, study.results.simulated, len(panels))
+    for axes, members in zip(canvas.axes, panels, strict=True):
+        _frame(canvas, axes, members, [fit for fit in fits if fit.form.unit == members[0].form.unit])
+        for fit in members:
+            seen, own = shown.observed(fit), look(study, fit.config)
+            axes.vlines(seen["budget"], seen["lower"], seen["upper"], color=own.colour, lw=0.9)
+            axes.plot(seen["budget"], seen["estimate"], **own.points, zorder=3)
+            why = _law(axes, study, fit, None, len(members))
+            if not apart:
+                canvas.key(own.handle, name(fit) + " (no law)" * bool(why), fit)
+        if apart:
+            canvas.title(axes, name(members[0], canvas.letters))
+            if why:
+                canvas.excuse(axes, why)
+    note = f"Points: answers. Lines: the fitted law. {shown.intervals([shown.method(fit) for fit in fits])}."
+    return canvas.finish(furniture.budget_label(fits) if apart else "", "Accuracy", note)
+
+
+def accuracy_by_distance(
+    study: Study, distances: Numbers | None = None, configs: shown.Configs = None, *, ax: Target = None
+) -> Drawn:
+    """The law at each distance, with the answers of the nearest tier. By default, up to five tiers' own."""
+    fits = shown.fits(study, configs)
+    able = [f for f in fits if not obstacle(f, shown.method(f), "alpha") and "beta" in f.form.terms]
+    if not able:
+        raise NotEstimableError("no configuration has a law with both budget and distance")
+    same_unit(able)
+    cells = {fit: fit.cells.table() for fit in able}
+    if distances is None:
+        tiers = np.unique([float(f"{at:.2g}") for at in cells[able[0]]["distance"]])
+        distances = tiers[np.unique(np.linspace(0, len(tiers) - 1, 5).round().astype(int))].tolist()
+    places = shown.distances(study, distances)
+    canvas = Canvas(ax, study.results.simulated, len(places), across=5, height=2.3)
+    for axes, at in zip(canvas.axes, places, strict=True):
+        _frame(canvas, axes, able, able)
+        beyond = [bool(fit.form.outside("distance", at)) for fit in able]
+        if all(beyond):
+            canvas.shade(axes, axes.get_xlim()[1], np.inf)
+        canvas.title(axes, f"D = {at:g} s" + "\n(extrapolated)" * any(beyond))
+        for fit in able:
+            _law(axes, study, fit, at, len(able))
+            away = np.abs(np.log(cells[fit]["distance"] / at))
+            seen = shown.pooled(cells[fit][np.isclose(away, away.min()) & (away < np.log(_NEAR))])
+            axes.plot(
+                seen["budget"], seen["estimate"], **look(study, fit.config).points | {"ms": 4}, zorder=3
+            )
+    for fit in fits:
+        canvas.key(look(study, fit.config).handle, name(fit) + " (no law)" * (fit not in able), fit)
+    note = "Points: answers in the tier nearest each distance. Lines: the fitted law. "
+    note += f"{shown.intervals([shown.method(fit) for fit in able])}."
+    return canvas.finish(furniture.budget_label(able), "Accuracy", note)
+
+
+def _frame(canvas: Canvas, ax: Axes, fits: Sequence[Fit], alike: Sequence[Fit]) -> None:
+    """An axis over every budget of `alike`, shaded where none of `fits` was fitted."""
+    run = np.unique(np.concatenate([shown.observed(fit)["budget"] for fit in alike]))
+    margin = max(1.1, (run[-1] / run[0]) ** 0.05)
+    furniture.log_axis(ax, run[0] / margin, run[-1] * margin, 9 if canvas.across == 1 else 4, run.tolist())
+    ax.set_xlabel(furniture.budget_label(fits) if len(canvas.axes) <= 2 else "")
+    furniture.percent(ax.yaxis)
+    low, high = furniture.extent(fits, "budget")
+    # The margin alone is no extrapolation: no curve enters it.
+    canvas.shade(ax, low if low > run[0] * SAME else 0, high if high < run[-1] / SAME else np.inf)
+
+
+def _law(ax: Axes, study: Study, fit: Fit, distance: float | None, among: int) -> str:
+    """Draw the law over the budgets that were run, or return why there is none."""
+    if why := obstacle(fit, shown.method(fit), "alpha"):
+        return why
+    run = shown.observed(fit)["budget"]
+    grid = np.union1d(np.geomspace(run.min(), run.max(), 13), fit.form.ranges["budget"])
+    at = curve(fit, distance)
+    depth = 0.2 if among <= TOGETHER else 0.08
+    furniture.band(ax, fit, look(study, fit.config), "budget", grid, lambda c: at(c, grid), depth)
+    return ""

@@ -1,0 +1,156 @@
+"""How well the law and the model describe the answers. Each configuration gets a panel."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from bayeslaw import law
+from bayeslaw.configuration import Fit
+from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.report import shown
+from bayeslaw.report.plots import canvas as furniture
+from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
+from bayeslaw.report.plots.style import INK, MUTED, Look, look, name
+from bayeslaw.study import Study
+
+_SHARES = {
+    "always right": "all\nright",
+    "always wrong": "all\nwrong",
+    "lost": "lost",
+    "video spread": "video\nsd",
+}
+_WORST_R2 = -1.0  # one fold far below this would flatten all the others
+
+
+def predicted(study: Study, configs: shown.Configs = None, *, ax: Target = None) -> Drawn:
+    """Each cell's observed accuracy against the law's, with the law's interval."""
+    fits = shown.fits(study, configs)
+    excuses = {fit: draws.note for fit in fits if not (draws := fit.laws[shown.method(fit)]).estimable}
+    canvas = _canvas(study, fits, excuses, ax)
+    seen = []
+    for axes, fit, own in _panels(canvas, study, fits, excuses):
+        cells = fit.cells.table()
+        cells = cells[cells["used"]] if cells["used"].any() else cells
+        places = cells[["budget", "distance", "length"]].to_numpy().T
+        value = fit.laws[shown.method(fit)].of(lambda c, at=places: law.accuracy(c, *at))  # type: ignore[misc]
+        faint = len(cells) > 40
+        axes.hlines(cells["accuracy"], *value.interval(shown.LEVEL), color=own.colour, lw=0.7, alpha=0.4)
+        axes.plot(value.estimate, cells["accuracy"], **own.points | {"ms": 3 if faint else 4.5, "mew": 0.3})
+        seen += [*value.estimate, *cells["accuracy"]]
+    ends = max(0, min(seen) - 0.04) - 0.01, min(1, max(seen) + 0.04) + 0.01
+    for axes, fit in zip(canvas.axes, fits, strict=True):
+        axes.set(xlim=ends, ylim=ends)
+        axes.locator_params(nbins=4)
+        furniture.percent(axes.xaxis, axes.yaxis)
+        if fit not in excuses:
+            axes.plot(ends, ends, color=MUTED, lw=0.7, zorder=1)
+    note = "A point for each cell of budget, distance and length. Bars: the law's "
+    note += f"{shown.intervals([shown.method(fit) for fit in fits])}."
+    return canvas.finish("Predicted", "Observed", note)
+
+
+def predictive(
+    study: Study,
+    statistic: str = "budget",
+    configs: shown.Configs = None,
+    *,
+    new_videos: bool = False,
+    ax: Target = None,
+) -> Drawn:
+    """The answers against the model's replications of them.
+
+    `statistic` is "budget" or "distance", for accuracy along either, or "questions", for the shares that
+    are always right, always wrong or lost as frames are added, and the spread between videos.
+    """
+    if statistic not in ("budget", "distance", "questions"):
+        raise InputError(f"statistic is {statistic!r}; it takes one of: budget, distance, questions")
+    fits, tables, excuses = shown.fits(study, configs), {}, {}
+    for fit in fits:
+        check = study.checks(fit.config).get(f"predictive, {'new' if new_videos else 'these'} videos")
+        if check is None or check.table is None:
+            excuses[fit] = fit.sample.unclustered or "there is no hierarchical fit"
+            continue
+        tables[fit] = check.table[
+            check.table["statistic"].isin(_SHARES if statistic == "questions" else [statistic])
+        ]
+        if tables[fit].empty:
+            excuses[fit] = f"these answers have no check by {statistic}"
+    canvas = _canvas(study, fits, excuses, ax)
+    for axes, fit, own in _panels(canvas, study, fits, excuses):
+        rows = tables[fit]
+        if statistic == "questions":
+            x = np.array([list(_SHARES).index(kind) for kind in rows["statistic"]])
+            axes.set_xticks(range(len(_SHARES)), list(_SHARES.values()))
+            axes.set_xlim(-0.6, len(_SHARES) - 0.4)
+        else:
+            x = rows[statistic].to_numpy()
+            _along(axes, x, canvas)
+        axes.vlines(x, rows["lower"], rows["upper"], color=own.colour, lw=min(7, 50 / len(x)), alpha=0.45)
+        missed = ~rows["observed"].between(rows["lower"], rows["upper"]).to_numpy()
+        for chosen, marker, label in ((~missed, "o", "observed"), (missed, "x", "observed, outside the bar")):
+            if chosen.any():
+                (points,) = axes.plot(
+                    x[chosen], rows["observed"][chosen], marker, color=INK, ms=3 + 2 * (marker == "x")
+                )
+                canvas.key(points, label)
+    for axes in canvas.axes:
+        furniture.percent(axes.yaxis)
+    labels = {"budget": furniture.budget_label(fits), "distance": furniture.distance_label(fits)}
+    note = f"Bars: where the model puts replicated answers for {'new' if new_videos else 'these'} videos."
+    return canvas.finish(labels.get(statistic, ""), "Accuracy" if statistic in labels else "Share", note)
+
+
+def cross_validation(study: Study, configs: shown.Configs = None, *, ax: Target = None) -> Drawn:
+    """The paper's R² at each budget when that budget is left out, against its R² in sample."""
+    fits = shown.fits(study, configs)
+    folds = study.cross_validation().dropna(subset="r2")
+    excuses = {
+        fit: fit.sample.unfit or "too few budgets or cells to leave one budget out"
+        for fit in fits
+        if fit.config not in set(folds["config"])
+    }
+    canvas = _canvas(study, fits, excuses, ax)
+    in_sample = study.paper().set_index("config")["r2"]
+    for axes, fit, own in _panels(canvas, study, fits, excuses):
+        rows = folds[folds["config"] == fit.config]
+        x, r2 = rows["budget"].to_numpy(), rows["r2"].to_numpy()
+        _along(axes, x, canvas)
+        axes.axhline(0, color=MUTED, lw=0.7)
+        canvas.key(axes.axhline(in_sample[fit.config], color=INK, lw=0.8, ls=(0, (3, 2))), "R² in sample")
+        axes.vlines(x, 0, r2.clip(_WORST_R2), color=own.colour, lw=0.9)
+        axes.plot(x[r2 >= _WORST_R2], r2[r2 >= _WORST_R2], **own.points)
+        if (below := r2 < _WORST_R2).any():
+            axes.plot(x[below], r2.clip(_WORST_R2)[below], "v", color=own.colour, mfc="white", ms=5)
+            canvas.key(Line2D([], [], color=INK, marker="v", mfc="white", ms=5, ls=""), "below −1")
+        axes.set_ylim(min(0, r2.clip(_WORST_R2).min()) - 0.1, 1.05)
+    note = (
+        "The paper's estimator. Below zero, the law predicts that budget's cells worse than their mean does."
+    )
+    return canvas.finish(furniture.budget_label(fits), "Held-out R²", note)
+
+
+def _canvas(study: Study, fits: Sequence[Fit], excuses: dict[Fit, str], ax: Target) -> Canvas:
+    if len(excuses) == len(fits):
+        raise NotEstimableError(excuses[fits[0]])
+    return Canvas(ax, study.results.simulated, len(fits), height=1.75 if len(fits) == 4 else None)
+
+
+def _panels(
+    canvas: Canvas, study: Study, fits: Sequence[Fit], excuses: dict[Fit, str]
+) -> Iterator[tuple[Axes, Fit, Look]]:
+    """Title every panel, and yield those that have something to draw."""
+    for axes, fit in zip(canvas.axes, fits, strict=True):
+        canvas.title(axes, name(fit, canvas.letters))
+        if fit in excuses:
+            canvas.excuse(axes, excuses[fit])
+            axes.set_xticks([])
+        else:
+            yield axes, fit, look(study, fit.config)
+
+
+def _along(ax: Axes, x: law.Array, canvas: Canvas) -> None:
+    margin = max(1.15, (x.max() / x.min()) ** 0.1)
+    marks = [float(f"{at:.3g}") for at in x]
+    furniture.log_axis(ax, x.min() / margin, x.max() * margin, 8 if canvas.across == 1 else 4, marks)

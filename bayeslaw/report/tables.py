@@ -1,0 +1,252 @@
+"""Tables for a paper. Each function takes a study and returns a `Table`.
+
+A check that fails or warns is marked beside the numbers that it affects.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.analysis import wording
+from bayeslaw.display import METHOD_NAMES
+from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.law import TERMS
+from bayeslaw.report import shown
+from bayeslaw.report.flags import flags
+from bayeslaw.report.table import Cell, Table, estimate, number
+from bayeslaw.study import Numbers, Study
+
+__all__ = ["Table", "ablations", "accuracy", "alpha", "checks", "coefficients", "comparisons"]
+__all__ += ["cross_validation", "data", "interpretability", "overview"]
+
+_CONFIG = "Configuration"
+_ALPHA = "α is what ten times the frames buy, in log-odds."
+
+
+def overview(study: Study, distance: float | None = None) -> Table:
+    """Each configuration's gain in points from its least to its greatest fitted budget, and its α."""
+    at = shown.distance(study, distance)
+    alphas = shown.preferred(_summary(study, [at], "alpha"), "config")
+    rows, gains = [], []
+    for row in alphas.to_dict("records"):
+        fit, gain = study[row["config"]], shown.gain(study[row["config"]])
+        gains += [gain | {"quantity": "gain"}] if gain else []
+        low, high = fit.form.ranges["budget"]
+        budgets = f"{low:.3g}" + f" to {high:.3g}" * bool(gain) + " frames" * (fit.form.unit == "frames")
+        rows.append(
+            [
+                Cell(fit.config),
+                Cell(budgets),
+                Cell(f"{fit.sample.accuracy:.1%}"),
+                estimate(gain, flags(study, fit.config, "accuracy") * (gain["source"] == "law"), 1)
+                if gain
+                else Cell("n/a"),
+                estimate(row, flags(study, fit.config, "alpha", row["method"])),
+            ]
+        )
+    header = [_CONFIG, "Budgets", "Accuracy", "Gain (points)", shown.alpha_name(at)]
+    remarks = [
+        _ALPHA,
+        "Each row uses its own budgets, so rows with different budgets are not comparable."
+        if len({row[1] for row in rows}) > 1
+        else "",
+        *_remarks(alphas),
+    ]
+    numbers = pd.concat([alphas, pd.DataFrame(gains).drop(columns="sentence", errors="ignore")])
+    return _table(study, "What frames buy", header, rows, "llrrr", numbers, remarks)
+
+
+def alpha(study: Study, distances: Numbers | None = None) -> Table:
+    """α at each distance, by each method."""
+    places = shown.distances(study, distances)
+    table = _summary(study, places, "alpha")
+    rows = [
+        [Cell(str(config)), Cell(METHOD_NAMES[str(method)])]
+        + [estimate(row, flags(study, str(config), "alpha", str(method))) for row in part.to_dict("records")]
+        for (config, method), part in table.groupby(["config", "method"], sort=False)
+    ]
+    header = [_CONFIG, "Method", *map(shown.alpha_name, places)]
+    remarks = [_ALPHA, *_remarks(table, named=False)]
+    return _table(study, "α by method", header, rows, "ll" + "r" * len(places), table, remarks)
+
+
+def coefficients(study: Study, method: str | None = None) -> Table:
+    """The law's coefficients, by one method; by default, the most trusted one."""
+    if method is not None and method not in study.methods:
+        raise InputError(f"method is {method!r}; this study has: {', '.join(study.methods)}")
+    terms = [term for term in TERMS if any(term in fit.form.terms for fit in study.fits.values())]
+    table = _summary(study, study.distances, *terms)
+    table = table[table["method"] == (method or table["config"].map(lambda c: shown.method(study[c])))]
+    rows = [
+        [Cell(str(config))]
+        + [
+            estimate(r, flags(study, str(config), r["quantity"], r["method"]))
+            for r in part.to_dict("records")
+        ]
+        for config, part in table.groupby("config", sort=False)
+    ]
+    laws = table.groupby("law", sort=False)["config"].unique()
+    remarks = [f"{law}{f' for {shown.some(list(names))}' * (len(laws) > 1)}." for law, names in laws.items()]
+    remarks += ["Logarithms are to base 10." + " a is α at 1 s." * ("e" in terms), *_remarks(table)]
+    header = [_CONFIG, *({"beta": "β", "delta": "δ"}.get(term, term) for term in terms)]
+    return _table(study, "Coefficients of the law", header, rows, "l" + "r" * len(terms), table, remarks)
+
+
+def accuracy(study: Study) -> Table:
+    """Observed accuracy at each budget that was run."""
+    parts = [shown.observed(f).assign(config=f.config, unit=f.form.unit) for f in study.fits.values()]
+    table = pd.concat(parts, ignore_index=True)[["config", "unit", "budget", "estimate", "lower", "upper"]]
+    rows = [
+        [Cell(row["config"]), Cell(wording.budgets([row["budget"]], row["unit"])), estimate(row, (), 1, 100)]
+        for row in table.to_dict("records")
+    ]
+    remarks = [f"From the answers, with {shown.intervals([shown.method(f) for f in study.fits.values()])}."]
+    return _table(
+        study, "Accuracy by budget", [_CONFIG, "Budget", "Accuracy (%)"], rows, "llr", table, remarks
+    )
+
+
+def comparisons(study: Study, distance: float | None = None) -> Table:
+    """The gap and ratio of α for every pair, on the rows that the pair shares."""
+    at = shown.distance(study, distance)
+    table = shown.pairs(study, at)
+    if table.empty:
+        raise NotEstimableError("a comparison needs two configurations")
+    rows, remarks = [], []
+    gaps, ratios = (table[table["quantity"] == name].to_dict("records") for name in ("gap", "ratio"))
+    for gap, ratio in zip(gaps, ratios, strict=True):
+        doubts, p = flags(study, [gap["a"], gap["b"]], "alpha", gap["method"]), gap["p_greater"]
+        chance = "> 0.99" if p > 0.99 else "< 0.01" if p < 0.01 else number(p)
+        unknown = ratio["lower"] == -np.inf and ratio["upper"] == np.inf
+        times = Cell("unknown") if unknown else estimate(ratio, doubts)
+        rows.append([Cell(gap["a"]), Cell(gap["b"]), estimate(gap, doubts), times, Cell(chance)])
+        if not gap["paired"] and not np.isnan(gap["estimate"]):
+            remarks.append("Pairs with no questions in common are unpaired.")
+    remarks += [
+        "Each pair is compared on the questions and budgets that it shares, so a gap need not be the "
+        "difference of the separate estimates. A ratio is unknown when both α may be zero.",
+        *_remarks(table.assign(config=table["a"] + " against " + table["b"])),
+    ]
+    header = ["A", "B", "Gap, A − B", "Ratio, A ÷ B", "P(A > B)"]
+    return _table(study, f"Comparisons of {shown.alpha_name(at)}", header, rows, "llrrr", table, remarks)
+
+
+def ablations(study: Study) -> Table:
+    """The paper's fit statistics, with R² when e or β is left out."""
+    columns = {"r2": "R²", "r2_without_e": "without e", "r2_without_beta": "without β"}
+    columns |= {"pearson_r": "Pearson r", "answer_r2": "R² per answer", "majority": "Majority"}
+    table = study.paper()[["config", "cells", *columns]]
+    rows = [
+        [Cell(row["config"]), Cell(number(row["cells"], 0)), *(Cell(number(row[key], 3)) for key in columns)]
+        for row in table.to_dict("records")
+    ]
+    remarks = [
+        "The paper's estimator. R² is weighted, over cell logits; r is between predicted and observed cell "
+        "accuracy. Majority is the score from always guessing the commoner outcome."
+    ]
+    header = [_CONFIG, "Cells", *columns.values()]
+    return _table(study, "Fit and ablations", header, rows, "l" + "r" * 7, table, remarks)
+
+
+def cross_validation(study: Study) -> Table:
+    """The paper's leave-one-budget-out R², pooled and by fold."""
+    folds, pooled = study.cross_validation(), study.paper()[["config", "r2", "cv_r2"]]
+    rows = []
+    for row in pooled.to_dict("records"):
+        own = folds[folds["config"] == row["config"]].dropna(subset="r2").sort_values("r2")
+        worst = f"{number(own['r2'].iloc[0])} at {own['budget'].iloc[0]:.3g}" if len(own) else "n/a"
+        negative = f"{(own['r2'] < 0).sum()} of {len(own)}" if len(own) else "n/a"
+        values = [number(row["r2"]), number(row["cv_r2"]), number(own["r2"].median()), worst, negative]
+        rows.append([Cell(text) for text in (row["config"], *values)])
+    header = [_CONFIG, "R² in sample", "Held out", "Median fold", "Worst fold", "Negative folds"]
+    table = pooled.merge(
+        folds[["config", "budget", "cells", "r2"]].rename(columns={"r2": "fold_r2"}), how="left"
+    )
+    remarks = ["The paper's estimator, fitted without one budget and scored on that budget's cells."]
+    return _table(study, "Leave one budget out", header, rows, "lrrrrr", table, remarks)
+
+
+def interpretability(study: Study, distance: float | None = None) -> Table:
+    """The paper's test and failure modes, beside α's own interval."""
+    at = shown.distance(study, distance)
+    table = study.paper(shown.argument(at))[["config", "r2", "interpretable", "failure_mode", "note"]]
+    slopes = _summary(study, [at], "a").query("method == 'wls-cell'").to_dict("records")
+    alphas = shown.preferred(_summary(study, [at], "alpha"), "config")
+    rows = []
+    for row, a, own in zip(table.to_dict("records"), slopes, alphas.to_dict("records"), strict=True):
+        verdict = "n/a" if np.isnan(a["estimate"]) else "passes" if row["interpretable"] else "does not pass"
+        rows.append(
+            [
+                Cell(row["config"]),
+                Cell(number(row["r2"])),
+                estimate(a | {"extrapolated": False}, flags(study, row["config"], "a", "wls-cell")),
+                Cell(verdict),
+                Cell(row["failure_mode"] or "none"),
+                estimate(own, flags(study, row["config"], "alpha", own["method"])),
+            ]
+        )
+    header = [
+        _CONFIG,
+        "R²",
+        "a, cell bootstrap",
+        "Paper's test",
+        "Paper's failure mode",
+        shown.alpha_name(at),
+    ]
+    remarks = [
+        "The paper reads α only when R² ≥ 0.20 and the cell bootstrap's interval for a excludes 0. Nothing "
+        "here is withheld because of that test: the verdict is α's own interval, in the last column.",
+        *_remarks(alphas),
+    ]
+    return _table(study, "The paper's interpretability test", header, rows, "lrrllr", table, remarks)
+
+
+def checks(study: Study) -> Table:
+    """Every check's verdict."""
+    table = study.check()
+    columns = ["config", "check", "status", "detail"]
+    rows = [[Cell(row[key]) for key in columns] for row in table.to_dict("records")]
+    return _table(study, "Checks", [_CONFIG, "Check", "Status", "Detail"], rows, "llll", table, [])
+
+
+def data(study: Study) -> Table:
+    """What was read and what was fitted."""
+    table = shown.audit(study).overview.assign(fitted=[len(study[name].sample.rows) for name in study])
+    table = table.assign(law=[study[name].form.describe() for name in study])
+    counts = ["videos", "questions", "budgets", "rows", "fitted"]
+    rows = [
+        [Cell(row["config"]), *(Cell(f"{row[key]:,}" if row[key] else "no ids") for key in counts)]
+        for row in table.to_dict("records")
+    ]
+    header = [_CONFIG, "Videos", "Questions", "Budgets", "Rows read", "Rows fitted"]
+    return _table(study, "The data", header, rows, "lrrrrr", table, [])
+
+
+def _table(
+    study: Study,
+    name: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    align: str,
+    numbers: pd.DataFrame,
+    remarks: Sequence[str],
+) -> Table:
+    return Table(name, header, rows, align, numbers.reset_index(drop=True), remarks, study.results.simulated)
+
+
+def _summary(study: Study, distances: Sequence[float], *quantities: str) -> pd.DataFrame:
+    table = shown.summary(study, tuple(distances))
+    return table[table["quantity"].isin(quantities)]
+
+
+def _remarks(table: pd.DataFrame, named: bool = True) -> list[str]:
+    """What the intervals and stars are, and every note on the rows, each once."""
+    known = table.dropna(subset="estimate")
+    said = [f"In brackets: {shown.intervals(known['method'].tolist()) if named else '95% intervals'}."] * (
+        len(known) > 0
+    )
+    said += ["* Extrapolated: outside the observed distances."] * bool(known["extrapolated"].any())
+    noted = table[table["note"] != ""].groupby("note", sort=False)["config"].unique()
+    notes = [f"{shown.some(list(names), 3)}: {note}." for note, names in noted.items()]
+    return said + (notes if len(notes) <= 8 else [*notes[:7], "The CSV has the other rows' notes."])
