@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -92,9 +93,17 @@ class Fit:
     @property
     def model(self) -> pm.Model:
         """A fresh PyMC model whose free variables are those of `idata.posterior`."""
+        return self.extended(None)
+
+    def extended(self, chance: Callable[[Any], Any] | None) -> pm.Model:
+        """`model`, with each row's chance of a right answer computed by `chance(logits)` and kept as `p`.
+
+        `chance` runs inside the model, so it can add variables. Sample the result with PyMC, and give its
+        `p` to `population`.
+        """
         from bayeslaw.hierarchical.model import build
 
-        return build(self.structure)
+        return build(self.structure, chance)
 
     def posterior_predictive(self, new_videos: bool = False, draws: int | None = 400) -> xr.DataTree:
         """`idata`, thinned to about `draws` draws, with replicated answers for these videos or new ones."""

@@ -23,6 +23,13 @@ def dirichlet(videos: Sequence[str], draws: int, seed: int) -> Array:
     return weights.T
 
 
+def widening(effective_videos: float) -> float:
+    """Student's t over the normal, at 95%: the spread between videos is itself estimated from them."""
+    from scipy.special import ndtri, stdtrit  # slow to import, and the paper's estimator has no use for it
+
+    return float(stdtrit(max(effective_videos - 1, 2), 0.975) / ndtri(0.975))
+
+
 def bootstrap(count: int, seed: int) -> Array:
     """How often each of `count` units is drawn, (resamples, count). The same units get the same counts."""
     rng = np.random.default_rng([seed, count])

@@ -53,7 +53,8 @@ def observed(fit: Fit, rows: pd.DataFrame) -> Accuracy:
             notes[method] = f"no interval: {'all answers agree' if mean in (0, 1) else 'too few videos'}"
         elif method == "hierarchical":
             weights = resampling.dirichlet(sorted(rows["video"].unique()), fit.settings.total_draws, seed)
-            draws = mean + (weights - 1) @ ((correct - trials * mean) / (trials.sum() - trials))
+            excess = resampling.widening(trials.sum() ** 2 / (trials**2).sum()) * (weights - 1)
+            draws = mean + excess @ ((correct - trials * mean) / (trials.sum() - trials))
             # One more changed answer: otherwise runs that differ in a single answer differ in every draw.
             draws = (draws + resampling.noise(correct, draws.shape, seed) / trials.sum()).clip(0, 1)
         else:

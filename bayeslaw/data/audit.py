@@ -14,7 +14,7 @@ from bayeslaw.data.selection import MAX_LEVELS, codes, items, levels
 from bayeslaw.law import SAME
 
 _PARTIAL = 0.9  # of the items of the fullest budget
-_MANY_INVALID = 0.05
+MANY_INVALID = 0.05
 _TELLING = 20  # disagreements that two unrelated runs would have, below which agreement shows nothing
 _BINS = 5  # where budgets are too many to list
 
@@ -118,7 +118,7 @@ def _invalid(config: str, rows: pd.DataFrame) -> list[Finding]:
     message = (
         f"{invalid:,} of {answers:,} replies ({invalid / answers:.1%}) chose no option and count as wrong"
     )
-    many = invalid > _MANY_INVALID * answers
+    many = invalid > MANY_INVALID * answers
     return [Finding(config, "invalid", invalid, message, "warn" if many else "note")] if invalid else []
 
 

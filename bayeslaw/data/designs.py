@@ -56,7 +56,7 @@ BUILT_IN = {"river": river, "mlvu": mlvu, "lvomnibench": lvomnibench}
 
 
 def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = None) -> pd.DataFrame:
-    """A built-in design by name, a file of annotations or results, or a table of items or of rows with budgets."""
+    """A built-in design by name, a file of annotations or results, or a table of items."""
     if isinstance(source, pd.DataFrame):
         rows = _complete(source)
     elif str(source) in BUILT_IN:

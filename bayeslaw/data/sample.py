@@ -15,7 +15,7 @@ from bayeslaw.pooled import Pooled
 
 MIN_VIDEOS = 5
 FEW_VIDEOS = 10
-_MAX_LEVERAGE = 0.99
+MAX_LEVERAGE = 0.99
 # In the order in which they are given up. The interaction goes with either of its factors.
 _DISPENSABLE = (("delta",), ("e",), ("delta", "e"), ("beta", "e"), ("a", "e"), TERMS[2:], TERMS[1:])
 
@@ -242,7 +242,7 @@ def _fragility(sample: Sample) -> str:
         return ""
     # A lone video that is always right separates the fit; the design alone then shows what rests on it.
     pooled = sample.pooled or Pooled.fit(sample.x, sample.trials / 2, sample.trials, sample.video)
-    if pooled and pooled.leverages.max() > _MAX_LEVERAGE:
+    if pooled and pooled.leverages.max() > MAX_LEVERAGE:
         return f"rests on one video, {sample.videos[pooled.leverages.max(axis=1).argmax()]!r}"
     return ""
 

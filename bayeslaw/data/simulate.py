@@ -1,7 +1,7 @@
 """Simulated answers whose population law is known."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from bayeslaw.data import designs
 from bayeslaw.data.results import COLUMNS, Results
 from bayeslaw.data.sample import Sample, prepare
 from bayeslaw.data.selection import codes
-from bayeslaw.errors import InputError
+from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.law import TERMS, Array
 from bayeslaw.pooled import logistic
 
@@ -54,11 +54,14 @@ class Logit:
             p = law.expit((x @ theta)[:, None] + spread)
             slope = sample.trials * ((p * (1 - p)) @ weights)
             miss = x.T @ (sample.trials * (law.expit(target) - p @ weights))
-            step = np.linalg.solve(x.T @ (x * slope[:, None]), miss)
+            information = x.T @ (x * slope[:, None])
+            if slope.max() < 1e-9 or np.linalg.cond(information) > 1e13:
+                break
+            step = np.linalg.solve(information, miss)
             if np.abs(step).max() < 1e-9:
                 return _LogitChances(p @ weights, x @ theta, loadings)
             theta += step
-        raise InputError(f"no θ gives the population law of {self}")
+        raise NotEstimableError(f"nearly every answer would be the same under {self}")
 
 
 @dataclass(frozen=True)
@@ -123,6 +126,20 @@ Process = Logit | Memory
 Chances = _LogitChances | _MemoryChances  # each row's chance: `expected`, or `given` unit effects
 
 
+def validate(process: Process) -> None:
+    if not isinstance(process, Logit | Memory):
+        raise InputError(f"{process!r} is not a bayeslaw.Logit or a bayeslaw.Memory")
+    for field in fields(Logit if isinstance(process, Logit) else Memory):
+        value, shape = getattr(process, field.name), np.shape(field.default)  # type: ignore[arg-type]
+        numbers = np.asarray(0.0 if value is None and field.name == "c" else value)
+        if numbers.dtype.kind not in "fiu" or numbers.shape != shape or not np.isfinite(numbers).all():
+            raise InputError(f"{field.name} is {value!r}; it takes {shape[0] if shape else 1} number(s)")
+        if field.name in ("accuracy", "known", "guess", "best") and not 0 <= value <= 1:
+            raise InputError(f"{field.name} is {value!r}; it takes a share between 0 and 1")
+        if field.name == "accuracy" and value in (0, 1):
+            raise InputError(f"accuracy is {value!r}; α cannot be measured when every answer is the same")
+
+
 @dataclass(frozen=True)
 class NearCopy:
     """A rerun of an earlier configuration, with the same video and question effects.
@@ -138,7 +155,9 @@ class NearCopy:
 class Simulator:
     """Processes laid over a design. Making one solves for the truth; drawing answers is then quick."""
 
-    def __init__(self, design: pd.DataFrame, configs: Mapping[str, Process | NearCopy], terms: Sequence[str] = TERMS) -> None:
+    def __init__(
+        self, design: pd.DataFrame, configs: Mapping[str, Process | NearCopy], terms: Sequence[str] = TERMS
+    ) -> None:
         rows = design.sort_values(["video", "question", "distance", "tier", "budget"], ignore_index=True)
         self.rows = rows.assign(config="", model="", strategy="", correct=rows["trials"] / 2, invalid=0)
         self.configs = dict(configs)
@@ -148,7 +167,11 @@ class Simulator:
         self.chances: dict[str, Chances] = {}
         self.expected: dict[str, Array] = {}
         for name, given in self.configs.items():
+            if (process := given.process if isinstance(given, NearCopy) else given) is not None:
+                validate(process)
             if isinstance(given, NearCopy):
+                if not 0 <= given.changed <= 1:
+                    raise InputError(f"changed is {given.changed!r}; it takes a share between 0 and 1")
                 if given.of not in self.chances:
                     raise InputError(f"{name} copies {given.of!r}, which must come before it")
                 own = given.process.chances(whole) if given.process else self.chances[given.of]

@@ -1,13 +1,16 @@
 """The model, as PyMC states it. The sampler's fused log density is held equal to this by a test."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pymc as pm
 
 from bayeslaw.hierarchical.structure import Structure
 
 
-def build(structure: Structure) -> pm.Model:
-    """The non-centred binomial-logit model, with `correct` observed."""
+def build(structure: Structure, chance: Callable[[Any], Any] | None = None) -> pm.Model:
+    """The non-centred binomial-logit model, with `correct` observed. See `Fit.extended` for `chance`."""
     sample, spec = structure.sample, structure.spec
     with pm.Model(coords={**structure.coords, "row": np.arange(len(sample.rows))}) as model:
         theta = pm.Normal("conditional", 0, spec.coefficient_sd, dims="term")
@@ -19,5 +22,6 @@ def build(structure: Structure) -> pm.Model:
             x = pm.Data(f"x_{level}", structure.matrix(terms), dims=("row", f"{level}_term"))
             logits = logits + ((unit * scale)[group] * x).sum(axis=1)
         trials = pm.Data("trials", sample.trials, dims="row")
-        pm.Binomial("correct", n=trials, logit_p=logits, observed=sample.correct, dims="row")
+        link = {"p": pm.Deterministic("p", chance(logits), dims="row")} if chance else {"logit_p": logits}
+        pm.Binomial("correct", n=trials, **link, observed=sample.correct, dims="row")
     return model

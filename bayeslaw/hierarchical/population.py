@@ -4,9 +4,10 @@
 from the pooled fit θ̂ gets from a draw's probabilities to that average law:
 
     r_v = Σ_{i∈v} n·(p_i − p̂_i)·x        m = H⁻¹ Σ r_v
-    law = θ̂ + m + Σ_v (g_v − 1)·(H − H_v)⁻¹·(r_v − H_v·m)
+    law = θ̂ + m + κ·Σ_v (g_v − 1)·(H − H_v)⁻¹·(r_v − H_v·m)
 
 The model supplies the uncertainty within these videos, and the weights g that about which were sampled.
+κ is 1 for many videos, and gives Student's tails for few.
 """
 
 from collections.abc import Iterable
@@ -18,7 +19,7 @@ from bayeslaw.draws import Draws
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.law import Array
 from bayeslaw.pooled import Pooled, by_group
-from bayeslaw.resampling import dirichlet, noise
+from bayeslaw.resampling import dirichlet, noise, widening
 
 
 def population(sample: Sample, scores: Iterable[Array], count: int, seed: int) -> tuple[Draws, Array]:
@@ -29,7 +30,7 @@ def population(sample: Sample, scores: Iterable[Array], count: int, seed: int) -
     pooled = sample.pooled
     if pooled is None or sample.unclustered:
         raise NotEstimableError(f"{sample.config}: {sample.unclustered}")
-    excess = dirichlet(sample.videos, count, seed) - 1
+    excess = widening(pooled.effective_videos) * (dirichlet(sample.videos, count, seed) - 1)
     inverse = np.linalg.inv(pooled.information.sum(axis=0))
     width = len(inverse)
     without = pooled.without.swapaxes(1, 2).reshape(-1, width)

@@ -11,7 +11,7 @@ from bayeslaw import law
 from bayeslaw.analysis import wording
 from bayeslaw.configuration import Fit
 from bayeslaw.data.sample import Sample
-from bayeslaw.data.simulate import Chances, Logit, Memory, Process
+from bayeslaw.data.simulate import Chances, Logit, Memory, Process, validate
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.hierarchical.spec import EFFECTS
 from bayeslaw.law import Array
@@ -97,15 +97,7 @@ def stated(process: Process | None) -> tuple[Process, str]:
         )
     if not isinstance(process, Logit | Memory):
         raise InputError(f"assume is {process!r}; it takes a bayeslaw.Logit or a bayeslaw.Memory")
-    for field in fields(process):
-        value, shape = getattr(process, field.name), np.shape(field.default)  # type: ignore[arg-type]
-        numbers = np.asarray(0.0 if value is None and field.name == "c" else value)
-        if numbers.dtype.kind not in "fiu" or numbers.shape != shape or not np.isfinite(numbers).all():
-            raise InputError(f"{field.name} is {value!r}; it takes {shape[0] if shape else 1} number(s)")
-        if field.name in ("accuracy", "known", "guess", "best") and not 0 <= value <= 1:
-            raise InputError(f"{field.name} is {value!r}; it takes a share between 0 and 1")
-        if field.name == "accuracy" and value in (0, 1):
-            raise InputError(f"accuracy is {value!r}; α cannot be measured when every answer is the same")
+    validate(process)
     return process, f"as stated: {_named(process)}"
 
 

@@ -16,7 +16,7 @@ from scipy.special import ndtr, stdtrit
 
 from bayeslaw import law, parallel
 from bayeslaw.data import designs
-from bayeslaw.data.sample import _MAX_LEVERAGE, prepare
+from bayeslaw.data.sample import MAX_LEVERAGE, prepare
 from bayeslaw.data.selection import codes
 from bayeslaw.data.simulate import Process, Simulator
 from bayeslaw.errors import BayeslawError, InputError, NotEstimableError
@@ -59,10 +59,7 @@ class Scenario:
             )
         items = pool.take(videos, questions)
         ranks = {name: items[f"{name}_rank"].map("{:08d}".format) for name in ("video", "question")}
-        try:
-            simulator = Simulator(designs.grid(items.assign(**ranks), budgets), {"": process})
-        except np.linalg.LinAlgError:
-            raise NotEstimableError("under these assumptions nearly every answer is the same") from None
+        simulator = Simulator(designs.grid(items.assign(**ranks), budgets), {"": process})
         rows, rng = simulator.rows, np.random.default_rng([seed, 5])
         groups = [codes(rows, "video"), codes(rows, "video", "question")]
         replicates = max(4, min(_REPLICATES, round(effort**2 * _CHANCES / len(rows))))
@@ -140,7 +137,7 @@ class _Variances:
 
 def _variances(pooled: Pooled, between: Array, within: Array, contrast: Array) -> _Variances:
     total = pooled.information.sum(axis=0)
-    if np.linalg.cond(total) > _SINGULAR or pooled.leverages.max() > _MAX_LEVERAGE:
+    if np.linalg.cond(total) > _SINGULAR or pooled.leverages.max() > MAX_LEVERAGE:
         return _Variances()
     inverse, count = np.linalg.inv(total), len(between)
     weights, all_videos = inverse @ contrast, between.sum(axis=0)

@@ -42,3 +42,12 @@ def test_a_users_design_keeps_its_rows(answers):
 def test_an_unknown_design_lists_the_known_ones():
     with pytest.raises(bl.InputError, match="river, mlvu, lvomnibench"):
         bl.simulate(design="rivr")
+
+
+@pytest.mark.parametrize(
+    ("process", "cause"),
+    [(bl.Logit(accuracy=40), "share"), (bl.Memory(sd_video=(1,)), "3 number"), (bl.Logit(c=900), "the same")],
+)
+def test_a_process_that_makes_no_sense_is_refused(process, cause):
+    with pytest.raises(bl.BayeslawError, match=cause):
+        bl.simulate({"m": process}, "lvomnibench")

@@ -8,7 +8,7 @@ import pandas as pd
 from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SURPRISING, Check, grouped, where
 from bayeslaw.analysis.paper import CHANCE, MOSTLY_INVALID
 from bayeslaw.configuration import Fit
-from bayeslaw.data.audit import _MANY_INVALID
+from bayeslaw.data.audit import MANY_INVALID
 from bayeslaw.draws import tails
 from bayeslaw.law import Array
 
@@ -71,7 +71,7 @@ def invalid(fit: Fit) -> Check:
         f"and count as wrong, with up to {count[worst] / answers[worst]:.1%} {where(fit, budgets[worst])}."
     )
     # Those at one budget bend α even when they are rare overall; a stray few in a small sample do not.
-    if share <= _MANY_INVALID and not ((count >= 5) & (count > _MANY_INVALID * answers)).any():
+    if share <= MANY_INVALID and not ((count >= 5) & (count > MANY_INVALID * answers)).any():
         return Check(name, "pass", seen, table)
     advice = "α partly measures whether the model replies at all: mend the prompt or the scoring."
     return Check(name, "fail" if share >= MOSTLY_INVALID else "warn", f"{seen} {advice}", table, EVERYTHING)

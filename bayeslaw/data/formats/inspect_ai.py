@@ -59,9 +59,7 @@ def _open(path: Path) -> Any:
     try:
         from inspect_ai.log import read_eval_log
     except ImportError:
-        raise InputError(
-            f"{path}: an Inspect log needs its library: pip install 'bayeslaw[inspect]'"
-        ) from None
+        raise InputError(f"{path}: an Inspect log needs its library: pip install '.[inspect]'") from None
     try:
         limits.check_unpacked(path)
         kind: Any = path.suffix.lower().lstrip(".")
