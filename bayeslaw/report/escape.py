@@ -3,11 +3,7 @@
 import re
 import unicodedata
 
-_GREEK = dict(
-    zip(
-        "αβγδθλμπστΔΣ", "alpha beta gamma delta theta lambda mu pi sigma tau Delta Sigma".split(), strict=True
-    )
-)  # noqa: SIM905
+_GREEK = {c: unicodedata.name(c).split()[-1].lower() for c in "αβγδεθμπρστ"}
 _LATEX = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
     **{c: f"{{{c}}}" for c in "[]*"},  # at the start of a row, these would be arguments of the \\ before
@@ -55,9 +51,10 @@ def latex(text: str) -> str:
 def _latex_character(character: str) -> str:
     if character in _LATEX or character.isascii():
         return _LATEX.get(character, character)
-    base, *marks = unicodedata.normalize("NFD", character)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", character)
+    base, mark = parts[0], parts[1:]
+    if base.isascii() and base.isalpha() and mark in _ACCENTS:
+        return f"\\{_ACCENTS[mark]}{{{base}}}"
     return f"\\ifdefined\\Umathchar {character}\\else{{[U+{ord(character):04X}]}}\\fi{{}}"
 
 

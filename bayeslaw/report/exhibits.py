@@ -52,9 +52,7 @@ def exhibit(title: str, caption: str, draw: Callable[..., Any]) -> Exhibit:
 
 
 def headline(study: Study) -> Exhibit:
-    caption = (
-        "Each point is the accuracy at a budget that was run. Dotted lines go beyond the fitted budgets."
-    )
+    caption = "Where the points leave the band, trust the points: they need no law."
     return exhibit("Accuracy against budget", caption, partial(plots.accuracy, study))
 
 

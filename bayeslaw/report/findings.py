@@ -37,6 +37,7 @@ def findings(study: Study, at: float) -> list[Statement]:
         _comparison(study, at),
         _most_accurate(study),
         _distance(study, table[table["quantity"] == "e"]),
+        _misfit(study),
         _widths(study, at),
         *_missing(study),
     ]
@@ -44,12 +45,11 @@ def findings(study: Study, at: float) -> list[Statement]:
 
 
 def leading_pair(study: Study, at: float) -> dict[str, Any]:
-    """The row of `pairs` with the widest gap, among the clear ones if there are any; empty without one."""
+    """The pair whose gap is surest to be large, with the greater α as "a"; empty where there is none."""
     gaps = _gaps(study, at)
     if gaps.empty:
         return {}
-    widest = gaps.assign(clear=_clear(gaps), size=gaps["estimate"].abs()).sort_values(["clear", "size"])
-    row = widest.iloc[-1]
+    row = gaps.iloc[np.argmax(np.maximum(gaps["lower"], -gaps["upper"]))]
     a, b = (row["a"], row["b"]) if row["estimate"] >= 0 else (row["b"], row["a"])
     return {"a": a, "b": b}
 
@@ -81,7 +81,9 @@ def _doubts(study: Study, rows: pd.DataFrame, quantity: str) -> tuple[Flag, ...]
 def _frames(study: Study, alphas: pd.DataFrame, at: float) -> Statement | None:
     if alphas.empty:
         return None
-    where = wording.at_distance(at) + " (extrapolated)" * bool(alphas["extrapolated"].any())
+    lengths = all(study[name].form.distance_is_length for name in alphas["config"])
+    where = "" if np.isnan(at) else f" on videos of {at:g} s" if lengths else f" with evidence {at:g} s old"
+    where += " (extrapolated)" * bool(alphas["extrapolated"].any())
     helped, hurt = (alphas["config"][side].tolist() for side in (alphas["lower"] > 0, alphas["upper"] < 0))
     unclear = alphas["config"][~_clear(alphas)].tolist()
     meaning = "α, what ten times the frames buy in log-odds,"
@@ -113,9 +115,9 @@ def _points(study: Study, alphas: pd.DataFrame) -> Statement | None:
     claim = f"{best['config']} {'loses' if best['estimate'] < 0 else 'gains'} "
     claim += f"{abs(best['estimate']):.1f} points of accuracy from {ends}."
     source = "its answers" if best["source"] == "answers" else "its fitted law"
-    support = f"The change is {_value(best, 1)}, by {source}."
+    support = f"The interval is {wording.span(best['lower'], best['upper'], 1)} points, from {source}."
     if len(gains) > 1:
-        support += f" That is the largest; the smallest is {_value(gains[-1], 1)} for {gains[-1]['config']}"
+        support += f" No other gains more; the least is {_value(gains[-1], 1)} for {gains[-1]['config']}"
         support += ", over other budgets" * any(gains[-1][end] != best[end] for end in ("from", "to")) + "."
     lawful = [gain["config"] for gain in (best, gains[-1]) if gain["source"] == "law"]
     return Statement(claim, support, flags(study, lawful, "accuracy"))
@@ -133,12 +135,12 @@ def _comparison(study: Study, at: float) -> Statement | None:
     if clear:
         claim = f"{pair['a']} gains more from frames than {pair['b']}."
         if len(gaps) > 1:
-            support += f" This is the widest clear gap; {clear} of the {len(gaps)} pairs differ clearly, with"
+            support += f" This is the clearest gap; {clear} of the {len(gaps)} pairs differ clearly, with"
             support += " no allowance for making many comparisons."
     elif len(gaps) > 1:
         claim, support = (
             "No two configurations clearly differ in what frames buy.",
-            f"At the widest, {said[0]}",
+            f"At the clearest, {said[0]}",
         )
     else:
         claim, support = f"{pair['a']} and {pair['b']} do not clearly differ in what frames buy.", said[0]
@@ -203,6 +205,16 @@ def _distance(study: Study, slopes: pd.DataFrame) -> Statement | None:
     return Statement(f"What frames buy {', and '.join(parts)}.", support, _doubts(study, clear, "e"))
 
 
+def _misfit(study: Study) -> Statement | None:
+    bent = [flag for flag in flags(study, study.configs, "alpha") if flag.check == "fit in budget"]
+    if not bent:
+        return None
+    claim = (
+        f"The straight-line law does not hold across budgets for {shown.some([f.config for f in bent], 4)}."
+    )
+    return Statement(claim, f"{bent[0].config}: " * (len(bent) > 1) + bent[0].detail)
+
+
 def _widths(study: Study, at: float) -> Statement | None:
     table = shown.summary(study, (at,)).query("quantity == 'alpha'")
     table = table[~table["config"].isin(_unconverged(study))]
@@ -213,7 +225,7 @@ def _widths(study: Study, at: float) -> Statement | None:
     if ratios.empty:
         return None
     span = " to ".join(dict.fromkeys(f"{ratio:.1f}" for ratio in (ratios.min(), ratios.max())))
-    claim = f"The paper's cell bootstrap gives intervals for α that are {span} times as wide as these."
+    claim = f"The paper's cell bootstrap makes α's interval {span} times as wide."
     support = "It resamples cells as if they were independent, though they hold the same videos. The numbers "
     return Statement(claim, support + f"above respect videos ({METHOD_NAMES[study.methods[-1]]}).")
 

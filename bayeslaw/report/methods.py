@@ -18,18 +18,17 @@ _SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "dist
 def paragraph(study: Study) -> str:
     fits = list(study.fits.values())
     sampled = [fit for fit in fits if fit.trace is not None]
-    libraries = ["NumPy", *["nutpie", "Numba"] * bool(sampled)]
+    versions = [f"{name} {version(name)}" for name in ["NumPy", *["nutpie", "Numba"] * bool(sampled)]]
     parts = [
         "All answers were simulated." * study.results.simulated,
         _data(study),
         _laws(fits),
         _model(study, sampled) if sampled else "",
         _least_squares(fits, bool(sampled)),
-        "Configurations were compared on the budgets and, where they had any, the questions that they shared."
+        "Configurations were compared on their shared budgets and, where they had any, shared questions."
         * bool(shown.pairs(study, study.distance)["estimate"].notna().any() if len(study) > 1 else False),
         f"Intervals are equal-tailed, at {shown.LEVEL:.0%}.",
-        f"We used bayeslaw {__version__} with "
-        f"{wording.listing([f'{name} {version(name)}' for name in libraries])}, and seed {study.settings.seed}.",
+        f"We used bayeslaw {__version__} with {wording.listing(versions)}, and seed {study.settings.seed}.",
     ]
     return " ".join(filter(None, parts))
 
@@ -90,21 +89,23 @@ def _model(study: Study, fits: list[Fit]) -> str:
     differ = ", where the design allowed" * (len({str(fit.structure.effects) for fit in fits}) > 1)
     attrs = [fit.idata["posterior"].attrs for fit in fits]
     found = [fit.convergence for fit in fits if fit.convergence]
-    thinning = max(int(own["thinning"]) for own in attrs)
+    thinning, draws = max(int(own["thinning"]) for own in attrs), settings.total_draws // settings.chains
+    divergent = max(own.divergent for own in found)
     return (
         f"{'Each configuration got its own' if len(fits) > 1 else 'We used a'} Bayesian logistic regression "
         + (f"with normal varying effects ({effects}{differ})" if effects else "with no varying effects")
         + ", and a quadratic term in log B" * any("budget:budget" in fit.structure.terms for fit in fits)
         + f". Priors were Normal(0, {spec.coefficient_sd:g}) on the centred coefficients"
         + f" and HalfNormal({spec.scale_sd:g}) on the scales" * bool(effects)
-        + f". We ran NUTS for {count(settings.chains, 'chain')} of {settings.total_draws // settings.chains:,} draws"
+        + f". We ran NUTS for {count(settings.chains, 'chain')} of {draws:,} draws"
         + f" (thinned by up to {thinning})" * (thinning > 1)
-        + f" after {_range(int(own['tuning_steps']) for own in attrs)} warm-up steps. Reported coefficients are "
+        + f" after {_range(int(own['tuning_steps']) for own in attrs)} warm-up steps. "
+        "Reported coefficients are "
         "posterior medians of population values: for each draw, the law that best fits that draw's "
         "probabilities, with Bayesian-bootstrap weights on videos. Before weighting, their R-hat was at most "
         f"{max(own.rhat for own in found):.3f} and their bulk effective sample size at least "
-        f"{min(own.ess for own in found):,.0f}; at most {max(own.divergent for own in found):.1%} of a fit's "
-        "draws diverged."
+        f"{min(own.ess for own in found):,.0f}; "
+        + (f"at most {divergent:.2%} of a fit's draws diverged." if divergent else "no draw diverged.")
     )
 
 
@@ -115,8 +116,8 @@ def _least_squares(fits: list[Fit], also: bool) -> str:
     cells = _range(int(fit.cells.table()["used"].sum()) for fit in able)
     videos = " and of whole videos" * any(len(fit.laws["wls-video"].values) > 0 for fit in able)
     return (
-        f"{'For comparison, we also fitted' if also else 'We fitted'} the law by weighted least squares to the "
-        f"logits of {cells} cells{' per configuration' * (len(able) > 1)} (at least {MIN_ANSWERS} answers each, "
-        f"accuracy clipped to [{CLIP:g}, {1 - CLIP:g}]), with percentile intervals from {RESAMPLES:,} resamples "
-        f"of cells{videos}."
+        f"{'For comparison, we also fitted' if also else 'We fitted'} the law by weighted least squares "
+        f"to the logits of {cells} cells{' per configuration' * (len(able) > 1)} "
+        f"(at least {MIN_ANSWERS} answers each, accuracy clipped to [{CLIP:g}, {1 - CLIP:g}]), "
+        f"with percentile intervals from {RESAMPLES:,} resamples of cells{videos}."
     )

@@ -197,7 +197,7 @@ def interpretability(study: Study, distance: float | None = None) -> Table:
     remarks = [
         "The paper reads α only when R² ≥ 0.20 and the cell bootstrap's interval for a excludes 0. Nothing "
         "here is withheld because of that test: the verdict is α's own interval, in the last column.",
-        *_remarks(alphas),
+        *_remarks(alphas, named=False),
     ]
     return _table(study, "The paper's interpretability test", header, rows, "lrrllr", table, remarks)
 

@@ -38,7 +38,7 @@ def accuracy(study: Study, configs: shown.Configs = None, *, ax: Target = None) 
         for fit in members:
             seen, own = shown.observed(fit), look(study, fit.config)
             axes.vlines(seen["budget"], seen["lower"], seen["upper"], color=own.colour, lw=0.9)
-            axes.plot(seen["budget"], seen["estimate"], **own.points, zorder=3)
+            axes.plot(seen["budget"], seen["estimate"], **own.points(), zorder=3)
             why = _law(axes, study, fit, None, len(members))
             if not apart:
                 canvas.key(own.handle, name(fit) + " (no law)" * bool(why), fit)
@@ -75,9 +75,7 @@ def accuracy_by_distance(
             _law(axes, study, fit, at, len(able))
             away = np.abs(np.log(cells[fit]["distance"] / at))
             seen = shown.pooled(cells[fit][np.isclose(away, away.min()) & (away < np.log(_NEAR))])
-            axes.plot(
-                seen["budget"], seen["estimate"], **look(study, fit.config).points | {"ms": 4}, zorder=3
-            )
+            axes.plot(seen["budget"], seen["estimate"], **look(study, fit.config).points(4), zorder=3)
     for fit in fits:
         canvas.key(look(study, fit.config).handle, name(fit) + " (no law)" * (fit not in able), fit)
     note = "Points: answers in the tier nearest each distance. Lines: the fitted law. "

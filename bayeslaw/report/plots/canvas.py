@@ -110,9 +110,12 @@ class Canvas:
 
     def _legend(self, note: str) -> None:
         keys = sorted(self.keys.values(), key=lambda key: isinstance(key[0], Patch))
-        if not keys and not note:
+        if not keys:
+            if self.figure:
+                text = self.figure.supxlabel(plain(note, 115, 6), color=MUTED, **font(SIZE - 1)).get_text()
+                self.figure.set_figheight(self.figure.get_figheight() + _LINE * text.count("\n"))
             return
-        handles, labels = zip(*(keys or [(Patch(visible=False), "")]), strict=True)
+        handles, labels = zip(*keys, strict=True)
         options: dict[str, Any] = {"frameon": False, "prop": font(SIZE - 0.5), "labelcolor": INK}
         options |= {
             "title": plain(note, 115 if self.figure else 45, 6),
@@ -154,6 +157,7 @@ def _dress(ax: Axes) -> None:
     ax.tick_params(color="#aab1bb", labelcolor=MUTED, labelsize=SIZE - 0.5, length=2.5, width=0.7)
     ax.grid(axis="y", color=RULE, lw=0.6)
     ax.set_axisbelow(True)
+    ax.set_ymargin(0.08)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 

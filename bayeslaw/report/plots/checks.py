@@ -18,7 +18,7 @@ from bayeslaw.study import Study
 _SHARES = {
     "always right": "all\nright",
     "always wrong": "all\nwrong",
-    "lost": "lost",
+    "lost": "lost\nlater",
     "video spread": "video\nsd",
 }
 _WORST_R2 = -1.0  # one fold far below this would flatten all the others
@@ -37,7 +37,7 @@ def predicted(study: Study, configs: shown.Configs = None, *, ax: Target = None)
         value = fit.laws[shown.method(fit)].of(lambda c, at=places: law.accuracy(c, *at))  # type: ignore[misc]
         faint = len(cells) > 40
         axes.hlines(cells["accuracy"], *value.interval(shown.LEVEL), color=own.colour, lw=0.7, alpha=0.4)
-        axes.plot(value.estimate, cells["accuracy"], **own.points | {"ms": 3 if faint else 4.5, "mew": 0.3})
+        axes.plot(value.estimate, cells["accuracy"], **own.points(3 if faint else 4.5))
         seen += [*value.estimate, *cells["accuracy"]]
     ends = max(0, min(seen) - 0.04) - 0.01, min(1, max(seen) + 0.04) + 0.01
     for axes, fit in zip(canvas.axes, fits, strict=True):
@@ -120,7 +120,7 @@ def cross_validation(study: Study, configs: shown.Configs = None, *, ax: Target 
         axes.axhline(0, color=MUTED, lw=0.7)
         canvas.key(axes.axhline(in_sample[fit.config], color=INK, lw=0.8, ls=(0, (3, 2))), "R² in sample")
         axes.vlines(x, 0, r2.clip(_WORST_R2), color=own.colour, lw=0.9)
-        axes.plot(x[r2 >= _WORST_R2], r2[r2 >= _WORST_R2], **own.points)
+        axes.plot(x[r2 >= _WORST_R2], r2[r2 >= _WORST_R2], **own.points())
         if (below := r2 < _WORST_R2).any():
             axes.plot(x[below], r2.clip(_WORST_R2)[below], "v", color=own.colour, mfc="white", ms=5)
             canvas.key(Line2D([], [], color=INK, marker="v", mfc="white", ms=5, ls=""), "below −1")

@@ -1,5 +1,7 @@
 """Configurations against each other, on the rows that they share."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -103,7 +105,7 @@ def pairs(
         )
         heads = _labels(study, names, value, 66 // len(names)) if roomy else range(1, len(names) + 1)
         axes.set_xticks(range(len(names)), list(map(str, heads)), **font(SIZE - 1))
-        for i, j in zip(*np.nonzero(~np.eye(len(names), dtype=bool)), strict=True):
+        for i, j in permutations(range(len(names)), 2):
             estimate, lower, upper = gaps[:, i, j]
             text = wording.number(estimate, 2 if len(names) <= 12 else 1)
             text += f"\n{wording.span(lower, upper)}" if roomy and not np.isnan(estimate) else ""

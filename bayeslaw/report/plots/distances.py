@@ -58,7 +58,7 @@ def family(
     for row, nudge, fit in zip(sized.to_dict("records"), nudges, fits, strict=True):
         own = look(study, fit.config)
         right.vlines(row["size"] * nudge, row["lower"], row["upper"], color=own.colour, lw=1.4)
-        right.plot(row["size"] * nudge, row["estimate"], **own.points | {"ms": 6})
+        right.plot(row["size"] * nudge, row["estimate"], **own.points(6))
         canvas.key(own.handle, name(fit), fit)
     right.axhline(0, color=MUTED, lw=0.7)
     right.set_xlabel("Parameters (billions)")
@@ -91,7 +91,10 @@ def reach(fits: Sequence[Fit], distances: Sequence[float]) -> tuple[float, float
     able = [fit for fit in fits if not _why(fit)]
     if not able:
         raise NotEstimableError(f"α cannot be drawn against distance ({fits[0].config}: {_why(fits[0])})")
-    ends = [*furniture.extent(able, "distance"), *distances]
+    seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
+    # A few very long videos would otherwise take most of the axis.
+    low, high = np.quantile(seen, [0.02, 0.98])
+    ends = [max(seen.min(), low / 2), min(seen.max(), high * 2), *distances]
     return np.nanmin(ends) / 1.3, np.nanmax(ends) * 1.3
 
 
@@ -112,14 +115,14 @@ def _curves(
         return
     ax.axhline(0, color=MUTED, lw=0.7)
     for place, fit in enumerate(able):
-        own, ends = look(study, fit.config), fit.form.ranges["distance"]
+        own, ends = look(study, fit.config), np.clip(fit.form.ranges["distance"], *span)
         grid = np.union1d(np.geomspace(*span, 25), ends)
         depth = 0.2 if len(able) <= TOGETHER else 0.06
         furniture.band(ax, fit, own, "distance", grid, lambda c, grid=grid: law.alpha(c, grid), depth)
         # Staggered, so that curves which lie on each other still show their markers.
         marks = ends[0] * (ends[1] / ends[0]) ** ((np.arange(3) + (place + 0.5) / len(able)) / 3)
         heights = fit.laws[shown.method(fit)].of(lambda c, at=marks: law.alpha(c, at))  # type: ignore[misc]
-        ax.plot(marks, heights.estimate, **own.points)
+        ax.plot(marks, heights.estimate, **own.points(4.5))
     seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
     rug = np.unique(np.quantile(seen, np.linspace(0, 1, _RUG), method="nearest"))
     ax.vlines(rug, 0, 0.025, transform=ax.get_xaxis_transform(), color=MUTED, lw=0.5)
@@ -127,4 +130,7 @@ def _curves(
 
 
 def _note(fits: Sequence[Fit]) -> str:
-    return f"{shown.intervals([shown.method(fit) for fit in fits])}. Ticks on the axis: observed distances."
+    return (
+        f"{shown.intervals([shown.method(fit) for fit in fits])}. "
+        "Markers label the lines; ticks on the axis show observed distances."
+    )

@@ -58,7 +58,11 @@ def forest(
                 )
             if own["estimate"].isna().all():
                 why = own["note"].iloc[-1].split(":")[0]
-                spot = {"transform": axes.get_yaxis_transform(), "ha": "center", "va": "center"}
+                spot: dict[str, Any] = {
+                    "transform": axes.get_yaxis_transform(),
+                    "ha": "center",
+                    "va": "center",
+                }
                 axes.text(0.5, place, why, color=MUTED, backgroundcolor="white", **spot, **font(SIZE - 1.5))
             for row in own.to_dict("records"):
                 colour = look(study, fit.config).colour

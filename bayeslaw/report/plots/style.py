@@ -28,13 +28,21 @@ class Look:
     marker: str
     line: Any
 
-    @property
-    def points(self) -> dict[str, Any]:
-        return {"color": self.colour, "marker": self.marker, "ms": 5, "mec": "white", "mew": 0.5, "ls": ""}
+    def points(self, size: float = 5, **more: Any) -> dict[str, Any]:
+        size *= 1 if self.marker in "osD" else 1.3  # pointed markers hold less ink
+        return {
+            "color": self.colour,
+            "marker": self.marker,
+            "ms": size,
+            "mec": "white",
+            "mew": size / 12,
+            "ls": "",
+            **more,
+        }
 
     @property
     def handle(self) -> Line2D:
-        return Line2D([], [], **self.points | {"ls": self.line, "lw": 1.5})
+        return Line2D([], [], **self.points(ls=self.line, lw=1.5))
 
 
 def nth(place: int) -> Look:
