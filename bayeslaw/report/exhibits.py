@@ -1,6 +1,7 @@
 """The figures that a report of this study holds, drawn as SVG without pyplot."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -45,9 +46,10 @@ def exhibit(title: str, caption: str, draw: Callable[..., Any]) -> Exhibit:
         try:
             draw(ax=figure)
         except NotEstimableError as error:
-            return Exhibit(title, str(error))
+            return Exhibit(title, str(error)[:1].upper() + str(error)[1:])
         canvas.print_svg(text, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    svg = text.getvalue()
+    # Hundredths of a point are enough, and paths are most of the file.
+    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|\n", r"\1", path[0]), text.getvalue())
     return Exhibit(title, caption, svg[svg.index("<svg") :])
 
 
@@ -58,17 +60,20 @@ def headline(study: Study) -> Exhibit:
 
 def estimates(study: Study, distances: list[float], at: float) -> list[Exhibit]:
     wanted = None if shown.argument(at) is None else distances
-    few, which = study.configs, ""
-    if len(study) > TOGETHER:
+    first = study[study.configs[0]].form.unit
+    few = [name for name in study if study[name].form.unit == first]
+    which = f" Only configurations whose unit is {first!r} are shown." * (len(few) < len(study))
+    if len(few) > TOGETHER:
         table = shown.preferred(shown.summary(study, (at,)).query("quantity == 'alpha'"), "config")
-        order = table.dropna(subset="estimate").sort_values("estimate")["config"].tolist()
+        ranked = table.dropna(subset="estimate").sort_values("estimate")["config"]
+        order = [name for name in ranked if name in few]
         if order:
             few = [name for name in few if name in (*order[:2], *order[-2:])]
-            which = " These are the configurations with the two least and the two greatest α."
+            which += " These are the configurations with the two least and the two greatest α."
     return [
         exhibit(
             "α against distance",
-            "A line that falls means that frames help less as the evidence recedes.",
+            "Where a line falls, frames help less as the evidence recedes. Markers only label the lines.",
             partial(plots.alpha, study, distances=wanted),
         ),
         exhibit(
@@ -143,5 +148,5 @@ def _families(study: Study) -> dict[str, dict[str, float]]:
     """Sets of configurations whose names differ only in a size such as "8B"."""
     found: dict[str, dict[str, float]] = {}
     for name, size in groups.sizes(study.configs, "").items():
-        found.setdefault(groups._SIZE.sub("*", name, count=1), {})[name] = size
+        found.setdefault(re.sub(r"(?i)[\d.]+[BM](?![a-z])", "*", name, count=1), {})[name] = size
     return {title: sizes for title, sizes in found.items() if len(set(sizes.values())) > 1}

@@ -39,6 +39,7 @@ def findings(study: Study, at: float) -> list[Statement]:
         _distance(study, table[table["quantity"] == "e"]),
         _misfit(study),
         _widths(study, at),
+        _unclustered(study),
         *_missing(study),
     ]
     return [statement for statement in found if statement]
@@ -82,7 +83,7 @@ def _frames(study: Study, alphas: pd.DataFrame, at: float) -> Statement | None:
     if alphas.empty:
         return None
     lengths = all(study[name].form.distance_is_length for name in alphas["config"])
-    where = "" if np.isnan(at) else f" on videos of {at:g} s" if lengths else f" with evidence {at:g} s old"
+    where = "" if np.isnan(at) else f" on videos of {at:g} s" if lengths else f" at a distance of {at:g} s"
     where += " (extrapolated)" * bool(alphas["extrapolated"].any())
     helped, hurt = (alphas["config"][side].tolist() for side in (alphas["lower"] > 0, alphas["upper"] < 0))
     unclear = alphas["config"][~_clear(alphas)].tolist()
@@ -93,8 +94,8 @@ def _frames(study: Study, alphas: pd.DataFrame, at: float) -> Statement | None:
         claim, support = f"More frames {verb} {top['config']}{where}.", f"{meaning} is {_value(top)}."
         return Statement(claim, support, _doubts(study, alphas, "alpha"))
     share = {0: "none of the", len(alphas): "all"}.get(len(helped), f"{len(helped)} of the")
-    claim = f"More frames clearly help {share} {len(alphas)} configurations"
-    claim += " with an estimate" * (len(alphas) < len(study)) + f"{where}."
+    claim = f"More frames clearly help {share} {len(alphas)} ".replace("all 2 ", "both ")
+    claim += f"{'estimated ' * (len(alphas) < len(study))}configurations{where}."
     support = (
         f"{meaning} runs from {_value(bottom)} for {bottom['config']} to {_value(top)} for {top['config']}."
     )
@@ -115,7 +116,7 @@ def _points(study: Study, alphas: pd.DataFrame) -> Statement | None:
     claim = f"{best['config']} {'loses' if best['estimate'] < 0 else 'gains'} "
     claim += f"{abs(best['estimate']):.1f} points of accuracy from {ends}."
     source = "its answers" if best["source"] == "answers" else "its fitted law"
-    support = f"The interval is {wording.span(best['lower'], best['upper'], 1)} points, from {source}."
+    support = f"By {source}, the change is {_value(best, 1)} points."
     if len(gains) > 1:
         support += f" No other gains more; the least is {_value(gains[-1], 1)} for {gains[-1]['config']}"
         support += ", over other budgets" * any(gains[-1][end] != best[end] for end in ("from", "to")) + "."
@@ -170,7 +171,10 @@ def _most_accurate(study: Study) -> Statement | None:
     where, score = wording.budgets([budget], fits[0].form.unit), f"{rows['estimate'].iloc[0]:.1%}"
     among = f" of the {len(rows)} that were run there" * (len(rows) < len(study))
     claim = f"At {where}, {fits[0].config} is the most accurate{among}, with {score}."
-    if not gap["lower"] > 0:
+    if np.isnan(gap["lower"]):
+        claim = f"At {where}, {fits[0].config} scores highest{among}, with {score}."
+        return Statement(claim, "These answers give no interval for its lead.")
+    if gap["lower"] <= 0:
         claim = (
             f"At {where}, {fits[0].config} scores highest{among}, with {score}, but its lead is not clear."
         )
@@ -228,6 +232,15 @@ def _widths(study: Study, at: float) -> Statement | None:
     claim = f"The paper's cell bootstrap makes α's interval {span} times as wide."
     support = "It resamples cells as if they were independent, though they hold the same videos. The numbers "
     return Statement(claim, support + f"above respect videos ({METHOD_NAMES[study.methods[-1]]}).")
+
+
+def _unclustered(study: Study) -> Statement | None:
+    fits = [fit for fit in study.fits.values() if fit.sample.unclustered and len(fit.laws["wls-cell"].values)]
+    if not fits:
+        return None
+    claim = f"The intervals for {shown.some([fit.config for fit in fits])} ignore videos, and may be far off."
+    why = fits[0].sample.unclustered.removeprefix("not estimable: ")
+    return Statement(claim, f"They come from the paper's cell bootstrap: {why}.")
 
 
 def _missing(study: Study) -> list[Statement]:

@@ -45,8 +45,8 @@ def _data(study: Study) -> str:
     text = f"We analysed {count(read, 'answer')} from {count(len(study), 'configuration')}"
     text += f" (each {study.by} apart)" * bool(study.by)
     text += f" to {wording.questions(named)}" if len(named) else ""
-    for unit, rows in table.groupby("unit"):
-        text += f", at {wording.budgets(rows['budget'], str(unit))}"
+    budgets = [wording.budgets(rows["budget"], str(unit)) for unit, rows in table.groupby("unit")]
+    text += f", at {' or '.join(budgets)}"
     kinds = {finding.kind for fit in fits for finding in fit.sample.findings}
     reasons = ["budgets outside 0.03 ≤ B < 1"] * ("budget range" in kinds)
     reasons += ["questions or budgets missing from the full grid"] * ("incomplete grid" in kinds)

@@ -82,6 +82,13 @@ def intervals(methods: Sequence[str]) -> str:
     return f"{LEVEL:.0%} intervals ({' or '.join(METHOD_NAMES[name] for name in dict.fromkeys(methods))})"
 
 
+def lacking(what: str, why: str) -> str:
+    """Why a figure cannot be drawn, from one configuration's note."""
+    return (
+        f"no configuration has {what}: {why.removeprefix('not in the law: ').removeprefix('not estimable: ')}"
+    )
+
+
 def alpha_name(at: float) -> str:
     return "α" if np.isnan(at) else f"α({at:g} s)"
 

@@ -54,6 +54,11 @@ class Table:
         return self.name + " (simulated data)" * self.simulated
 
     @property
+    def crowded(self) -> bool:
+        """Whether a page should put each interval under its estimate."""
+        return any(sum(bool(cell.interval) for cell in row) > 3 for row in self.rows)
+
+    @property
     def notes(self) -> list[str]:
         """The remarks, then what each mark beside a number stands for."""
         doubts: dict[tuple[str, str], dict[str, None]] = {}

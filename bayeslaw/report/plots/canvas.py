@@ -78,6 +78,7 @@ class Canvas:
 
     def excuse(self, ax: Axes, why: str) -> None:
         """Say why a panel has no curve."""
+        ax.grid(False)
         text = plain(why, self.letters + 2, 7)
         box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 2}
         place = {"ha": "center", "va": "center", "transform": ax.transAxes, "bbox": box, "in_layout": False}
@@ -167,7 +168,9 @@ def log_axis(ax: Axes, low: float, high: float, most: int = 5, marks: Sequence[f
     ax.set_xscale("log")
     ax.set_xlim(low, high)
     ticks = np.unique(marks)
-    crowded = len(ticks) > 1 and np.diff(np.log(ticks)).min() < np.log(high / low) / (most + 2)
+    letters = np.array([len(f"{tick:.3g}") for tick in ticks])
+    room = np.diff(np.log(ticks)) / np.log(high / low) * 5 * most  # in letters
+    crowded = (room < (letters[1:] + letters[:-1]) / 2 + 0.6).any()
     if crowded or not len(ticks):
         decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
         for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):

@@ -43,8 +43,11 @@ def contrast(study: Study, a: str, b: str, distances: Numbers | None = None, *, 
             for side, edge, marker in ((upper == np.inf, high, "^"), (lower == -np.inf, low, "v")):
                 if side[::2].any():
                     where = grid[::2][side[::2]]
-                    axes.plot(where, [edge] * len(where), marker, color=colour, ms=3, clip_on=False)
+                    inside = edge + 0.02 * (low + high - 2 * edge)
+                    axes.plot(where, [inside] * len(where), marker, color=colour, ms=3)
                     canvas.key(Line2D([], [], color=colour, marker="^", ms=4, ls=""), "no bound on that side")
+            if not np.isfinite([estimate, lower, upper]).any():
+                canvas.excuse(axes, "the ratio has no finite value, as B's α is not positive: read the gap")
             lower, upper = (np.clip(end, low, high) for end in (lower, upper))
         axes.fill_between(grid, lower, upper, color=colour, alpha=0.2, lw=0)
         axes.plot(grid, np.where(np.isfinite(estimate), estimate, np.nan), color=colour, lw=1.6)
@@ -115,6 +118,7 @@ def pairs(
     note = f"{shown.alpha_name(at)}{' (extrapolated)' * bool(table['extrapolated'].any())} of the row minus "
     note += f"that of the column, {_pairing(table)}. Coloured and bold where zero lies outside the "
     note += f"{shown.intervals(table.dropna(subset='estimate')['method'].tolist())}."
+    note += " Some fits did not converge." * bool(table["note"].str.contains("did not converge").any())
     return canvas.finish(note=note + " n/a: not comparable." * bool(table["estimate"].isna().any()))
 
 
@@ -130,11 +134,12 @@ def ranks(
     (axes,) = canvas.axes
     _matrix(axes, chances, _CHANCE, labels, True)
     axes.set_xticks(range(len(ranked)), [str(k + 1) for k in range(len(ranked))])
-    for i, j in zip(*np.nonzero(chances >= 0.005), strict=True):
+    for i, j in zip(*np.nonzero(chances > 0.005), strict=True):
         text = ">99" if chances[i, j] > 0.99 else f"{100 * chances[i, j]:.0f}"
         _cell(axes, i, j, text, chances[i, j] == chances[i].max(), len(ranked))
     note = f"Probability (%) of each rank by {shown.alpha_name(ranked['distance'].iloc[0])}"
-    note += " (extrapolated)" * bool(ranked["extrapolated"].any()) + ", on common rows. Rank 1 gains most."
+    note += " (extrapolated)" * bool(ranked["extrapolated"].any()) + ", where rank 1 gains most. "
+    note += f"From {ranked['sentence'].iloc[0].rpartition('), from ')[2]}"
     left_out = table["config"][table["mean_rank"].isna()].tolist()
     return canvas.finish(note=note + f" No α: {shown.some(left_out, 3)}." * bool(left_out))
 

@@ -90,7 +90,7 @@ def reach(fits: Sequence[Fit], distances: Sequence[float]) -> tuple[float, float
     """The ends of a distance axis: a little beyond the data and the distances asked for."""
     able = [fit for fit in fits if not _why(fit)]
     if not able:
-        raise NotEstimableError(f"α cannot be drawn against distance ({fits[0].config}: {_why(fits[0])})")
+        raise NotEstimableError(shown.lacking("α(D)", _why(fits[0])))
     seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
     # A few very long videos would otherwise take most of the axis.
     low, high = np.quantile(seen, [0.02, 0.98])
@@ -119,6 +119,8 @@ def _curves(
         grid = np.union1d(np.geomspace(*span, 25), ends)
         depth = 0.2 if len(able) <= TOGETHER else 0.06
         furniture.band(ax, fit, own, "distance", grid, lambda c, grid=grid: law.alpha(c, grid), depth)
+        if len(fits) == 1:
+            continue
         # Staggered, so that curves which lie on each other still show their markers.
         marks = ends[0] * (ends[1] / ends[0]) ** ((np.arange(3) + (place + 0.5) / len(able)) / 3)
         heights = fit.laws[shown.method(fit)].of(lambda c, at=marks: law.alpha(c, at))  # type: ignore[misc]
@@ -131,6 +133,5 @@ def _curves(
 
 def _note(fits: Sequence[Fit]) -> str:
     return (
-        f"{shown.intervals([shown.method(fit) for fit in fits])}. "
-        "Markers label the lines; ticks on the axis show observed distances."
+        f"{shown.intervals([shown.method(fit) for fit in fits])}. Ticks on the axis show observed distances."
     )

@@ -39,7 +39,7 @@ def forest(
     table = summary.summary(fits, shown.distances(study, distances), shown.LEVEL, "tenfold")
     table = table[table["quantity"] == of]
     if table["estimate"].isna().all():
-        raise NotEstimableError(f"no configuration has {_SYMBOLS.get(of, of)} ({table['note'].iloc[-1]})")
+        raise NotEstimableError(shown.lacking(_SYMBOLS.get(of, of), table["note"].iloc[-1]))
     panels, labels = list(table.groupby("distance", dropna=False)), [name(fit) for fit in fits]
     height = furniture.rows_height(labels, 0.42 if len(fits) < 9 else 0.33) + 0.55
     canvas = Canvas(ax, study.results.simulated, len(panels), across=3, height=height)

@@ -67,7 +67,9 @@ def plain(text: str, width: int = 30, lines: int = 3) -> str:
     if len(text) > width * lines:
         half = (width * lines - 1) // 2
         text = f"{text[:half]}…{text[-half:]}"
-    parts = textwrap.wrap(text, width)
+    head, slash, tail = text.rpartition("/")
+    halves = [head + slash, tail]
+    parts = halves if max(map(len, halves)) <= width < len(text) else textwrap.wrap(text, width)
     if len(parts) > lines:
         parts = [text[start : start + width] for start in range(0, len(text), width)]
     return "\n".join(parts).replace("$", r"\$")

@@ -1,0 +1,87 @@
+import io
+import shutil
+import subprocess
+from dataclasses import replace
+from html import escape
+
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+import bayeslaw as bl
+from bayeslaw.report.escape import latex
+from bayeslaw.report.methods import paragraph
+
+TABLES = [name for name in bl.tables.__all__ if name != "Table"]
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_names_stay_text_and_simulation_is_marked(study, names, name):
+    table = getattr(bl.tables, name)(study)
+    html = MarkdownIt().enable("table").render(table.to_markdown())
+    assert all(f">{escape(text)}</td>" in html for text in names)
+    assert html.count("<td") == len(table.rows) * len(table.header)
+    assert "<script>" not in html + table._repr_html_()
+    sheet = pd.read_csv(io.StringIO(table.to_csv()))
+    assert "'=x" in sheet.to_numpy() and "=x" not in sheet.to_numpy()
+    assert sheet["simulated"].all()
+    assert all("(simulated data)" in text for text in (html, table.to_latex(), repr(table)))
+
+
+def test_coefficients_are_the_summarys(study):
+    expected = study.summary().query("method == 'wls-video' and quantity != 'alpha'")
+    table = bl.tables.coefficients(study, "wls-video")
+    np.testing.assert_array_equal(table.data["estimate"], expected["estimate"])
+    a = expected.query("config == '=x' and quantity == 'a'").iloc[0]
+    shown = table.to_frame().set_index("Configuration")
+    assert shown.loc["=x", "a"].startswith(f"{a['estimate']:.2f}* ({a['lower']:.2f} to {a['upper']:.2f})")
+    assert set(shown.loc["silent"]) == {"n/a"}
+    assert any("silent: not estimable" in note for note in table.notes)
+
+
+def test_without_ids_the_table_falls_back_on_the_cell_bootstrap(shaped):
+    table = bl.tables.coefficients(shaped("no ids"))
+    assert set(table.data["method"]) == {"wls-cell"}
+    assert any("cell bootstrap" in note for note in table.notes)
+
+
+def test_the_papers_test_withholds_nothing(shaped):
+    rows = shaped("one").results.table
+    study = bl.wls(rows.assign(correct=np.random.default_rng(0).integers(2, size=len(rows))))
+    (row,) = bl.tables.interpretability(study).rows
+    assert row[3].text == "does not pass"
+    assert " to " in row[-1].interval
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.parametrize("packages", ["booktabs,longtable", "booktabs,longtable,graphicx"])
+def test_latex_compiles(study, tmp_path, packages):
+    tables = [getattr(bl.tables, name)(study) for name in TABLES]
+    tables.append(replace(tables[0], rows=list(tables[0].rows) * 11))
+    for place, table in enumerate(tables):
+        table.save(tmp_path / f"t{place}.tex")
+    inputs = "".join(rf"\input{{t{place}}}\clearpage" for place in range(len(tables)))
+    text = latex(paragraph(study) + "".join(map(chr, range(0x250))))
+    source = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
+    source += rf"{inputs} {text}\end{{document}}"
+    (tmp_path / "main.tex").write_text(source, encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "main.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1500:]
+    assert r"\begin{longtable}" in tables[-1].to_latex()
+
+
+def test_latex_escapes():
+    assert latex("Qwen_2.5 <b>&$") == r"Qwen\_2.5 \textless{}b\textgreater{}\&\$"
+    assert latex("[é]--α") == r"{[}\'{e}{]}-{}-$\alpha$"
+
+
+def test_saving_follows_the_suffix(shaped, tmp_path):
+    table = bl.tables.ablations(shaped("one"))
+    assert table.save(tmp_path / "t.md").read_text(encoding="utf-8") == table.to_markdown()
+    assert pd.read_csv(table.save(tmp_path / "t.csv"))["r2"][0] == pytest.approx(
+        shaped("one").paper()["r2"][0]
+    )
+    with pytest.raises(bl.InputError, match=r"\.csv, \.md, \.tex"):
+        table.save(tmp_path / "t.docx")
