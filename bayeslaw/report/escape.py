@@ -16,6 +16,8 @@ _LATEX = {
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\textasciigrave{}",
+    "“": r"\textquotedblleft{}",
+    "”": r"\textquotedblright{}",
     "−": "$-$",
     "–": r"\textendash{}",
     "—": r"\textemdash{}",

@@ -118,7 +118,7 @@ def _points(study: Study, alphas: pd.DataFrame) -> Statement | None:
     source = "its answers" if best["source"] == "answers" else "its fitted law"
     support = f"By {source}, the change is {_value(best, 1)} points."
     if len(gains) > 1:
-        support += f" No other gains more; the least is {_value(gains[-1], 1)} for {gains[-1]['config']}"
+        support += f" That is the most; the least is {_value(gains[-1], 1)} for {gains[-1]['config']}"
         support += ", over other budgets" * any(gains[-1][end] != best[end] for end in ("from", "to")) + "."
     lawful = [gain["config"] for gain in (best, gains[-1]) if gain["source"] == "law"]
     return Statement(claim, support, flags(study, lawful, "accuracy"))

@@ -65,7 +65,7 @@ class Table:
         for flag in (flag for row in self.rows for cell in row for flag in cell.flags):
             doubts.setdefault((flag.status, flag.check), {})[flag.config] = None
         return [remark for remark in dict.fromkeys(self.remarks) if remark] + [
-            f'{MARKS[status]} The check "{check}" {status}s for {some(list(configs))}.'
+            f"{MARKS[status]}The check “{check}” {status}s for {some(list(configs))}."
             for (status, check), configs in sorted(doubts.items())
         ]
 
@@ -118,7 +118,7 @@ class Table:
             ]
             return "\n".join([*lines, *body, r"\bottomrule", r"\end{longtable}}", ""])
         lines = [r"% Needs \usepackage{booktabs}. With graphicx, a wide table shrinks to fit."]
-        lines += [r"\begin{table*}", r"\centering\small", rf"\caption{{{caption}}}"]
+        lines += [r"\begin{table*}", r"\centering\small", rf"\caption{{{caption}}}\smallskip"]
         lines += [r"\providecommand{\resizebox}[3]{#3}"]
         lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
         lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]

@@ -246,7 +246,7 @@ def _remarks(table: pd.DataFrame, named: bool = True) -> list[str]:
     said = [f"In brackets: {shown.intervals(known['method'].tolist()) if named else '95% intervals'}."] * (
         len(known) > 0
     )
-    said += ["* Extrapolated: outside the observed distances."] * bool(known["extrapolated"].any())
+    said += ["*Extrapolated: outside the observed distances."] * bool(known["extrapolated"].any())
     noted = table[table["note"] != ""].groupby("note", sort=False)["config"].unique()
     notes = [f"{shown.some(list(names), 3)}: {note}." for note, names in noted.items()]
     return said + (notes if len(notes) <= 8 else [*notes[:7], "The CSV has the other rows' notes."])

@@ -63,7 +63,7 @@ def test_a_failed_check_shows_beside_what_it_affects_and_nowhere_else(shaped):
     assert marked(bl.tables.overview(study)) == [("A [order]", 4)]
     assert marked(bl.tables.comparisons(study)) == [("A [order]", 2), ("A [order]", 3)]
     assert marked(bl.tables.coefficients(study)) == []
-    assert '‡ The check "odd" fails for A [order].' in bl.tables.alpha(study).notes
+    assert "‡The check “odd” fails for A [order]." in bl.tables.alpha(study).notes
     assert [flag.check for flag in findings(study, 300)[0].flags] == ["odd"]
 
 

@@ -18,6 +18,7 @@ from bayeslaw.report.plots.style import look, name
 from bayeslaw.study import Numbers, Study
 
 TOGETHER = 6  # more curves than this hide each other's bands
+_NUDGE = 0.005  # of the axis, between points at one budget, so that their bars do not hide each other
 _NEAR = 1.25  # a tier's answers are shown at a distance within this factor of their own
 
 
@@ -35,17 +36,23 @@ def accuracy(study: Study, configs: shown.Configs = None, *, ax: Target = None) 
     canvas = Canvas(ax, study.results.simulated, len(panels))
     for axes, members in zip(canvas.axes, panels, strict=True):
         _frame(canvas, axes, members, [fit for fit in fits if fit.form.unit == members[0].form.unit])
-        for fit in members:
+        left, right = axes.get_xlim()
+        # With one budget there are no curves, and the points can spread out.
+        step = 0.5 / len(members) if right < 1.3 * left else _NUDGE * (len(members) <= TOGETHER)
+        for place, fit in enumerate(members):
             seen, own = shown.observed(fit), look(study, fit.config)
-            axes.vlines(seen["budget"], seen["lower"], seen["upper"], color=own.colour, lw=0.9)
-            axes.plot(seen["budget"], seen["estimate"], **own.points(), zorder=3)
+            x = seen["budget"] * (right / left) ** (step * (place - (len(members) - 1) / 2))
+            axes.vlines(x, seen["lower"], seen["upper"], color=own.colour, lw=0.9)
+            axes.plot(x, seen["estimate"], **own.points, zorder=3)
             why = _law(axes, study, fit, None, len(members))
             if not apart:
                 canvas.key(own.handle, name(fit) + " (no law)" * bool(why), fit)
         if apart:
             canvas.title(axes, name(members[0], canvas.letters))
-            if why:
-                canvas.excuse(axes, why)
+        if why and len(members) == 1:
+            canvas.excuse(axes, why)
+        if all(fit.sample.accuracy in (0, 1) for fit in members):
+            axes.set_ylim(-0.05, 1.05)
     note = f"Points: answers. Lines: the fitted law. {shown.intervals([shown.method(fit) for fit in fits])}."
     return canvas.finish(furniture.budget_label(fits) if apart else "", "Accuracy", note)
 
@@ -75,7 +82,7 @@ def accuracy_by_distance(
             _law(axes, study, fit, at, len(able))
             away = np.abs(np.log(cells[fit]["distance"] / at))
             seen = shown.pooled(cells[fit][np.isclose(away, away.min()) & (away < np.log(_NEAR))])
-            axes.plot(seen["budget"], seen["estimate"], **look(study, fit.config).points(4), zorder=3)
+            axes.plot(seen["budget"], seen["estimate"], **look(study, fit.config).sized(4), zorder=3)
     for fit in fits:
         canvas.key(look(study, fit.config).handle, name(fit) + " (no law)" * (fit not in able), fit)
     note = "Points: answers in the tier nearest each distance. Lines: the fitted law. "

@@ -159,8 +159,8 @@ def _dress(ax: Axes) -> None:
     ax.grid(axis="y", color=RULE, lw=0.6)
     ax.set_axisbelow(True)
     ax.set_ymargin(0.08)
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    for axis, bins in ((ax.xaxis, 5), (ax.yaxis, 6)):
+        axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
 
 
 def log_axis(ax: Axes, low: float, high: float, most: int = 5, marks: Sequence[float] = ()) -> None:

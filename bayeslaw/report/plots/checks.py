@@ -37,12 +37,13 @@ def predicted(study: Study, configs: shown.Configs = None, *, ax: Target = None)
         value = fit.laws[shown.method(fit)].of(lambda c, at=places: law.accuracy(c, *at))  # type: ignore[misc]
         faint = len(cells) > 40
         axes.hlines(cells["accuracy"], *value.interval(shown.LEVEL), color=own.colour, lw=0.7, alpha=0.4)
-        axes.plot(value.estimate, cells["accuracy"], **own.points(3 if faint else 4.5))
+        axes.plot(value.estimate, cells["accuracy"], **own.sized(3 if faint else 4.5))
         seen += [*value.estimate, *cells["accuracy"]]
     ends = max(0, min(seen) - 0.04) - 0.01, min(1, max(seen) + 0.04) + 0.01
     for axes, fit in zip(canvas.axes, fits, strict=True):
         axes.set(xlim=ends, ylim=ends)
         axes.locator_params(nbins=4)
+        axes.set_box_aspect(1 if len(fits) == 1 else None)
         furniture.percent(axes.xaxis, axes.yaxis)
         if fit not in excuses:
             axes.plot(ends, ends, color=MUTED, lw=0.7, zorder=1)
@@ -120,7 +121,7 @@ def cross_validation(study: Study, configs: shown.Configs = None, *, ax: Target 
         axes.axhline(0, color=MUTED, lw=0.7)
         canvas.key(axes.axhline(in_sample[fit.config], color=INK, lw=0.8, ls=(0, (3, 2))), "R² in sample")
         axes.vlines(x, 0, r2.clip(_WORST_R2), color=own.colour, lw=0.9)
-        axes.plot(x[r2 >= _WORST_R2], r2[r2 >= _WORST_R2], **own.points())
+        axes.plot(x[r2 >= _WORST_R2], r2[r2 >= _WORST_R2], **own.points)
         if (below := r2 < _WORST_R2).any():
             axes.plot(x[below], r2.clip(_WORST_R2)[below], "v", color=own.colour, mfc="white", ms=5)
             canvas.key(Line2D([], [], color=INK, marker="v", mfc="white", ms=5, ls=""), "below −1")

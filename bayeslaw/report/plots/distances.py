@@ -58,7 +58,7 @@ def family(
     for row, nudge, fit in zip(sized.to_dict("records"), nudges, fits, strict=True):
         own = look(study, fit.config)
         right.vlines(row["size"] * nudge, row["lower"], row["upper"], color=own.colour, lw=1.4)
-        right.plot(row["size"] * nudge, row["estimate"], **own.points(6))
+        right.plot(row["size"] * nudge, row["estimate"], **own.sized(6))
         canvas.key(own.handle, name(fit), fit)
     right.axhline(0, color=MUTED, lw=0.7)
     right.set_xlabel("Parameters (billions)")
@@ -124,7 +124,7 @@ def _curves(
         # Staggered, so that curves which lie on each other still show their markers.
         marks = ends[0] * (ends[1] / ends[0]) ** ((np.arange(3) + (place + 0.5) / len(able)) / 3)
         heights = fit.laws[shown.method(fit)].of(lambda c, at=marks: law.alpha(c, at))  # type: ignore[misc]
-        ax.plot(marks, heights.estimate, **own.points(4.5))
+        ax.plot(marks, heights.estimate, **own.sized(4.5))
     seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
     rug = np.unique(np.quantile(seen, np.linspace(0, 1, _RUG), method="nearest"))
     ax.vlines(rug, 0, 0.025, transform=ax.get_xaxis_transform(), color=MUTED, lw=0.5)

@@ -28,7 +28,11 @@ class Look:
     marker: str
     line: Any
 
-    def points(self, size: float = 5, **more: Any) -> dict[str, Any]:
+    @property
+    def points(self) -> dict[str, Any]:
+        return self.sized(5)
+
+    def sized(self, size: float, **more: Any) -> dict[str, Any]:
         size *= 1 if self.marker in "osD" else 1.3  # pointed markers hold less ink
         return {
             "color": self.colour,
@@ -42,7 +46,7 @@ class Look:
 
     @property
     def handle(self) -> Line2D:
-        return Line2D([], [], **self.points(ls=self.line, lw=1.5))
+        return Line2D([], [], **self.sized(5, ls=self.line, lw=1.5))
 
 
 def nth(place: int) -> Look:
