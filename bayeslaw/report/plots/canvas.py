@@ -105,8 +105,10 @@ class Canvas:
             if self.figure:
                 self.figure.suptitle("Simulated data", x=0.995, **mark)
                 self.figure.set_figheight(self.figure.get_figheight() + _LINE)
+            # Along the right edge, where neither the caller's title nor a legend can meet it.
+            mark |= {"ha": "left", "va": "top", "rotation": 270}
             for ax in [] if self.figure else self.axes:
-                ax.text(0.99, 0.99, "Simulated data", va="top", transform=ax.transAxes, **mark)
+                ax.text(1.01, 1, "Simulated data", transform=ax.transAxes, **mark)
         return self.axes[0] if len(self.axes) == 1 else np.array(self.axes, dtype=object)
 
     def _legend(self, note: str) -> None:
@@ -117,9 +119,11 @@ class Canvas:
                 self.figure.set_figheight(self.figure.get_figheight() + _LINE * text.count("\n"))
             return
         handles, labels = zip(*keys, strict=True)
+        if self.figure is None:  # inside a panel there is room only to name the intervals
+            note = next((part for part in note.rstrip(".").split(". ") if "intervals" in part), note)
         options: dict[str, Any] = {"frameon": False, "prop": font(SIZE - 0.5), "labelcolor": INK}
         options |= {
-            "title": plain(note, 115 if self.figure else 45, 6),
+            "title": plain(note, 115 if self.figure else 30, 6),
             "title_fontproperties": font(SIZE - 1),
         }
         if self.figure is None:
