@@ -17,8 +17,6 @@ from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.law import TERMS, Array
 from bayeslaw.pooled import logistic
 
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
-
 
 @dataclass(frozen=True)
 class Logit:
@@ -44,12 +42,15 @@ class Logit:
         if sample.form.distance_is_length:
             z[:, 2:] = 0
         loadings = np.stack([z * self.sd_video, z * self.sd_question])
-        spread = np.sqrt((loadings**2).sum(axis=(0, 2)))[:, None] * _NODES
+        sd = np.sqrt((loadings**2).sum(axis=(0, 2)))
+        # The trapezoid rule, whose error is below 1e-6 while nodes are under 1.4 log-odds apart.
+        nodes = np.linspace(-6, 6, int(np.clip(9 * sd.max(), 25, 500)))
+        spread, weights = sd[:, None] * nodes, np.exp(-(nodes**2) / 2)
         coefficients = np.array([self.c or 0, self.a, self.beta, self.e, self.delta]) * sample.form.mask
         target = law.columns(*(sample.centred + sample.centres).T) @ coefficients
         if self.c is None:
             target += law.logit(self.accuracy) - law.columns(*sample.centres) @ coefficients
-        x, weights, theta = sample.x, _WEIGHTS / _WEIGHTS.sum(), np.zeros(sample.x.shape[1])
+        x, weights, theta = sample.x, weights / weights.sum(), np.zeros(sample.x.shape[1])
         for _ in range(50):
             p = law.expit((x @ theta)[:, None] + spread)
             slope = sample.trials * ((p * (1 - p)) @ weights)

@@ -15,7 +15,7 @@ from bayeslaw.law import Array
 from bayeslaw.settings import DRAWS, Settings
 
 TUNE = 100  # chains start in the typical set of a nearly unit posterior, so warm-up is short
-_MAX_DEPTH = 7
+_MAX_DEPTH = 6
 _STATS = {"diverging": "diverging", "energy": "energy", "n_steps": "n_steps", "step_size": "step_size"}
 _STATS |= {"mean_tree_accept": "acceptance_rate", "maxdepth_reached": "reached_max_treedepth"}
 
@@ -40,7 +40,8 @@ def sample(
         cores=min(chains, parallel.cores()),
         seed=settings.seed,
         maxdepth=_MAX_DEPTH + effort // 2,
-        target_accept=0.95 if careful else 0.8,
+        target_accept=0.95 if careful else 0.7,
+        exact_normal_trajectory=True,  # integrates the unit normal part exactly, which allows longer steps
         progress_bar=False,
         progress_callback=watch,
         return_raw_trace=True,

@@ -13,6 +13,8 @@ _SWEEPS = 40
 _POINTS = 32
 _BEND_POINTS = 64
 _DAMPING = 0.7
+_ENOUGH = 16  # effective points
+_LARGEST = 15.0  # a rough scale, in log-odds
 _WIDER = 1.25  # than the current approximation, so that the points reach a skewed posterior's long side
 
 
@@ -29,8 +31,12 @@ def fit_sites(layout: Layout) -> tuple[Array, Array]:
     for _ in range(_SWEEPS):
         scales |= state.update(sites, scales)
         mean, sd = state.at_leaves(state.mean), np.sqrt(state.at_leaves(state.variance))
-        h, slope = _regress(*_explore(layout, points, mean, sd, sites))
-        sites += _DAMPING * ([h, slope + h * mean] - sites)
+        offset, gradient, weight = _explore(layout, points, mean, sd, sites)
+        h, slope = _regress(offset, gradient, weight)
+        # Nearly deterministic answers leave a narrow wedge that few points hit. Their regression is noise,
+        # and following it sends the scales to infinity.
+        trust = (1 / (weight**2).sum(axis=0) / _ENOUGH).clip(max=1)
+        sites += _DAMPING * trust * ([h, slope + h * mean] - sites)
     state.update(sites, scales)
     bend = _bend(layout, state, sites, np.array([[scales[line]] for line in layout.leaves]))
     return np.concatenate([sites, bend]), np.array([scales[line] for line in layout.scaled])
@@ -132,5 +138,5 @@ class _Gaussian:
                 learned = (1 - k[line] - (s * k[line] * h[line]) ** 2 * inherited[line]).clip(0).sum()
                 seen = ((self.mean[line] - self.parent[line]) ** 2).sum() / s**2
                 ratio = (seen + 1) / (learned + (s / self.layout.structure.spec.scale_sd) ** 2)
-                better[line] = s * float(np.clip(ratio, 0.5, 2))
+                better[line] = min(s * float(np.clip(ratio, 0.5, 2)), _LARGEST)
         return better

@@ -64,6 +64,12 @@ def test_the_truth_is_recovered_on_rivers_design(shared, process):
     assert (np.abs(draws.mean(axis=0) - simulation.truth.loc["m"]) < 3 * draws.std(axis=0)).all()
 
 
+@pytest.mark.parametrize("scales", [(12, 6, 3, 1), (30, 20, 10, 3)])
+def test_nearly_deterministic_answers_converge(scales):
+    simulation = bl.simulate({"m": bl.Logit(sd_question=scales)}, designs.river(15))
+    assert bl.fit(simulation.results, progress=False)["m"].convergence.within(1.02)
+
+
 def test_population_values_from_any_models_probabilities(small_study):
     fit = small_study["A"]
     variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
