@@ -1,6 +1,7 @@
 """Finished estimates in netCDF, each under a digest of all that decided it."""
 
 import hashlib
+import json
 import shutil
 import warnings
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ from bayeslaw.draws import METHODS, Draws
 from bayeslaw.errors import InputError
 from bayeslaw.files import atomic
 from bayeslaw.law import TERMS
+from bayeslaw.version import __version__
 
 _ARRAYS = {
     "values": ("resample", "coefficient"),
@@ -27,12 +29,13 @@ _ARRAYS = {
 
 @cache
 def build() -> str:
-    """Identifies this code and the libraries that decide its numbers. Main changes between version
-    numbers, so the source itself is hashed."""
-    digest = hashlib.sha256(" ".join(map(version, ["numpy", "numba", "nutpie", "scipy"])).encode())
+    """The versions that decide a fit's numbers, as JSON. Main changes between version numbers, so the
+    source itself is hashed."""
+    digest = hashlib.sha256()
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    libraries = {name: version(name) for name in ("NumPy", "SciPy", "Numba", "nutpie")}
+    return json.dumps({"bayeslaw": __version__, "source": digest.hexdigest()[:16], **libraries})
 
 
 def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:

@@ -82,14 +82,22 @@ def calibrate(
     if not isinstance(design, Mapping):
         entries = [design] if isinstance(design, str | Path | pd.DataFrame) or _has_count(design) else design
         design = {_name(entry, k): entry for k, entry in enumerate(entries)}
-    prepared = [_setting(name, entry, budgets, p, at, settings) for name, entry in design.items() for p in processes]
+    prepared = [
+        _setting(name, entry, budgets, p, at, settings) for name, entry in design.items() for p in processes
+    ]
     digests = [_digest(setting) for setting in prepared]
     # Run by run across the settings, so that a study that is stopped early is still balanced.
-    jobs = {(k, run): Path(cache or "", f"{digests[k]}-{run}.json") for run in range(runs) for k in range(len(prepared))}
+    jobs = {
+        (k, run): Path(cache or "", f"{digests[k]}-{run}.json")
+        for run in range(runs)
+        for k in range(len(prepared))
+    }
     found = {job: rows for job, path in jobs.items() if cache and (rows := _kept(path)) is not None}
     wanted = [job for job in jobs if job not in found]
     work = [(prepared[k], run) for k, run in wanted]
-    for index, rows in parallel.run(_run, work, executor=executor, progress="Calibrating" if progress else None):
+    for index, rows in parallel.run(
+        _run, work, executor=executor, progress="Calibrating" if progress else None
+    ):
         found[wanted[index]] = rows
         if cache:
             write_text(jobs[wanted[index]], json.dumps(rows))
@@ -125,10 +133,14 @@ def _setting(
     source, videos = entry if _has_count(entry) else (entry, None)
     rows = designs.load(source, budgets)
     if videos is not None and not 1 <= videos <= rows["video"].nunique():
-        raise InputError(f"{name}: the design has {rows['video'].nunique()} videos, so {videos} cannot be drawn")
+        raise InputError(
+            f"{name}: the design has {rows['video'].nunique()} videos, so {videos} cannot be drawn"
+        )
     simulator = Simulator(rows, _configs(process, bool(rows["distance"].isna().all())), settings.spec.terms)
     paper = {c: point_estimate(Cells.of(simulator.limit(c), settings)) for c in simulator.configs}
-    truths = dict(zip(METHODS, [paper, paper, {c: simulator.truth(c) for c in simulator.configs}], strict=True))
+    truths = dict(
+        zip(METHODS, [paper, paper, {c: simulator.truth(c) for c in simulator.configs}], strict=True)
+    )
     return _Setting(name, process, simulator, videos, distance, settings, truths)
 
 

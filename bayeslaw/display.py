@@ -27,7 +27,7 @@ _LEGEND = (
 
 
 def text(study: Study, distances: Sequence[float] | None = None) -> str:
-    blocks = [_title(study)]
+    blocks = ["\n".join([_title(study), *(f"- {note}" for note in _findings(study, ""))])]
     for fit, table, notes in _blocks(study, distances):
         lines = [f"{fit.config}: {_rows(fit)}", f"  {fit.form.describe()}"]
         lines += ["  " + line for line in table.to_string().splitlines()] if len(table) else []
@@ -57,14 +57,25 @@ def comparison(table: pd.DataFrame, by: str | None) -> str:
 
 
 def html(study: Study) -> str:
-    parts = [f"<p><b>{escape(_title(study))}</b></p>"]
+    parts = [f"<p><b>{escape(_title(study))}</b></p>", *map(_aside, _findings(study, ""))]
     for fit, table, notes in _blocks(study, None):
         parts.append(f"<p><b>{escape(fit.config)}</b>: {_rows(fit)}<br>{fit.form.describe()}</p>")
-        parts += [table.to_html()] * bool(len(table)) + [
-            f"<p><small>{escape(note)}</small></p>" for note in notes
-        ]
+        parts += [table.to_html()] * bool(len(table)) + list(map(_aside, notes))
     # These classes keep a notebook from typesetting the dollars in a user's text.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}<p><small>{_LEGEND}</small></p></div>'
+
+
+def _aside(note: str) -> str:
+    return f"<p><small>{escape(note)}</small></p>"
+
+
+def _findings(study: Study, config: str) -> list[str]:
+    """Those about one configuration; for "", those about all of them or about one before it was split."""
+    return [
+        "warning: " * (found.level == "warn") + f"{found.config}: " * (found.config != config) + found.message
+        for found in study.findings
+        if (found.config if found.config in study.fits else "") == config
+    ]
 
 
 def _title(study: Study) -> str:
@@ -88,7 +99,7 @@ def _blocks(study: Study, distances: Sequence[float] | None) -> list[tuple[Fit, 
         cells: dict[str, dict[str, str]] = {}
         for row in rows.itertuples():
             cells.setdefault(METHOD_NAMES[str(row.method)], {})[_label(row, fit)] = _cell(row)
-        said = [finding.message for finding in fit.sample.findings]
+        said = _findings(study, fit.config)
         for method, draws in fit.laws.items():
             if draws.note and not any(draws.note.split(": ", 1)[-1] in note for note in said):
                 said.append(f"{METHOD_NAMES[method]}: {draws.note}")

@@ -12,19 +12,19 @@ import pandas as pd
 
 from bayeslaw import parallel
 from bayeslaw.configuration import Estimates, Fit, estimates
-from bayeslaw.data.sample import Sample
+from bayeslaw.data.sample import DESIGN, Sample
 from bayeslaw.settings import Settings
 
 if TYPE_CHECKING:
     from bayeslaw.archive import Cache
 
-_DECISIVE = ["video", "question", "tier", "unit", "budget", "distance", "length", "correct", "trials"]
+_DECISIVE = [*DESIGN, "correct", "trials"]
 
 
 def key(sample: Sample, settings: Settings) -> str:
     """A digest of all that decides a fit's numbers. The configuration's name does not."""
     digest = hashlib.sha256(f"{settings.to_json()} {sample.form.describe()}".encode())
-    digest.update(pd.util.hash_pandas_object(sample.rows[_DECISIVE], index=False).to_numpy().tobytes())
+    digest.update(sample.design_digest + sample.correct.tobytes() + sample.trials.tobytes())
     return digest.hexdigest()[:32]
 
 

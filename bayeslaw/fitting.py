@@ -52,7 +52,9 @@ def fit(
 
     settings = Settings(Spec.load(spec), seed, draws, chains, distance_edges, length_edges)  # type: ignore[arg-type]
     kept = Cache(cache) if isinstance(cache, str | Path) else cache
-    return _study(read(results, *more, **reading), Fitter(settings, executor, progress, kept), by)
+    study = _study(read(results, *more, **reading), Fitter(settings, executor, progress, kept), by)
+    study.fitter.executor = None  # it may be shut down long before a comparison needs a refit
+    return study
 
 
 def wls(

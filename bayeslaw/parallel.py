@@ -1,6 +1,7 @@
 """Running independent jobs, on the local cores or on any executor, with progress and prompt Ctrl-C."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
@@ -85,10 +86,11 @@ def _bar(label: str | None, total: int) -> Iterator[Callable[[float], None]]:
     if label is None:
         yield lambda done: None
         return
-    from rich.console import Console
-    from rich.progress import Progress
+    from tqdm import tqdm
 
-    console = Console(stderr=True, force_jupyter=False)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda done: bar.update(task, completed=done)
+    hidden = not (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    layout = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}, about {remaining} left"
+    with tqdm(
+        desc=label, total=total, leave=False, disable=hidden, delay=1, bar_format=layout, smoothing=0
+    ) as bar:
+        yield lambda done: bar.update(max(0, min(done, total) - bar.n))

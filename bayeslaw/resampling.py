@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,11 +16,17 @@ def dirichlet(videos: Sequence[str], draws: int, seed: int) -> Array:
 
     Before it is normalised, a video's weight depends only on the seed, the draw and the video's id.
     """
+    return _dirichlet(tuple(videos), draws, seed)
+
+
+@lru_cache(maxsize=1)  # configurations and budgets ask for the same weights one after another
+def _dirichlet(videos: tuple[str, ...], draws: int, seed: int) -> Array:
     weights = np.empty((len(videos), draws), dtype=np.float32)
     for row, video in zip(weights, videos, strict=True):
         key = int.from_bytes(hashlib.blake2b(f"{seed}:{video}".encode(), digest_size=16).digest())
         np.random.default_rng(key).standard_exponential(dtype=np.float32, out=row)
     weights /= weights.mean(axis=0, dtype=float)
+    weights.flags.writeable = False
     return weights.T
 
 

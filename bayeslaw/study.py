@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from bayeslaw import parallel
 from bayeslaw.analysis import accuracy, compare, curves, groups, summary
 from bayeslaw.analysis.summary import positive
 from bayeslaw.configuration import Fit
+from bayeslaw.data.audit import Audit, audit
 from bayeslaw.data.names import plain
 from bayeslaw.data.results import Finding, Results
 from bayeslaw.data.sample import default_distances
@@ -82,7 +84,7 @@ class Study:
         """The methods that were run. The last is the one to trust most."""
         return list(next(iter(self.fits.values())).laws)
 
-    @property
+    @cached_property
     def distances(self) -> list[float]:
         """A low, the median and a high distance of the data, rounded; [NaN] when it has none."""
         return default_distances(fit.sample for fit in self.fits.values())
@@ -93,10 +95,15 @@ class Study:
         distances = self.distances
         return distances[len(distances) // 2]
 
+    @cached_property
+    def audit(self) -> Audit:
+        """What `bayeslaw inspect` shows, under this study's specification."""
+        return audit(self.results, {config: fit.sample for config, fit in self.fits.items()})
+
     @property
-    def findings(self) -> list[Finding]:
-        """All that reading and selecting set aside or noticed."""
-        return [*self.results.findings, *(f for fit in self.fits.values() for f in fit.sample.findings)]
+    def findings(self) -> tuple[Finding, ...]:
+        """All that was set aside or noticed in the data."""
+        return self.audit.findings
 
     def summary(
         self, distances: Numbers | None = None, level: float = 0.95, per: str = "tenfold"

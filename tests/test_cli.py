@@ -134,3 +134,14 @@ def test_a_folder_of_real_logs_becomes_a_report(shared, tmp_path):
         32: 0.609,
     }
     assert "1,337 questions on 753 videos" in repr(study)
+
+
+def test_a_fit_shows_the_audits_warnings(results):
+    table = results[results["model"] == "A"]
+    twice = pd.concat([table, table[table["budget"] == 0.3].assign(budget=0.5)])
+    (warning,) = (
+        found
+        for found in bl.audit(bl.read(twice)).findings
+        if found.level == "warn" and "0.5" in found.message
+    )
+    assert warning.message in repr(bl.wls(twice))

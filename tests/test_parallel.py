@@ -2,7 +2,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pandas as pd
 import pytest
@@ -82,3 +82,10 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_numbers(table, tmp_p
     assert killed
     local = bl.fit(tmp_path / "results.csv", **QUICK)
     pd.testing.assert_frame_equal(bl.load(tmp_path / "dask").summary(), local.summary(), check_exact=True)
+
+
+def test_a_later_refit_does_not_need_the_executor(table):
+    uneven = table[(table["model"] == "m0") | ((table["model"] == "m1") & (table["budget"] < 0.8))]
+    with ThreadPoolExecutor(1) as pool:
+        study = bl.fit(uneven, executor=pool, **QUICK)
+    assert study.compare("m0", "m1")["estimate"].notna().all()

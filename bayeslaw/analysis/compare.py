@@ -43,7 +43,7 @@ def pairs(
             plans[i, j] = str(error)
             continue
         needed += plan.samples[0] is not fits[i].sample or plan.samples[1] is not fits[j].sample
-    # When each run lacks a few rows of its own, every pair would need two refits. One common set needs one each.
+    # When each run lacks a few rows of its own, every pair needs two refits; one common set needs one each.
     if needed > len(fits) and fitter.missing(_samples(plans)) > 2 * len(fits):
         with suppress(NotEstimableError):
             everywhere = overlap(fits)

@@ -36,8 +36,9 @@ def contrast(
     times, apart, p = ratio(a, b, level), gap.row(level), gap.p_positive
     symbol = "α" if of == "alpha" else of
     chance = "" if np.isnan(p) else f"; {probability(p)} that it is the greater"
+    side = "lower" if apart["estimate"] < 0 else "higher"
     gap_words = (
-        f"{symbol}{where} is {number(abs(apart['estimate']))} {'lower' if apart['estimate'] < 0 else 'higher'} "
+        f"{symbol}{where} is {number(abs(apart['estimate']))} {side} "
         f"for {names[0]} than for {names[1]} (gap {span(apart['lower'], apart['upper'])}{chance})"
     )
     ratio_words = _ratio_words(times, float(a.estimate), float(b.estimate), names, of, where)

@@ -29,7 +29,10 @@ def overlap(fits: Sequence[Fit]) -> Overlap:
     """The shared questions at the shared budgets; with no shared questions, each one's own."""
     same_unit(fits)
     tables = [fit.sample.rows for fit in fits]
-    keeps, paired = common(tables, by_budget=True)
+    if len({fit.sample.design_digest for fit in fits}) == 1:  # the usual case, and all pairs meet it often
+        keeps, paired = [np.ones(len(tables[0]), dtype=bool)] * len(fits), fits[0].sample.has_ids
+    else:
+        keeps, paired = common(tables, by_budget=True)
     kept = tables[0]["budget"][keeps[0]].to_numpy()
     if not len(kept) or levels(kept).max() == 0:
         ran = [

@@ -34,11 +34,15 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
         source, _, videos = given.rpartition(":")
         designs.append((source, int(videos)) if source and videos.isdecimal() else given)
     options = {name: getattr(args, name) for name in ("runs", "budgets", "distance", "spec", "seed", "draws")}
-    table = calibrate(designs, processes=args.process or PROCESSES, cache=args.out / "runs", executor=executor, **options)
+    table = calibrate(
+        designs, processes=args.process or PROCESSES, cache=args.out / "runs", executor=executor, **options
+    )
     flags = table["verdict"].map({"low": "!", "high": "+", "ok": " "})
-    cells = table.assign(cell=table["coverage"].map("{:.2f}".format) + flags + table["width"].map(" ({:.2f})".format))
+    cells = table.assign(
+        cell=table["coverage"].map("{:.2f}".format) + flags + table["width"].map(" ({:.2f})".format)
+    )
     wide = cells.pivot_table("cell", ["setting", "process", "quantity"], "method", "first", sort=False)
-    print("Simulated studies: coverage of 95% intervals (median width). ! significantly below 93%; + above 95%.\n")
+    print("Simulated studies: coverage of 95% intervals (median width). ! clearly under 93%; + over 95%.\n")
     print(wide.to_string(na_rep=""))
     print(f"\nWrote {write_csv(table, args.out / 'calibration.csv')}")
     return 0

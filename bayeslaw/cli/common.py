@@ -52,10 +52,21 @@ def opened(path: Path) -> Iterator[Study]:
 
 def add_results(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("results", nargs="+", metavar="RESULTS", help="tables, logs or folders; NAME=PATH names a configuration")
+    add(
+        "results",
+        nargs="+",
+        metavar="RESULTS",
+        help="tables, logs or folders; NAME=PATH names a configuration",
+    )
     add("--annotations", metavar="FILE", help="the benchmark's file of videos, lengths and times")
     add("--column", action="append", default=[], metavar="OURS=THEIRS", help="such as video=clip_id")
-    add("--frames", action="append", default=[], metavar="[PATH=]N", help="for runs that record no frame count")
+    add(
+        "--frames",
+        action="append",
+        default=[],
+        metavar="[PATH=]N",
+        help="for runs that record no frame count",
+    )
     add("--length", choices=["video", "seen"], default="video", help="T: the whole video, or the part seen")
 
 
@@ -67,7 +78,13 @@ def read_results(args: argparse.Namespace) -> Results:
         name, _, path = given.partition("=")
         sources.append({name: path} if name and path and not Path(given).exists() else given)
     columns = dict(_pair(text, "--column", "OURS=THEIRS") for text in args.column)
-    return read(sources, columns=columns, annotations=args.annotations, frames=_frames(args.frames), length=args.length)
+    return read(
+        sources,
+        columns=columns,
+        annotations=args.annotations,
+        frames=_frames(args.frames),
+        length=args.length,
+    )
 
 
 def _pair(text: str, option: str, shape: str) -> tuple[str, str]:
@@ -109,6 +126,9 @@ def finish(study: Study, out: Path, distances: Sequence[float] | None) -> int:
 def _print_checks(study: Study) -> None:
     checks = study.check()
     raised = checks[checks["status"] != "pass"]
-    print(f"\n{len(checks) - len(raised)} of {len(checks)} checks pass." + " See the report for:" * bool(len(raised)))
+    print(
+        f"\n{len(checks) - len(raised)} of {len(checks)} checks pass."
+        + " See the report for:" * bool(len(raised))
+    )
     for config, rows in raised.groupby("config", sort=False):
         print(f"  {config}: " + "; ".join(rows["check"] + " (" + rows["status"] + ")"))

@@ -34,7 +34,9 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
             print(comparison(table, args.by or study.by))
         else:
             table = study.pairs(args.distance, of=args.of)
-            lines = table[(table["method"] == study.methods[-1]) & (table["quantity"] == "gap")]["sentence"].tolist()
+            lines = table[(table["method"] == study.methods[-1]) & (table["quantity"] == "gap")][
+                "sentence"
+            ].tolist()
             try:
                 lines += ["", *study.ranks(args.distance, of=args.of)["sentence"].dropna()]
             except NotEstimableError as error:

@@ -27,6 +27,8 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     study = fit(simulation.results, seed=args.seed, executor=executor)
     status = common.finish(study, args.out, _DISTANCES)
     truths = law.alpha(simulation.truth.to_numpy(), 1000)
-    print("\nTrue α(1000 s): " + ", ".join(f"{name} {v:.2f}" for name, v in zip(processes, truths, strict=True)))
+    print(
+        "\nTrue α(1000 s): " + ", ".join(f"{name} {v:.2f}" for name, v in zip(processes, truths, strict=True))
+    )
     print(study.compare("simulated-streaming", "simulated-steady", 1000)["sentence"].iloc[-2])
     return status

@@ -23,17 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.data.audit import audit
-    from bayeslaw.data.raw import printable
     from bayeslaw.files import writable
     from bayeslaw.fitting import fit, wls
 
     results = common.read_results(args)
-    shown = audit(results).findings
-    for finding in shown:
-        where = f"{finding.config}: " * bool(finding.config)
-        print(printable(f"{'warning' if finding.level == 'warn' else 'note'}: {where}{finding.message}"))
-    print(end="\n" * bool(shown), flush=True)
     options = {name: getattr(args, name) for name in ("seed", "spec", "by", "distance_edges", "length_edges")}
     if args.wls_only:
         return common.finish(wls(results, **options), args.out, args.distance)
@@ -43,6 +36,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     writable(args.out)
     cache = Cache(args.out / _KEPT, [args.out / "study.nc"])
     study = fit(results, draws=args.draws, chains=args.chains, executor=executor, cache=cache, **options)
+    study.fitter.executor = executor  # still open, so the report's refits can use it
     if study.fitter.reused:
         print(f"Reused {study.fitter.reused} of {len(study)} fits from {args.out}\n")
     status = common.finish(study, args.out, args.distance)

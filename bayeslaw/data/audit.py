@@ -1,6 +1,7 @@
 """What a table of results holds, and what in it deserves a second look before fitting."""
 
 import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from bayeslaw.data.raw import count, printable, some
 from bayeslaw.data.results import Finding, Results
 from bayeslaw.data.runs import SAME_RUN
-from bayeslaw.data.sample import prepare
+from bayeslaw.data.sample import Sample, prepare
 from bayeslaw.data.selection import MAX_LEVELS, codes, items, levels
 from bayeslaw.law import SAME
 
@@ -65,11 +66,11 @@ def _wrap(text: str) -> str:
     )
 
 
-def audit(results: Results) -> Audit:
-    """Describe each configuration, and gather every finding about it."""
+def audit(results: Results, samples: Mapping[str, Sample] | None = None) -> Audit:
+    """Describe each configuration, and gather every finding. `samples` are those of a study, if any."""
     overview, accuracy, findings = [], [], list(results.findings)
     for name, rows in results.table.groupby("config", sort=False):
-        config, sample = str(name), prepare(rows)
+        config, sample = str(name), samples[str(name)] if samples else prepare(rows)
         level = levels(rows["budget"].to_numpy())
         has_ids, grid = sample.has_ids, level.max() < MAX_LEVELS
         overview.append(

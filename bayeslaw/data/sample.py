@@ -1,5 +1,6 @@
 """One configuration's rows as both estimators see them, with the law that they can identify."""
 
+import hashlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from bayeslaw.data.selection import codes, items, levels, select
 from bayeslaw.law import SAME, TERMS, Array, Form
 from bayeslaw.pooled import Pooled
 
+DESIGN = ["video", "question", "tier", "unit", "budget", "distance", "length"]
 MIN_VIDEOS = 5
 FEW_VIDEOS = 10
 MAX_LEVERAGE = 0.99
@@ -68,6 +70,12 @@ class Sample:
     @cached_property
     def videos(self) -> list[str]:
         return self.rows["video"].iloc[np.unique(self.video, return_index=True)[1]].tolist()
+
+    @cached_property
+    def design_digest(self) -> bytes:
+        """Equal for samples that asked the same questions at the same budgets."""
+        hashes = pd.util.hash_pandas_object(self.rows[DESIGN], index=False)
+        return hashlib.sha256(hashes.to_numpy().tobytes()).digest()
 
     @cached_property
     def default_distances(self) -> list[float]:

@@ -58,6 +58,8 @@ class Structure:
         for level, group in self.groups.items():
             if level == "question" and group.max() == self.sample.video.max() and "video" in found:
                 break  # one question per video: the levels are the same
+            if group.max() + 1 == self.sample.trials.sum():
+                continue  # one answer a group: its effect cannot be told from chance
             wanted = [term for term in EFFECTS if term in self.terms and term in getattr(self.spec, level)]
             inside = {name for name in self.factors if varies_within(self.factors[name], group)}
             if terms := [term for term in wanted if set(factors_of(term)) <= inside]:

@@ -1,16 +1,17 @@
 """A methods paragraph that says what was done to these data, ready to paste."""
 
+import json
 from collections.abc import Iterable
-from importlib.metadata import version
 
+from bayeslaw import archive
 from bayeslaw.analysis import wording
 from bayeslaw.configuration import Fit
 from bayeslaw.data.raw import count
+from bayeslaw.fitter import key
 from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS
 from bayeslaw.report import shown
 from bayeslaw.resampling import RESAMPLES
 from bayeslaw.study import Study
-from bayeslaw.version import __version__
 
 _SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "distance slope"}
 
@@ -18,7 +19,9 @@ _SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "dist
 def paragraph(study: Study) -> str:
     fits = list(study.fits.values())
     sampled = [fit for fit in fits if fit.trace is not None]
-    versions = [f"{name} {version(name)}" for name in ["NumPy", *["nutpie", "Numba"] * bool(sampled)]]
+    # A saved study knows the versions that fitted it.
+    build = json.loads(study.fitter.builds.get(key(fits[0].sample, study.settings), archive.build()))
+    versions = [f"{name} {build[name]}" for name in ["NumPy", *["nutpie", "Numba"] * bool(sampled)]]
     parts = [
         "All answers were simulated." * study.results.simulated,
         _data(study),
@@ -28,7 +31,8 @@ def paragraph(study: Study) -> str:
         "Configurations were compared on their shared budgets and, where they had any, shared questions."
         * bool(shown.pairs(study, study.distance)["estimate"].notna().any() if len(study) > 1 else False),
         f"Intervals are equal-tailed, at {shown.LEVEL:.0%}.",
-        f"We used bayeslaw {__version__} with {wording.listing(versions)}, and seed {study.settings.seed}.",
+        f"We used bayeslaw {build['bayeslaw']} with {wording.listing(versions)}, "
+        f"and seed {study.settings.seed}.",
     ]
     return " ".join(filter(None, parts))
 

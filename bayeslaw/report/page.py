@@ -8,7 +8,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bayeslaw import archive
 from bayeslaw.files import write_text
 from bayeslaw.report import escape, exhibits, methods, shown, tables
 from bayeslaw.report.findings import findings
@@ -79,15 +78,13 @@ def _contents(study: Study, wanted: list[float] | None) -> dict[str, Any]:
         "data": tables.data(study),
         "audit": _audit(study),
         "methods": methods.paragraph(study),
-        "other_build": bool(set(study.fitter.builds.values()) - {archive.build()}),
     }
 
 
 def _audit(study: Study) -> list[tuple[str, str, str]]:
     """Each thing noticed in the data, once: its level, whom it concerns and the message."""
-    # The audit assumes the default specification; the study's own findings know the real one.
     noticed: dict[tuple[str, str], dict[str, None]] = {}
-    for finding in [*shown.audit(study).findings, *study.findings]:
+    for finding in study.findings:
         noticed.setdefault((finding.level, finding.message), {})[finding.config] = None
     found = []
     for (level, message), names in sorted(noticed.items(), key=lambda item: item[0][0] != "warn"):

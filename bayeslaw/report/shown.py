@@ -12,7 +12,6 @@ import pandas as pd
 from bayeslaw.analysis import accuracy, wording
 from bayeslaw.analysis.summary import positive
 from bayeslaw.configuration import Fit
-from bayeslaw.data import audit as auditing
 from bayeslaw.data.selection import MAX_LEVELS, levels
 from bayeslaw.data.subgroups import label, values_of
 from bayeslaw.display import METHOD_NAMES
@@ -115,11 +114,6 @@ def gain(fit: Fit) -> dict[str, Any]:
 @_remembered
 def summary(study: Study, places: tuple[float, ...]) -> pd.DataFrame:
     return study.summary(None if np.isnan(places[0]) else places, LEVEL)
-
-
-@_remembered
-def audit(study: Study) -> auditing.Audit:
-    return auditing.audit(study.results)
 
 
 def pooled(cells: pd.DataFrame) -> pd.DataFrame:

@@ -212,7 +212,7 @@ def checks(study: Study) -> Table:
 
 def data(study: Study) -> Table:
     """What was read and what was fitted."""
-    table = shown.audit(study).overview.assign(fitted=[len(study[name].sample.rows) for name in study])
+    table = study.audit.overview
     table = table.assign(law=[study[name].form.describe() for name in study])
     counts = ["videos", "questions", "budgets", "rows", "fitted"]
     rows = [

@@ -25,8 +25,8 @@ def chance(fit: Fit) -> Check:
     table["chance"] = CHANCE
     least, most = _wilson(accuracy, worth, df, SURPRISING / len(parts))
     overall = f"Accuracy is {sample.accuracy:.1%} ({lower[0]:.1%} to {upper[0]:.1%})"
-    if (most < CHANCE).any():
-        k = 0 if most[0] < CHANCE else most.argmin()
+    if (most < CHANCE).any() or sample.accuracy == 0:
+        k = most.argmin() if most[0] >= CHANCE > most.min() else 0
         seen = f"Accuracy {where(fit, budgets[k - 1])} is {accuracy[k]:.1%}" if k else overall
         advice = "Look for refusals or misread replies, which α would count as a need for frames."
         return Check("chance", "warn", f"{seen}, below {_ASSUMED}. {advice}", table, EVERYTHING)
