@@ -1,4 +1,4 @@
-"""A study as one netCDF file. `docs/study-file.md` describes the format."""
+"""A study as one netCDF file."""
 
 import json
 from dataclasses import asdict

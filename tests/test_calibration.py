@@ -16,16 +16,16 @@ def test_a_small_study_covers():
     assert ours["coverage"].mean() >= 0.93
 
 
-def test_it_notices_intervals_that_do_not_hold():
-    table = bl.calibrate(
-        ("river", 20),
-        processes=["memory"],
-        spec=bl.Spec(video=(), question=()),
-        runs=25,
-        draws=100,
-        progress=False,
-    )
-    assert table.query("method == 'hierarchical' and quantity == 'alpha'")["verdict"].item() == "low"
+def test_verdicts_follow_the_counts():
+    rows = [
+        {"setting": "s", "process": "p", "method": "m", "quantity": hits, "truth": float(run >= hits)}
+        for hits in (170, 184, 200)
+        for run in range(200)
+    ]
+    table = calibration._summarise(pd.DataFrame(rows).assign(estimate=0.1, lower=-0.5, upper=0.5))
+    assert table["coverage"].tolist() == [0.85, 0.92, 1.0]
+    assert table["verdict"].tolist() == ["low", "ok", "high"]
+    assert table[["width", "bias"]].iloc[-1].tolist() == [1.0, 0.1]
 
 
 def test_the_command_resumes(tmp_path, monkeypatch):

@@ -47,10 +47,11 @@ def observed(fit: Fit, rows: pd.DataFrame) -> Accuracy:
     for method in fit.laws:
         group = items(rows) if method == "wls-cell" else codes(rows, "video")
         correct, trials = (np.bincount(group, rows[name]) for name in ("correct", "trials"))
-        notes[method] = "resamples questions, as if they shared no videos" * (method == "wls-cell")
+        unit = "cells" if not fit.sample.has_ids else "questions" if method == "wls-cell" else "videos"
+        notes[method] = f"resamples {unit}, as if they shared no videos" * (method == "wls-cell")
         if len(trials) < MIN_VIDEOS or mean in (0, 1):
             draws = np.empty(0)
-            notes[method] = f"no interval: {'all answers agree' if mean in (0, 1) else 'too few videos'}"
+            notes[method] = f"no interval: {'all answers agree' if mean in (0, 1) else f'too few {unit}'}"
         elif method == "hierarchical":
             weights = resampling.dirichlet(sorted(rows["video"].unique()), fit.settings.total_draws, seed)
             excess = resampling.widening(trials.sum() ** 2 / (trials**2).sum()) * (weights - 1)
@@ -213,7 +214,7 @@ def gap(
             f"{a} {'trails' if row['estimate'] < 0 else 'leads'} {b}"
             f"{wording.at_distance(distance or np.nan)} by "
             f"{wording.number(100 * abs(row['estimate']), 1)} points "
-            f"(gap {wording.span(100 * row['lower'], 100 * row['upper'], 1)}"
+            f"({wording.span(100 * row['lower'], 100 * row['upper'], 1, 'gap ')}"
             f"{'' if np.isnan(p) else f'; {probability(p)} that it leads'}). "
             f"{level:.0%} interval, from the {sources} on {rows_used}."
         )

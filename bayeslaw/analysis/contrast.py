@@ -39,7 +39,7 @@ def contrast(
     side = "lower" if apart["estimate"] < 0 else "higher"
     gap_words = (
         f"{symbol}{where} is {number(abs(apart['estimate']))} {side} "
-        f"for {names[0]} than for {names[1]} (gap {span(apart['lower'], apart['upper'])}{chance})"
+        f"for {names[0]} than for {names[1]} ({span(apart['lower'], apart['upper'], of='gap ')}{chance})"
     )
     ratio_words = _ratio_words(times, float(a.estimate), float(b.estimate), names, of, where)
     return [

@@ -23,8 +23,8 @@ def number(value: float, digits: int = 2) -> str:
     return "n/a" if np.isnan(value) else f"{round(value, digits) + 0:.{digits}f}"
 
 
-def span(lower: float, upper: float, digits: int = 2) -> str:
-    return "no interval" if np.isnan(lower) else f"{number(lower, digits)} to {number(upper, digits)}"
+def span(lower: float, upper: float, digits: int = 2, of: str = "") -> str:
+    return "no interval" if np.isnan(lower) else f"{of}{number(lower, digits)} to {number(upper, digits)}"
 
 
 def budgets(values: Iterable[float], unit: str) -> str:

@@ -225,6 +225,8 @@ def _widths(study: Study, at: float) -> Statement | None:
     widths = table.assign(width=table["upper"] - table["lower"]).pivot(
         index="config", columns="method", values="width"
     )
+    if not {"wls-cell", study.methods[-1]} <= set(widths):
+        return None
     ratios = (widths["wls-cell"] / widths[study.methods[-1]]).dropna()
     if ratios.empty:
         return None

@@ -72,5 +72,5 @@ def test_a_cut_off_log_is_refused(write):
 def test_without_the_library_the_message_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "inspect_ai.log", None)
     (tmp_path / "a.eval").write_bytes(b"PK")
-    with pytest.raises(InputError, match=r"bayeslaw\[inspect\]"):
+    with pytest.raises(InputError, match=r"pip install .\.\[inspect\]"):
         read(tmp_path)
