@@ -1,0 +1,60 @@
+"""The manual's examples and the notebooks run, with the real sampler, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import nbformat
+import pytest
+from matplotlib import pyplot
+from nbclient import NotebookClient
+
+from bayeslaw.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:arviz")  # advice on which plot or diagnostic to prefer
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    # Downloads are tested over loopback, in tests/data.
+    for block in (block for block in blocks(page, "python") if "bl.datasets." not in block):
+        exec(compile(block, str(page), "exec"), names)
+    pyplot.close("all")
+    assert names or page.name == "input.md"
+
+
+def test_the_command_line_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (block,) = blocks(ROOT / "docs" / "command-line.md", "sh")
+    assert {main(shlex.split(line)[1:]) for line in block.splitlines()} == {0}
+
+
+@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("reports/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_run_away_from_the_checkout(path, tmp_path):
+    notebook = nbformat.read(path, as_version=4)
+    assert any(cell.get("outputs") for cell in notebook.cells), "commit it with its outputs"
+    streams = [output.get("name") for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert "stderr" not in streams, "warnings name paths on the machine that ran it"
+    NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()
