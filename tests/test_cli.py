@@ -105,7 +105,10 @@ def test_ctrl_c_harms_nothing_and_the_command_resumes(answers, tmp_path, capsys)
     answers({f"m{k}": bl.Logit() for k in range(8)}, videos=20).to_csv(tmp_path / "results.csv", index=False)
     (tmp_path / "estimates.csv").write_text("earlier")
     command = ["fit", str(tmp_path / "results.csv"), "--out", str(tmp_path)]
+    # A test run that a shell put in the background would hand down an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([*BAYESLAW, *command], stderr=subprocess.PIPE, text=True) as running:
+        signal.signal(signal.SIGINT, before)
         while running.poll() is None and not any(tmp_path.glob(".finished-fits/*.nc")):
             time.sleep(0.02)
         running.send_signal(signal.SIGINT)
