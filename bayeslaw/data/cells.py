@@ -143,12 +143,13 @@ def _ranks(column: pd.Series) -> tuple[np.ndarray, int] | None:
 
 
 def order(key: np.ndarray) -> np.ndarray:
-    """The order that sorts a key. Where the row's number fits in its low bits, a plain sort does it."""
+    """The order that sorts a key. With the row's number in its low bits, a plain sort does it."""
     bits = len(key).bit_length()
-    if int(key.max()).bit_length() + bits > 63:
-        return np.argsort(key)
-    packed = key << bits
+    lost = max(0, int(key.max()).bit_length() + bits - 63)
+    packed = key >> lost
+    packed <<= bits
     packed |= np.arange(len(key))
     packed.sort()
     packed &= (1 << bits) - 1
-    return packed
+    # Bits that made room are settled by a merge sort, which is quick on what is nearly in order.
+    return packed.take(np.argsort(key.take(packed), kind="stable")) if lost else packed

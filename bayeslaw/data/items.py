@@ -89,7 +89,8 @@ def read_times(raw: Raw, numbers: Numbers) -> None:
     length = numbers.positive("length", "time")
     late = (asked > length).sum()
     raw.note("late", late, f"{count(late, 'row')} asked after the video's end, and kept")
-    raw.frame = raw.frame.assign(distance=distance, length=length, query_time=asked)
+    for name, values in {"distance": distance, "length": length, "query_time": asked}.items():
+        raw.frame[name] = pd.Series(values, raw.frame.index, copy=False)
 
 
 def _window_ends(raw: Raw) -> None:
