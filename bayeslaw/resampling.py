@@ -37,12 +37,14 @@ def widening(effective_videos: float) -> float:
     return float(stdtrit(max(effective_videos - 1, 2), 0.975) / ndtri(0.975))
 
 
+@lru_cache(maxsize=2)  # every budget asks for those of the questions, then of the videos
 def bootstrap(count: int, seed: int) -> Array:
     """How often each of `count` units is drawn, (resamples, count). The same units get the same counts."""
     rng = np.random.default_rng([seed, count])
-    counts = np.empty((RESAMPLES, count))
+    counts = np.empty((RESAMPLES, count), dtype=np.uint8)
     for row in counts:
         row[:] = np.bincount(rng.integers(count, size=count), minlength=count)
+    counts.flags.writeable = False
     return counts
 
 
