@@ -90,7 +90,18 @@ def _bar(label: str | None, total: int) -> Iterator[Callable[[float], None]]:
 
     hidden = not (sys.stderr.isatty() or "ipykernel" in sys.modules)
     layout = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}, about {remaining} left"
-    with tqdm(
-        desc=label, total=total, leave=False, disable=hidden, delay=1, bar_format=layout, smoothing=0
-    ) as bar:
-        yield lambda done: bar.update(max(0, min(done, total) - bar.n))
+    options: dict[str, Any] = {"leave": False, "delay": 1, "miniters": 0, "smoothing": 0}
+    over = threading.Event()
+    with tqdm(desc=label, total=total, disable=hidden, bar_format=layout, **options) as bar:
+
+        def keep_time() -> None:  # a first run compiles for a while before any job reports
+            while not over.wait(0.5):
+                bar.update(0)
+
+        clock = threading.Thread(target=keep_time, daemon=True)
+        clock.start()
+        try:
+            yield lambda done: bar.update(max(0, min(done, total) - bar.n))
+        finally:
+            over.set()
+            clock.join()
