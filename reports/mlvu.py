@@ -14,13 +14,14 @@ ours, width = alpha.loc["hierarchical"], (alpha["upper"] - alpha["lower"]).unsta
 cell, video = (width[method] / width["hierarchical"] for method in ("wls-cell", "wls-video"))
 checks = study.check()
 raised = checks[checks["status"] != "pass"].drop(columns="status")
-bent = raised[raised["check"] == "fit in budget"]["config"].tolist()
+bent, uneven = (raised[raised["check"] == f"fit in {of}"]["config"].tolist() for of in ("budget", "distance"))
+tasks = study.results.table.groupby("task")["correct"].mean()
 fall = study.gain(INTERN, frames=(64, 128)).iloc[-1]
 lead = study.compare(INTERN, QWEN, frames=64).iloc[-1]
 by_law = study.compare(INTERN, QWEN, AT, frames=64).iloc[-1]
 clear = ours[ours["lower"] > 0].index.tolist()
 paper = study.paper(AT)
-shares = study["Qwen2.5-VL-7B"].idata["posterior"].to_dataset().median(["chain", "draw"])
+medians = study[QWEN].idata["posterior"].to_dataset().median(["chain", "draw"])
 
 page.write(
     "mlvu.md",
@@ -61,6 +62,9 @@ Its α is then an average over a rise and a fall, and its law should not be used
 
 {page.figure("mlvu/predictive.png", "Observed and replicated accuracy", bl.plots.predictive, study)}
 
+The check in distance warns for {listing(uneven)}. That says little about memory: MLVU's tasks, whose accuracy runs
+from {tasks.min():.0%} to {tasks.max():.0%}, come in different lengths, so β and e mix length with task. `by="task"` fits them apart.
+
 All checks that do not pass:
 
 {page.table(raised)}
@@ -77,8 +81,8 @@ with over a thousand videos, the two methods that respect them agree. The paper'
 on the cell bootstrap's interval for `a`, passes {paper["interpretable"].sum()} of the {len(study)} models.
 
 The model's own slope is not α. For {QWEN}, questions differ with a standard deviation of
-{shares["sd_question"].sel(question_term="intercept"):.1f} in log-odds. One typical question gains
-{shares["conditional"].sel(term="budget"):.2f} per tenfold frames, while accuracy over all questions gains
+{medians["sd_question"].sel(question_term="intercept"):.1f} in log-odds. One typical question gains
+{medians["conditional"].sel(term="budget"):.2f} per tenfold frames, while accuracy over all questions gains
 {ours["estimate"][QWEN]:.2f}.
 """,
 )

@@ -141,7 +141,8 @@ random frames and its video bootstrap. It gives their ratio as about 7.4, with n
   α = {law.logit(0.55) - law.logit(0.26):.2f}, in line with the law. But that 29-point gain is read at B = 1, which
   the fit leaves out.
 - Its out-of-sample R² for StreamingVLM (0.82) is above the in-sample one (0.75), though the text says that it drops.
-- At 1000 s, the published intervals set StreamingVLM apart from two of the paper's failing models, but not Qwen3-VL-8B:
+- At 1000 s, the published intervals set StreamingVLM apart from two of the paper's failing models. They do not set
+  Qwen3-VL-8B apart from either:
 
 {page.table(others)}
 
