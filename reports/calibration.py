@@ -61,13 +61,15 @@ def write() -> None:
     )
     overall = overall.rename(index=METHOD_NAMES).reset_index()
     overall.columns = ["Method", "Cells", "Mean coverage", "Least", "Below 93% ▼", "Above 95% ▲"]
-    few = table[(table["setting"] == "RIVER, 20 videos") & ~table["quantity"].str.endswith("ratio")]
+    few = table[table["setting"] == "RIVER, 20 videos"]
+    held = few.groupby("method")["coverage"].mean()
+    high = table.query("method == 'hierarchical' and verdict == 'high'")["setting"].unique().tolist()
     widths = few.pivot_table("width", "quantity", ["method", "process"], sort=False)
     relative = (widths["hierarchical"] / widths["wls-video"]).map("{:.2f}".format).reset_index()
     settings = "\n\n".join(
         f"### {name}\n\n{grid(rows)}" for name, rows in table.groupby("setting", sort=False)
     )
-    ranks = sampler.assign(p=sampler["p"].map("{:.2f}".format))[["design", "parameter", "histogram", "p"]]
+    ranks = sampler.assign(p=sampler["p"].map("{:.3f}".format))[["design", "parameter", "histogram", "p"]]
     page.write(
         "calibration.md",
         f"""
@@ -80,7 +82,7 @@ in [coverage.csv](calibration/coverage.csv) and [sampler.csv](calibration/sample
 
 A cell is one setting, process and quantity, with {table["runs"].max()} runs and a standard error of about 0.015.
 ▼ and ▲ mark coverage significantly below 93% or above 95%: one-sided binomial tests at 0.05, divided by the method's
-number of cells.
+number of cells. Settings in which credible intervals over-cover: {"; ".join(high) or "none"}.
 
 {page.figure("calibration/coverage.png", "Coverage of 95% intervals", bl.plots.coverage, table)}
 
@@ -104,6 +106,10 @@ large-sample value. Runs in which a method gave no interval are left out of its 
 The credible interval's median width as a share of the video bootstrap's, by process:
 
 {page.table(relative)}
+
+Over these cells the credible intervals cover {held["hierarchical"]:.1%} and the video bootstrap's {held["wls-video"]:.1%}.
+A ratio's upper bound grows without limit as its denominator's interval nears zero, so small differences there make
+large ones in its width. A near-copy's interval is [widened on purpose](../docs/method.md#comparisons).
 
 ## Every cell
 
