@@ -1,7 +1,7 @@
 """The same model in Bambi and NumPyro, where they are installed: python benchmarks/peers.py DATA [SECONDS]
 
 Each gets 2 chains of 400 warm-up steps and 1,000 draws, in its own process, and is stopped at the limit.
-Times include compiling, which neither library reports apart.
+Bambi samples with nutpie. Times include compiling, which neither library reports apart.
 """
 
 import os
@@ -31,7 +31,8 @@ def with_bambi(structure: Structure) -> float:
     varying = bambi.Prior("Normal", mu=0, sigma=bambi.Prior("HalfNormal", sigma=structure.spec.scale_sd))
     priors = {"Intercept": normal, "common": normal, "group_specific": varying}
     model = bambi.Model(formula, rows, "bernoulli", priors, categorical=list(structure.groups))
-    idata = model.fit(draws=1000, tune=400, chains=2, random_seed=1, progressbar=False)
+    options = {"chains": 2, "cores": 2, "random_seed": 1, "progressbar": False}
+    idata = model.fit(draws=1000, tune=400, inference_method="nutpie", **options)
     names = [str(name) for name in idata["posterior"].data_vars]
     return least_ess(idata, [name for name in names if "|" not in name or name.endswith("_sigma")])
 
@@ -66,7 +67,7 @@ def with_numpyro(structure: Structure) -> float:
 PEERS = {"bambi": with_bambi, "numpyro": with_numpyro}
 
 
-def main(data: str, limit: str = "150") -> None:
+def main(data: str, limit: str = "300") -> None:
     if job := os.environ.get("BAYESLAW_PEER"):
         peer, label = job.split(":")
         (fit,) = bl.wls(INPUTS[label](Path(data))).fits.values()
