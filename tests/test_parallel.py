@@ -11,6 +11,7 @@ import bayeslaw as bl
 from bayeslaw import parallel
 from bayeslaw.cli import main
 
+CLUSTER = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 QUICK = {"draws": 300, "chains": 2, "progress": False}
 
 
@@ -56,13 +57,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_numbers(table, tmp_p
     distributed = pytest.importorskip("distributed")
     table.to_csv(tmp_path / "results.csv", index=False)
     command = ["fit", str(tmp_path / "results.csv"), "--draws", "300", "--chains", "2", "--out"]
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+    with distributed.LocalCluster(**CLUSTER) as cluster, distributed.Client(cluster) as client:
         pids, killed, over = client.run(os.getpid), [], threading.Event()
 
         def kill_a_busy_worker():
@@ -82,6 +77,17 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_numbers(table, tmp_p
     assert killed
     local = bl.fit(tmp_path / "results.csv", **QUICK)
     pd.testing.assert_frame_equal(bl.load(tmp_path / "dask").summary(), local.summary(), check_exact=True)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_planning_and_calibration_on_a_dask_cluster_give_the_local_files(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    commands = {"plan.csv": ["plan"], "calibration.csv": ["calibrate", "lvomnibench", "--runs", "2"]}
+    with distributed.LocalCluster(**CLUSTER) as cluster:
+        for name, command in commands.items():
+            main([*command, "--out", str(tmp_path / "dask"), "--scheduler", cluster.scheduler_address])
+            main([*command, "--out", str(tmp_path / "local")])
+            assert (tmp_path / "dask" / name).read_text() == (tmp_path / "local" / name).read_text()
 
 
 def test_a_later_refit_does_not_need_the_executor(table):
