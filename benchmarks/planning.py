@@ -83,12 +83,12 @@ def cases(data: Path) -> Iterator[dict[str, Any]]:
     # Scales like those of the real MLVU fits, where most questions are always right or always wrong.
     uneven = bl.Logit(0.4, -0.4, 0, accuracy=0.6, sd_video=(1.2, 0.8, 0, 0), sd_question=(5, 2.3, 0, 0))
     for process in (bl.Logit(), bl.Memory()):
-        yield simulated("RIVER", river, process, THIRTEEN, 1, 1000, 4)
-        yield simulated("RIVER", river, process, THREE, 1, 1000, 4)
-        yield simulated("RIVER", river, process, THREE, 4, 1000, 4)
-        yield simulated("RIVER", small, process, THIRTEEN, 1, 1000, 10)
-        yield simulated("RIVER", small, process, THREE, 1, 1000, 10)
-    for videos, studies in ((20, 16), (150, 6), (1000, 2)):
+        yield simulated("RIVER", river, process, THIRTEEN, 1, 1000, 12)
+        yield simulated("RIVER", river, process, THREE, 1, 1000, 12)
+        yield simulated("RIVER", river, process, THREE, 4, 1000, 12)
+        yield simulated("RIVER", small, process, THIRTEEN, 1, 1000, 40)
+        yield simulated("RIVER", small, process, THREE, 1, 1000, 40)
+    for videos, studies in ((20, 40), (150, 16), (1000, 6)):
         items = designs.mlvu(videos)[["video", "question", "length"]].drop_duplicates()
         for process in (uneven, bl.Memory()):
             yield simulated("MLVU-like", items, process, FRAMES, 1, 500, studies)

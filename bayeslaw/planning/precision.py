@@ -24,6 +24,7 @@ from bayeslaw.law import Array
 from bayeslaw.planning.candidates import Budgets
 from bayeslaw.planning.pool import Pool
 from bayeslaw.pooled import Pooled
+from bayeslaw.resampling import widening
 
 MOST_ROWS = 400_000  # of the videos that stand for the rest
 _ENOUGH_ROWS = 50_000
@@ -150,7 +151,7 @@ def _variances(pooled: Pooled, between: Array, within: Array, contrast: Array) -
     return _Variances(
         weights @ all_videos @ weights,
         weights @ within.sum(axis=0) @ weights,
-        reported,
+        reported * widening(pooled.effective_videos) ** 2,
         pooled.effective_videos,
     )
 
