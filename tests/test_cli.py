@@ -101,14 +101,36 @@ def test_cold_and_warm_caches_give_the_same_numbers(results, tmp_path):
     assert cold == warm == bl.fit("results.csv", draws=50, chains=2, progress=False).summary().to_csv()
 
 
+@pytest.fixture
+def interruptible():
+    """A test run that a shell put in the background ignores SIGINT, and so would its children."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
+def test_ctrl_c_in_a_finaliser_is_not_lost(monkeypatch):
+    class Unlucky:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    def run(args, executor):
+        Unlucky()
+        for _ in range(1000):
+            time.sleep(0.01)
+        return 0
+
+    monkeypatch.setattr("bayeslaw.cli.demo.run", run)
+    assert main(["demo"]) == 130
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_harms_nothing_and_the_command_resumes(answers, tmp_path, capsys):
     answers({f"m{k}": bl.Logit() for k in range(8)}, videos=20).to_csv(tmp_path / "results.csv", index=False)
     (tmp_path / "estimates.csv").write_text("earlier")
     command = ["fit", str(tmp_path / "results.csv"), "--out", str(tmp_path)]
-    # A test run that a shell put in the background would hand down an ignored SIGINT.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([*BAYESLAW, *command], stderr=subprocess.PIPE, text=True) as running:
-        signal.signal(signal.SIGINT, before)
         while running.poll() is None and not any(tmp_path.glob(".finished-fits/*.nc")):
             time.sleep(0.02)
         running.send_signal(signal.SIGINT)

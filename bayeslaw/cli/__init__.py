@@ -1,7 +1,9 @@
 """The command line. Each command's module imports numerical libraries only when it runs."""
 
+import _thread
 import argparse
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -39,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # Greek letters, on a console that has none
     try:
-        with _executor(args.scheduler) as executor:
+        with _sure_interrupts(), _executor(args.scheduler) as executor:
             return int(args.run(args, executor))
     except BayeslawError as error:
         print(f"bayeslaw: {error}", file=sys.stderr)
@@ -47,6 +49,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("bayeslaw: stopped; finished work is kept, and the same command resumes", file=sys.stderr)
         return INTERRUPTED
+
+
+@contextmanager
+def _sure_interrupts() -> Iterator[None]:
+    """Python discards a Ctrl-C that lands in a finaliser, and h5py runs many. This raises it again."""
+    usual = sys.unraisablehook
+
+    def again(lost: "sys.UnraisableHookArgs") -> None:
+        if lost.exc_type is KeyboardInterrupt:
+            threading.Timer(0.01, _thread.interrupt_main).start()  # at once, it would land in this hook
+        else:
+            usual(lost)
+
+    sys.unraisablehook = again
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
 
 
 @contextmanager

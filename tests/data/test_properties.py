@@ -24,7 +24,8 @@ def tables(draw):
     budgets = st.integers(1, 2048) if unit == "frames" else st.floats(1e-6, 1)
     keys = draw(st.lists(st.tuples(texts, texts, texts, budgets), min_size=1, max_size=6, unique=True))
     frame = pd.DataFrame(keys, columns=["model", "video", "question", "budget"]).assign(unit=unit)
-    optional = {"distance": seconds, "length": seconds, "tier": texts}
+    tiers = texts.filter(lambda text: not text.endswith("."))  # "short." is read as "short"
+    optional = {"distance": seconds, "length": seconds, "tier": tiers}
     for name in draw(st.sets(st.sampled_from(sorted(optional)))):
         frame[name] = [draw(optional[name]) for _ in keys]
     for name in ("correct", "invalid"):
