@@ -5,6 +5,7 @@ import json
 import shutil
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -64,8 +65,13 @@ def estimates(node: xr.DataTree) -> Estimates:
 
 
 def write(path: str | Path, found: dict[str, xr.Dataset]) -> None:
-    with atomic(path) as scratch:
-        xr.DataTree.from_dict(found).to_netcdf(scratch, engine="h5netcdf")
+    def whole() -> None:
+        with atomic(path) as scratch:
+            xr.DataTree.from_dict(found).to_netcdf(scratch, engine="h5netcdf")
+
+    # Ctrl-C reaches only the main thread. Inside the writer it would leave half-made handles behind.
+    with ThreadPoolExecutor(1) as aside:
+        aside.submit(whole).result()
 
 
 @contextmanager
