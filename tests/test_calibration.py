@@ -16,6 +16,18 @@ def test_a_small_study_covers():
     assert ours["coverage"].mean() >= 0.93
 
 
+def test_it_notices_intervals_that_do_not_hold():
+    table = bl.calibrate(
+        ("river", 20),
+        processes=["memory"],
+        spec=bl.Spec(video=(), question=()),
+        runs=100,
+        draws=100,
+        progress=False,
+    )
+    assert table.query("method == 'hierarchical' and quantity == 'alpha'")["verdict"].item() == "low"
+
+
 def test_verdicts_follow_the_counts():
     rows = [
         {"setting": "s", "process": "p", "method": "m", "quantity": hits, "truth": float(run >= hits)}
