@@ -45,7 +45,7 @@ def comparison(table: pd.DataFrame, by: str | None) -> str:
         cells: dict[str, dict[str, str]] = {}
         for row in rows.dropna(subset="estimate").itertuples():
             column = cells.setdefault(METHOD_NAMES[str(row.method)], {})
-            column[str(row.quantity)] = _cell(row, 3 if row.quantity == "accuracy_gap" else 2)
+            column[str(row.quantity)] = with_interval(row, 3 if row.quantity == "accuracy_gap" else 2)
         for method, p in rows.dropna(subset="p_greater").groupby("method")["p_greater"].first().items():
             cells[METHOD_NAMES[str(method)]]["P(A > B)"] = f"{p:.3f}"
         if cells:
@@ -98,7 +98,7 @@ def _blocks(study: Study, distances: Sequence[float] | None) -> list[tuple[Fit, 
         rows = pd.concat([rows[rows["quantity"] == name] for name in shown]).dropna(subset="estimate")
         cells: dict[str, dict[str, str]] = {}
         for row in rows.itertuples():
-            cells.setdefault(METHOD_NAMES[str(row.method)], {})[_label(row, fit)] = _cell(row)
+            cells.setdefault(METHOD_NAMES[str(row.method)], {})[_label(row, fit)] = with_interval(row)
         said = _findings(study, fit.config)
         for method, draws in fit.laws.items():
             if draws.note and not any(draws.note.split(": ", 1)[-1] in note for note in said):
@@ -116,5 +116,5 @@ def _label(row: Any, fit: Fit) -> str:
     return "α = a" if flat else f"α({row.distance:g} s)" + "*" * row.extrapolated
 
 
-def _cell(row: Any, digits: int = 2) -> str:
+def with_interval(row: Any, digits: int = 2) -> str:
     return f"{wording.number(row.estimate, digits)} ({wording.span(row.lower, row.upper, digits)})"

@@ -43,10 +43,9 @@ def measure() -> None:
 
 def grid(rows: pd.DataFrame) -> str:
     """Coverage (median width; median bias), with a row per quantity and a column per process and method."""
-    marks = rows["verdict"].map({"low": " ▼", "high": " ▲", "ok": ""})
-    cells = rows.apply("{0.coverage:.3f}{{}} ({0.width:.2f}; {0.bias:+.2f})".format, axis=1)
-    rows = rows.assign(cell=[cell.format(mark) for cell, mark in zip(cells, marks, strict=True)])
-    wide = rows.pivot_table("cell", ["process", "quantity"], "method", "first", sort=False)
+    marks = {"low": " ▼", "high": " ▲", "ok": ""}
+    cells = [f"{r.coverage:.3f}{marks[r.verdict]} ({r.width:.2f}; {r.bias:+.2f})" for r in rows.itertuples()]
+    wide = rows.assign(cell=cells).pivot_table("cell", ["process", "quantity"], "method", "first", sort=False)
     return page.table(wide.rename(columns=METHOD_NAMES).reset_index())
 
 

@@ -21,7 +21,9 @@ lead = study.compare(INTERN, QWEN, frames=64).iloc[-1]
 by_law = study.compare(INTERN, QWEN, AT, frames=64).iloc[-1]
 clear = ours[ours["lower"] > 0].index.tolist()
 paper = study.paper(AT)
-medians = study[QWEN].idata["posterior"].to_dataset().median(["chain", "draw"])
+medians = (
+    study[QWEN].idata["posterior"].to_dataset()[["conditional", "sd_question"]].median(["chain", "draw"])
+)
 
 page.write(
     "mlvu.md",

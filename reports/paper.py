@@ -8,7 +8,7 @@ import pandas as pd
 
 import bayeslaw as bl
 from bayeslaw import law
-from bayeslaw.analysis.wording import number, span
+from bayeslaw.display import with_interval
 
 RUNS, AT = 30, 1000
 STREAMING, QWEN = "StreamingVLM/random", "Qwen3-VL-8B/random"
@@ -41,10 +41,6 @@ def published(a: tuple[float, ...], b: tuple[float, ...]) -> tuple[pd.Series, pd
     return table.iloc[0], table.iloc[1]
 
 
-def shown(row: pd.Series, digits: int = 2) -> str:
-    return f"{number(row['estimate'], digits)} ({span(row['lower'], row['upper'], digits)})"
-
-
 def widened(values: tuple[float, ...], factor: float) -> tuple[float, ...]:
     return tuple(values[0] + factor * (value - values[0]) for value in values)
 
@@ -53,33 +49,26 @@ def claims(study: bl.Study) -> dict[str, bool]:
     """Whether each claim's credible interval supports it."""
     own = study.summary(AT).query("method == 'hierarchical'").set_index(["config", "quantity"])
 
-    def against(a: str, b: str, quantity: str = "gap") -> pd.Series:
-        return study.compare(a, b, AT).query("method == 'hierarchical'").set_index("quantity").loc[quantity]
+    def against(a: str, b: str) -> pd.DataFrame:
+        return study.compare(a, b, AT).query("method == 'hierarchical'").set_index("quantity")
 
-    ratio, flat = against(STREAMING, QWEN, "ratio"), own.loc["VideoLLaMA3-7B", "alpha"]
+    def leads(a: str, b: str) -> bool:
+        return against(a, b).loc["gap", "lower"] > 0
+
+    headline, flat = against(STREAMING, QWEN), own.loc["VideoLLaMA3-7B", "alpha"]
+    least, most = headline.loc["ratio", ["lower", "upper"]]
+    fading = own.loc["InternVL3.5-8B/random", "e"]
+    small, medium, large = (f"Qwen3-VL-{size}B/uniform" for size in (2, 4, 8))
     return {
-        "StreamingVLM gains more than Qwen3-VL-8B (1.26 against 0.17)": against(STREAMING, QWEN)["lower"] > 0,
-        "It gains at least 3.5 times as much": ratio["lower"] >= 3.5,
-        "That ratio has an upper bound": np.isfinite(ratio["upper"]),
-        "That ratio is known to within a factor of two of 7.4": ratio["lower"] > 3.7
-        and ratio["upper"] < 14.8,
-        "StreamingVLM gains more than Flash-VStream (0.29)": against(STREAMING, "Flash-VStream/uniform")[
-            "lower"
-        ]
-        > 0,
+        "StreamingVLM gains more than Qwen3-VL-8B (1.26 against 0.17)": headline.loc["gap", "lower"] > 0,
+        "It gains at least 3.5 times as much": least >= 3.5,
+        "That ratio has an upper bound": np.isfinite(most),
+        "That ratio is known to within a factor of two of 7.4": least > 3.7 and most < 14.8,
+        "StreamingVLM gains more than Flash-VStream (0.29)": leads(STREAMING, "Flash-VStream/uniform"),
         "Qwen3-VL-8B gains anything": own.loc[QWEN, "alpha"]["lower"] > 0,
-        "It gains more with random frames than with uniform ones (0.06)": against(
-            QWEN, "Qwen3-VL-8B/uniform"
-        )["lower"]
-        > 0,
-        "Qwen3-VL-2B gains more than 4B (0.16 against 0.00)": against(
-            "Qwen3-VL-2B/uniform", "Qwen3-VL-4B/uniform"
-        )["lower"]
-        > 0,
-        "InternVL3.5-8B's gain fades with distance (e = −0.54)": own.loc["InternVL3.5-8B/random", "e"][
-            "upper"
-        ]
-        < 0,
+        "It gains more with random frames than with uniform ones (0.06)": leads(QWEN, large),
+        "Qwen3-VL-2B gains more than 4B (0.16 against 0.00)": leads(small, medium),
+        "InternVL3.5-8B's gain fades with distance (e = −0.54)": fading["upper"] < 0,
         "VideoLLaMA3-7B's α lies within ±0.3": flat["lower"] > -0.3 and flat["upper"] < 0.3,
     }
 
@@ -88,7 +77,7 @@ ratio, gap = published(PUBLISHED[STREAMING], PUBLISHED[QWEN])
 wider, _ = published(widened(PUBLISHED[STREAMING], 1.35), widened(PUBLISHED[QWEN], 1.35))
 others = pd.DataFrame(
     [
-        (a, b, shown(published(PUBLISHED[a], PUBLISHED[b])[1]))
+        (a, b, with_interval(published(PUBLISHED[a], PUBLISHED[b])[1]))
         for a in (STREAMING, QWEN)
         for b in list(PUBLISHED)[2:]
     ],
@@ -133,9 +122,9 @@ The paper reports α(1000 s) of 1.26 (1.06 to 1.58) for StreamingVLM and 0.17 (0
 random frames and its video bootstrap. It gives their ratio as about 7.4, with no interval.
 `bl.compare_published` assumes that {ratio["assumptions"]}.
 
-- **The ratio is {shown(ratio, 1)}.** The lower bound is the finding. The upper one rests on 0.17 being clear of
-  zero: with intervals 35% wider the ratio is {shown(wider, 1)}.
-- **The gap is {shown(gap)}.** The paper gives 0.72 to 1.54 and says that this assumes independence, but those are
+- **The ratio is {with_interval(ratio, 1)}.** The lower bound is the finding. The upper one rests on 0.17 being clear of
+  zero: with intervals 35% wider the ratio is {with_interval(wider, 1)}.
+- **The gap is {with_interval(gap)}.** The paper gives 0.72 to 1.54 and says that this assumes independence, but those are
   the endpoints subtracted (1.06 − 0.34 and 1.58 − 0.04), which is wider than independence gives.
 - StreamingVLM's α is {1.26 * law.PER_DOUBLING:.2f} per doubling. Its predicted 26% at B = 0.1 and 55% at B = 1 imply
   α = {law.logit(0.55) - law.logit(0.26):.2f}, in line with the law. But that 29-point gain is read at B = 1, which
