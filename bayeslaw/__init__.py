@@ -8,21 +8,21 @@ from bayeslaw.version import __version__
 
 # Names load on first use, so that `bayeslaw --help` imports no numerical library.
 _HOMES = {
-    "Logit": "data.simulate",
-    "Memory": "data.simulate",
-    "NearCopy": "data.simulate",
-    "Results": "data.results",
-    "Spec": "hierarchical.spec",
+    "Logit": "simulation.processes",
+    "Memory": "simulation.processes",
+    "NearCopy": "simulation.processes",
+    "Results": "reading.results",
+    "Spec": "core.spec",
     "Study": "study",
-    "audit": "data.audit",
-    "calibrate": "calibration",
+    "audit": "design.audit",
+    "calibrate": "calibration.coverage",
     "compare_published": "analysis.published",
-    "fit": "fitting",
-    "load": "store",
+    "fit": "api",
+    "load": "storage.study_file",
     "plan": "planning",
-    "read": "data.read",
-    "simulate": "data.simulate",
-    "wls": "fitting",
+    "read": "reading.read",
+    "simulate": "simulation.processes",
+    "wls": "api",
 }
 _MODULES = {"datasets": "datasets", "plots": "report.plots", "tables": "report.tables"}
 

@@ -9,11 +9,11 @@ from string import ascii_uppercase
 
 import pandas as pd
 
-from bayeslaw.data import sources
-from bayeslaw.data.annotations import read_annotations
-from bayeslaw.data.read import read
-from bayeslaw.data.results import Finding, Results
 from bayeslaw.errors import InputError
+from bayeslaw.reading import sources
+from bayeslaw.reading.annotations import read_annotations
+from bayeslaw.reading.read import read
+from bayeslaw.reading.results import Finding, Results
 
 HOST = "https://raw.githubusercontent.com"
 

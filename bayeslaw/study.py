@@ -11,24 +11,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw import parallel
 from bayeslaw.analysis import accuracy, compare, curves, groups, summary
-from bayeslaw.analysis.summary import positive
-from bayeslaw.configuration import Fit
-from bayeslaw.data.audit import Audit, audit
-from bayeslaw.data.names import plain
-from bayeslaw.data.results import Finding, Results
-from bayeslaw.data.sample import default_distances
-from bayeslaw.data.subgroups import label, values_of
+from bayeslaw.core import parallel
+from bayeslaw.core.arguments import Numbers, positive
+from bayeslaw.core.settings import Settings
+from bayeslaw.core.spec import Spec
+from bayeslaw.design.audit import Audit, audit
+from bayeslaw.design.sample import default_distances
+from bayeslaw.design.subgroups import label, values_of
 from bayeslaw.errors import BayeslawError, InputError
-from bayeslaw.fitter import Fitter
-from bayeslaw.hierarchical.spec import Spec
-from bayeslaw.settings import Settings
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.runner import Fitter
+from bayeslaw.reading.names import plain
+from bayeslaw.reading.results import Finding, Results
 
 if TYPE_CHECKING:
     from bayeslaw.analysis.checks import Check
-
-Numbers = float | Sequence[float]
 
 
 class UnknownConfigError(BayeslawError, KeyError):
@@ -62,12 +60,12 @@ class Study:
         return len(self.fits)
 
     def __repr__(self) -> str:
-        from bayeslaw.display import text
+        from bayeslaw.report.display import text
 
         return text(self)
 
     def _repr_html_(self) -> str:
-        from bayeslaw.display import html
+        from bayeslaw.report.display import html
 
         return html(self)
 
@@ -340,7 +338,7 @@ class Study:
 
     def save(self, path: str | Path) -> Path:
         """Write one netCDF file with the table, the settings, every fit and the refits made so far."""
-        from bayeslaw.store import save
+        from bayeslaw.storage.study_file import save
 
         return save(self, path)
 

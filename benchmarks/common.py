@@ -14,7 +14,7 @@ import pandas as pd
 import xarray as xr
 
 import bayeslaw as bl
-from bayeslaw.data import designs
+from bayeslaw.simulation import designs
 
 BAYESLAW = [sys.executable, "-m", "bayeslaw"]
 MLVU_MODEL = "Qwen2.5-VL-7B"

@@ -11,7 +11,7 @@ import argparse
 import pandas as pd
 
 import bayeslaw as bl
-from bayeslaw.data.designs import BUILT_IN
+from bayeslaw.simulation.designs import BUILT_IN
 
 PROCESSES = {"logit": bl.Logit, "memory": bl.Memory}
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 import bayeslaw as bl
-from bayeslaw.data import designs
-from bayeslaw.data.annotations import read_annotations
+from bayeslaw.reading.annotations import read_annotations
+from bayeslaw.simulation import designs
 
 TARGET = 0.15
 THREE, THIRTEEN, FRAMES = (0.03, 0.15, 0.9), designs.RIVER_BUDGETS, (16, 32, 64, 128)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayeslaw.data.read import read
+from bayeslaw.reading.read import read
 
 TARGET = 3.0
 

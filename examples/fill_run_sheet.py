@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayeslaw.data.csvout import unescape, write_csv
+from bayeslaw.reading.csvout import unescape, write_csv
 
 SAVE_EVERY = 60  # seconds: all that a power cut can cost
 

@@ -11,10 +11,10 @@ import page
 import pandas as pd
 
 import bayeslaw as bl
-from bayeslaw.data import designs
-from bayeslaw.data.csvout import write_csv
-from bayeslaw.display import METHOD_NAMES
-from bayeslaw.hierarchical import sbc
+from bayeslaw.calibration import sbc
+from bayeslaw.reading.csvout import write_csv
+from bayeslaw.report.display import METHOD_NAMES
+from bayeslaw.simulation import designs
 
 COVERAGE, SAMPLER = page.HERE / "calibration" / "coverage.csv", page.HERE / "calibration" / "sampler.csv"
 SAMPLER_RUNS = 500

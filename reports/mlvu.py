@@ -3,7 +3,7 @@
 import page
 
 import bayeslaw as bl
-from bayeslaw.analysis.wording import listing
+from bayeslaw.core.wording import listing
 
 INTERN, LLAVA, QWEN = "InternVL3.5-8B", "LLaVA-NeXT-Video-7B", "Qwen2.5-VL-7B"
 AT = 500

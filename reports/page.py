@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bayeslaw.files import atomic, write_text
+from bayeslaw.core.files import atomic, write_text
 
 HERE = Path(__file__).parent
 

@@ -25,7 +25,7 @@ def mlvu_study(shared):
 def answers():
     """Makes a simulated table in users' columns: `videos` of RIVER's shape at `budgets`."""
     import bayeslaw as bl
-    from bayeslaw.data import designs
+    from bayeslaw.simulation import designs
 
     def make(configs=None, videos=12, budgets=(0.05, 0.1, 0.3, 0.8), seed=0, design=designs.river):
         table = bl.simulate(configs, design(videos), budgets=budgets, seed=seed).results.table

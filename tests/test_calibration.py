@@ -1,9 +1,9 @@
 import pandas as pd
 
 import bayeslaw as bl
-from bayeslaw import calibration
+from bayeslaw.calibration import coverage
 from bayeslaw.cli import main
-from bayeslaw.data import designs
+from bayeslaw.simulation import designs
 
 
 def test_a_small_study_covers():
@@ -34,7 +34,7 @@ def test_verdicts_follow_the_counts():
         for hits in (170, 184, 200)
         for run in range(200)
     ]
-    table = calibration._summarise(pd.DataFrame(rows).assign(estimate=0.1, lower=-0.5, upper=0.5))
+    table = coverage._summarise(pd.DataFrame(rows).assign(estimate=0.1, lower=-0.5, upper=0.5))
     assert table["coverage"].tolist() == [0.85, 0.92, 1.0]
     assert table["verdict"].tolist() == ["low", "ok", "high"]
     assert table[["width", "bias"]].iloc[-1].tolist() == [1.0, 0.1]
@@ -53,8 +53,8 @@ def test_the_command_resumes(tmp_path, monkeypatch):
         "--runs",
     ]
     assert main([*command, "2"]) == 0
-    ran, original = [], calibration._run
-    monkeypatch.setattr(calibration, "_run", lambda setting, run: ran.append(run) or original(setting, run))
+    ran, original = [], coverage._run
+    monkeypatch.setattr(coverage, "_run", lambda setting, run: ran.append(run) or original(setting, run))
     assert main([*command, "3"]) == 0
     assert ran == [2]
     fresh = bl.calibrate("lvomnibench", processes=["memory"], runs=3, draws=50, progress=False)

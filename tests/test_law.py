@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from bayeslaw import law
+from bayeslaw.core import law
 
 RNG = np.random.default_rng(0)
 COEFFICIENTS = RNG.normal(size=(50, 5))

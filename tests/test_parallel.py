@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import bayeslaw as bl
-from bayeslaw import parallel
 from bayeslaw.cli import main
+from bayeslaw.core import parallel
 
 CLUSTER = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 QUICK = {"draws": 300, "chains": 2, "progress": False}

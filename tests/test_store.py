@@ -102,5 +102,5 @@ def test_only_unchanged_fits_are_reused(answers, tmp_path, monkeypatch):
     for path in tmp_path.iterdir():
         path.write_bytes(path.read_bytes()[:500])
     assert reused(table) == 0
-    monkeypatch.setattr("bayeslaw.archive.build", lambda: "a later version")
+    monkeypatch.setattr("bayeslaw.fits.cache.build", lambda: "a later version")
     assert reused(table) == 0

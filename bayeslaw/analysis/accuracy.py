@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw import law, resampling
-from bayeslaw.analysis import shared, wording
+from bayeslaw.analysis import shared
 from bayeslaw.analysis.contrast import probability
-from bayeslaw.configuration import Fit
-from bayeslaw.data.sample import MIN_VIDEOS
-from bayeslaw.data.selection import codes, items, levels
-from bayeslaw.draws import Value
+from bayeslaw.core import law, resampling, wording
+from bayeslaw.core.draws import Value
+from bayeslaw.core.grouping import codes, items, levels
+from bayeslaw.core.law import SAME, Array
+from bayeslaw.design.sample import MIN_VIDEOS
 from bayeslaw.errors import InputError
-from bayeslaw.fitter import Fitter
-from bayeslaw.law import SAME, Array
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.runner import Fitter
 
 NOTHING = Value(np.array(np.nan), np.empty(0))
 _PLACES = 64  # the law is averaged over this many of a sample's distances and lengths

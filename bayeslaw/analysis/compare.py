@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import summary, wording
+from bayeslaw.analysis import summary
 from bayeslaw.analysis.contrast import contrast
 from bayeslaw.analysis.shared import Overlap, coupled, overlap
-from bayeslaw.configuration import Fit
-from bayeslaw.draws import Value
+from bayeslaw.core import wording
+from bayeslaw.core.draws import Value
 from bayeslaw.errors import NotEstimableError
-from bayeslaw.fitter import Fitter
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.runner import Fitter
 
 COLUMNS = ["a", "b", "method", "quantity", "of", "distance", "estimate", "lower", "upper", "p_greater"]
 COLUMNS += ["extrapolated", "paired", "sentence", "note"]

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from bayeslaw.analysis.wording import number, span
-from bayeslaw.draws import Value, quantiles, tails
+from bayeslaw.core.draws import Value, quantiles, tails
+from bayeslaw.core.wording import number, span
 
 
 def ratio(a: Value, b: Value, level: float) -> dict[str, float]:

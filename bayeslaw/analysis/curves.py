@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import accuracy, shared, wording
-from bayeslaw.configuration import Fit
-from bayeslaw.draws import Value
-from bayeslaw.fitter import Fitter
-from bayeslaw.law import Array
+from bayeslaw.analysis import accuracy, shared
+from bayeslaw.core import wording
+from bayeslaw.core.draws import Value
+from bayeslaw.core.law import Array
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.runner import Fitter
 
 _POINTS = 161
 _REACH = 100  # the grid goes this many times past the budgets that were run

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from bayeslaw.configuration import Fit
-from bayeslaw.draws import quantiles, tails
+from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical.predictive import stacked
 from bayeslaw.hierarchical.structure import LEVELS, factors_of
 

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import summary, wording
+from bayeslaw.analysis import summary
 from bayeslaw.analysis.compare import obstacle, remarks, values
 from bayeslaw.analysis.shared import overlap
-from bayeslaw.configuration import Fit
-from bayeslaw.draws import Value
+from bayeslaw.core import wording
+from bayeslaw.core.draws import Value
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.fitter import Fitter
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.runner import Fitter
 
 _SIZE = re.compile(r"(?<![A-Za-z\d.])(\d+(?:\.\d+)?)([BM])(?![A-Za-z])", re.IGNORECASE)
 

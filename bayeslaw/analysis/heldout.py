@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-from bayeslaw import parallel
 from bayeslaw.analysis.checks.marginal import log_marginal
-from bayeslaw.configuration import Fit
-from bayeslaw.data.sample import Sample, prepare
+from bayeslaw.core import parallel
+from bayeslaw.core.law import Array
+from bayeslaw.core.settings import Settings
+from bayeslaw.core.spec import Spec
+from bayeslaw.design.sample import Sample, prepare
 from bayeslaw.errors import InputError
-from bayeslaw.fitter import Fitter
-from bayeslaw.hierarchical import sampler
-from bayeslaw.hierarchical.layout import Layout
-from bayeslaw.hierarchical.sites import fit_sites
-from bayeslaw.hierarchical.spec import Spec
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.runner import Fitter
+from bayeslaw.hierarchical.fast import nuts
+from bayeslaw.hierarchical.fast.layout import Layout
+from bayeslaw.hierarchical.fast.sites import fit_sites
 from bayeslaw.hierarchical.structure import Structure
-from bayeslaw.law import Array
-from bayeslaw.settings import Settings
 
 _CHAINS, _DRAWS, _THINNING = 2, 192, 3
 _ROUGH_RHAT = 1.1
@@ -110,7 +110,7 @@ def _predict(sample: Sample, spec: Spec, held: Array, seed: int, fold: int) -> A
     trained = Structure(_Training(sample.rows[~out], sample.form, whole=sample, kept=~out), spec)
     layout, rng = Layout(trained), np.random.default_rng([seed, 7, fold])
     short = Settings(spec, int(rng.integers(2**62)), _DRAWS, _CHAINS)
-    variables, _ = sampler.sample(layout, *fit_sites(layout), short)
+    variables, _ = nuts.sample(layout, *fit_sites(layout), short)
     variables = {name: values for name, values in variables.items() if not name.startswith("z_")}
     rhat = array_stats.rhat(np.column_stack(list(variables.values())).T.reshape(-1, _CHAINS, _DRAWS)).max()
     thinned = {name: values[::_THINNING] for name, values in variables.items()}

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from bayeslaw import law
 from bayeslaw.analysis.summary import absence, extrapolated, quantity
-from bayeslaw.analysis.wording import at_distance, notes
-from bayeslaw.configuration import Fit
-from bayeslaw.law import Array
+from bayeslaw.core import law
+from bayeslaw.core.law import Array
+from bayeslaw.core.wording import at_distance, notes
+from bayeslaw.fits.fit import Fit
 from bayeslaw.least_squares.estimate import solve
 
 CHANCE = 0.25  # tables do not say how many options there were

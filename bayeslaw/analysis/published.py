@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis.contrast import contrast
-from bayeslaw.draws import Value, tails
+from bayeslaw.core.draws import Value, tails
+from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError
-from bayeslaw.law import Array
 
 _DRAWS = 400_000
 

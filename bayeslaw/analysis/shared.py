@@ -7,13 +7,13 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import wording
-from bayeslaw.configuration import Fit
-from bayeslaw.data.sample import Sample
-from bayeslaw.data.selection import codes, levels
-from bayeslaw.draws import Value
+from bayeslaw.core import wording
+from bayeslaw.core.draws import Value
+from bayeslaw.core.grouping import codes, levels
+from bayeslaw.core.law import Array
+from bayeslaw.design.sample import Sample
 from bayeslaw.errors import NotEstimableError
-from bayeslaw.law import Array
+from bayeslaw.fits.fit import Fit
 
 
 @dataclass(frozen=True)

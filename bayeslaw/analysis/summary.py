@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from bayeslaw import law
-from bayeslaw.analysis.wording import notes
-from bayeslaw.configuration import Fit
-from bayeslaw.draws import Quantity
+from bayeslaw.core import law
+from bayeslaw.core.draws import Quantity
+from bayeslaw.core.law import TERMS, Form
+from bayeslaw.core.wording import notes
 from bayeslaw.errors import InputError
-from bayeslaw.law import TERMS, Form
+from bayeslaw.fits.fit import Fit
 
 _PER = {"tenfold": 1.0, "doubling": law.PER_DOUBLING}
 _NOTHING = dict.fromkeys(["estimate", "lower", "upper"], np.nan)
@@ -36,17 +36,6 @@ def extrapolated(form: Form, name: str, distance: float) -> bool:
     if name == "a":  # α at 1 s
         return "e" in form.terms and bool(form.outside("distance", 1))
     return name == "alpha" and bool(form.outside("distance", distance))
-
-
-def positive(values: float | Iterable[float], name: str) -> list[float]:
-    """An argument that takes one positive number or several, as a list."""
-    try:
-        found = np.atleast_1d(np.asarray(values if np.isscalar(values) else list(values), dtype=float))  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        found = np.array([])
-    if found.ndim != 1 or not len(found) or not (np.isfinite(found) & (found > 0)).all():
-        raise InputError(f"{name} is {values!r}; it takes positive numbers")
-    return found.tolist()
 
 
 def summary(fits: Iterable[Fit], distances: Sequence[float], level: float, per: str) -> pd.DataFrame:

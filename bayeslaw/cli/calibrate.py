@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.calibration import PROCESSES, calibrate
-    from bayeslaw.data.csvout import write_csv
+    from bayeslaw.calibration.coverage import PROCESSES, calibrate
+    from bayeslaw.reading.csvout import write_csv
 
     designs = []
     for given in args.designs:

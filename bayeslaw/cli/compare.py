@@ -3,7 +3,7 @@
 import argparse
 from concurrent.futures import Executor
 
-from bayeslaw.cli import common
+from bayeslaw.cli import common, outputs
 from bayeslaw.errors import InputError
 
 
@@ -21,13 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.data.csvout import write_csv
-    from bayeslaw.display import comparison
     from bayeslaw.errors import NotEstimableError
+    from bayeslaw.reading.csvout import write_csv
+    from bayeslaw.report.display import comparison
 
     if args.b is None and (args.a or args.frames or args.budget or args.by):
         raise InputError("name two configurations, or none and no --frames, --budget or --by for all pairs")
-    with common.opened(args.study) as study:
+    with outputs.opened(args.study) as study:
         if args.b is not None:
             options = {name: getattr(args, name) for name in ("of", "frames", "budget", "by")}
             table = study.compare(args.a, args.b, args.distance, **options)
@@ -44,4 +44,4 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
             print("\n".join(lines))
     if args.csv:
         write_csv(table, args.csv)
-    return common.NOT_CONVERGED if table["note"].str.contains("did not converge").any() else 0
+    return outputs.NOT_CONVERGED if table["note"].str.contains("did not converge").any() else 0

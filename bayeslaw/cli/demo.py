@@ -3,7 +3,7 @@
 import argparse
 from concurrent.futures import Executor
 
-from bayeslaw.cli import common
+from bayeslaw.cli import common, outputs
 
 _DISTANCES = [23.0, 1000.0]
 
@@ -13,9 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw import law
-    from bayeslaw.data.simulate import Logit, simulate
-    from bayeslaw.fitting import fit
+    from bayeslaw.api import fit
+    from bayeslaw.core import law
+    from bayeslaw.simulation.processes import Logit, simulate
 
     processes = {
         "simulated-streaming": Logit(a=1.9, e=-0.2, beta=-0.3, accuracy=0.42),
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     simulation = simulate(processes, seed=args.seed)
     simulation.results.to_csv(args.out / "simulated-results.csv")
     study = fit(simulation.results, seed=args.seed, executor=executor)
-    status = common.finish(study, args.out, _DISTANCES)
+    status = outputs.finish(study, args.out, _DISTANCES)
     truths = law.alpha(simulation.truth.to_numpy(), 1000)
     print(
         "\nTrue α(1000 s): " + ", ".join(f"{name} {v:.2f}" for name, v in zip(processes, truths, strict=True))

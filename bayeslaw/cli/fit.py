@@ -3,13 +3,13 @@
 import argparse
 from concurrent.futures import Executor
 
-from bayeslaw.cli import common
+from bayeslaw.cli import common, inputs, outputs
 
 _KEPT = ".finished-fits"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    common.add_results(parser)
+    inputs.add_results(parser)
     common.add_out(parser, "bayeslaw-out")
     common.add_distances(parser)
     add = parser.add_argument
@@ -23,15 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.files import writable
-    from bayeslaw.fitting import fit, wls
+    from bayeslaw.api import fit, wls
+    from bayeslaw.core.files import writable
 
-    results = common.read_results(args)
+    results = inputs.read_results(args)
     options = {name: getattr(args, name) for name in ("seed", "spec", "by", "distance_edges", "length_edges")}
     if args.wls_only:
-        return common.finish(wls(results, **options), args.out, args.distance)
+        return outputs.finish(wls(results, **options), args.out, args.distance)
 
-    from bayeslaw.archive import Cache
+    from bayeslaw.fits.cache import Cache
 
     writable(args.out)
     cache = Cache(args.out / _KEPT, [args.out / "study.nc"])
@@ -39,6 +39,6 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     study.fitter.executor = executor  # still open, so the report's refits can use it
     if study.fitter.reused:
         print(f"Reused {study.fitter.reused} of {len(study)} fits from {args.out}\n")
-    status = common.finish(study, args.out, args.distance)
+    status = outputs.finish(study, args.out, args.distance)
     cache.clear()  # study.nc now holds them all
     return status

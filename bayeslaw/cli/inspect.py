@@ -3,13 +3,13 @@
 import argparse
 from concurrent.futures import Executor
 
-from bayeslaw.cli import common
+from bayeslaw.cli import inputs
 
-add_arguments = common.add_results
+add_arguments = inputs.add_results
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.data.audit import audit
+    from bayeslaw.design.audit import audit
 
-    print(audit(common.read_results(args)))
+    print(audit(inputs.read_results(args)))
     return 0

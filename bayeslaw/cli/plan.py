@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from matplotlib.figure import Figure
 
-    from bayeslaw.files import atomic
+    from bayeslaw.core.files import atomic
     from bayeslaw.planning import assumptions, plan, sheet
     from bayeslaw.planning.figure import precision_against_cost
 

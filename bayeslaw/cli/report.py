@@ -4,7 +4,7 @@ import argparse
 from concurrent.futures import Executor
 from pathlib import Path
 
-from bayeslaw.cli import common
+from bayeslaw.cli import common, outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     out = args.out or (args.study if args.study.is_dir() else args.study.parent)
-    with common.opened(args.study) as study:
+    with outputs.opened(args.study) as study:
         path = study.report(out if out.suffix in (".html", ".htm") else out / "report.html", args.distance)
     print(f"Wrote {path}")
     return 0

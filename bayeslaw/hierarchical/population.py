@@ -14,12 +14,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bayeslaw.data.sample import Sample
-from bayeslaw.draws import Draws
+from bayeslaw.core.draws import Draws
+from bayeslaw.core.law import Array
+from bayeslaw.core.pooled import Pooled, by_group
+from bayeslaw.core.resampling import dirichlet, noise, widening
+from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.law import Array
-from bayeslaw.pooled import Pooled, by_group
-from bayeslaw.resampling import dirichlet, noise, widening
 
 
 def population(sample: Sample, scores: Iterable[Array], count: int, seed: int) -> tuple[Draws, Array]:

@@ -7,16 +7,16 @@ import numpy as np
 import xarray as xr
 from arviz_stats.base import array_stats
 
-from bayeslaw import law
-from bayeslaw.draws import Draws
-from bayeslaw.hierarchical import sampler
+from bayeslaw.core import law
+from bayeslaw.core.draws import Draws
+from bayeslaw.core.law import TERMS, Array
+from bayeslaw.core.settings import Settings
 from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
-from bayeslaw.hierarchical.layout import Layout
+from bayeslaw.hierarchical.fast import nuts
+from bayeslaw.hierarchical.fast.layout import Layout
+from bayeslaw.hierarchical.fast.sites import fit_sites
 from bayeslaw.hierarchical.population import population
-from bayeslaw.hierarchical.sites import fit_sites
 from bayeslaw.hierarchical.structure import Structure
-from bayeslaw.law import TERMS, Array
-from bayeslaw.settings import Settings
 
 _EFFORTS = (1, 2, 4)
 _Named = dict[str, tuple[list[str], Array]]  # each variable's own dimensions, and its draws
@@ -30,7 +30,7 @@ def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataT
     sites, rough = fit_sites(layout)
     seconds, careful = 0.0, False
     for effort in _EFFORTS if settings.draws is None else _EFFORTS[:1]:
-        variables, stats = sampler.sample(layout, sites, rough, settings, effort, careful)
+        variables, stats = nuts.sample(layout, sites, rough, settings, effort, careful)
         seconds += time.perf_counter() - began
         draws, unweighted = population(sample, layout.scores(variables), settings.total_draws, settings.seed)
         judged = [unweighted[:, sample.form.mask]]
@@ -57,7 +57,7 @@ def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataT
             coords["distance"] = distances  # type: ignore[assignment]
     named["unweighted"] = (["quantity"], unweighted[:, sample.form.mask])
     named |= {name: (dims, variables[name]) for name, dims in structure.dims.items()}
-    attrs = {"sampling_time": seconds, "tuning_steps": sampler.TUNE * effort, "thinning": effort}
+    attrs = {"sampling_time": seconds, "tuning_steps": nuts.TUNE * effort, "thinning": effort}
     attrs |= {"inference_library": "nutpie", **convergence.as_attrs()}  # type: ignore[dict-item]
     groups = {
         "posterior": _dataset(named, chains).assign_coords(coords).assign_attrs(attrs),

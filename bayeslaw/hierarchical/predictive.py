@@ -7,8 +7,8 @@ import xarray as xr
 from scipy.sparse import csr_array
 from scipy.special import gammaln
 
+from bayeslaw.core.law import Array, expit
 from bayeslaw.hierarchical.structure import Structure
-from bayeslaw.law import Array, expit
 
 
 def stacked(structure: Structure, dataset: xr.Dataset) -> dict[str, Array]:

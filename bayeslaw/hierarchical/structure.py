@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bayeslaw.data.sample import Sample, varies_within
-from bayeslaw.data.selection import levels
-from bayeslaw.hierarchical.spec import EFFECTS, Spec
-from bayeslaw.law import Array
+from bayeslaw.core.grouping import levels
+from bayeslaw.core.law import Array
+from bayeslaw.core.spec import EFFECTS, Spec
+from bayeslaw.design.sample import Sample, varies_within
 
 LEVELS = ("video", "question")
 _LABELS = {"c": "intercept", "a": "budget", "beta": "distance", "e": "budget:distance", "delta": "length"}

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw import law
-from bayeslaw.data.sample import Sample
-from bayeslaw.data.selection import MAX_LEVELS, codes, levels
-from bayeslaw.law import Array
-from bayeslaw.settings import Settings
+from bayeslaw.core import law
+from bayeslaw.core.grouping import MAX_LEVELS, codes, levels
+from bayeslaw.core.law import Array
+from bayeslaw.core.settings import Settings
+from bayeslaw.design.sample import Sample
 
 MIN_ANSWERS = 5
 CLIP = 0.02

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bayeslaw.draws import Draws
-from bayeslaw.law import Array
+from bayeslaw.core.draws import Draws
+from bayeslaw.core.law import Array
+from bayeslaw.core.resampling import RESAMPLES, bootstrap
 from bayeslaw.least_squares.cells import MIN_ANSWERS, Cells
-from bayeslaw.resampling import RESAMPLES, bootstrap
 
 
 def solve(x: Array, y: Array, weights: Array) -> Array:

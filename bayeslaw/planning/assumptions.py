@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from bayeslaw import law
-from bayeslaw.analysis import wording
-from bayeslaw.configuration import Fit
-from bayeslaw.data.sample import Sample
-from bayeslaw.data.simulate import Chances, Logit, Memory, Process, validate
+from bayeslaw.core import law, wording
+from bayeslaw.core.law import Array
+from bayeslaw.core.spec import EFFECTS
+from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.hierarchical.spec import EFFECTS
-from bayeslaw.law import Array
+from bayeslaw.fits.fit import Fit
+from bayeslaw.simulation.processes import Chances, Logit, Memory, Process, validate
 from bayeslaw.study import Study
 
 
 def pilot_fit(pilot: Study | str | Path, config: str | None) -> tuple[Fit, bool]:
     """The pilot's configuration, and whether its answers are simulated."""
     if isinstance(pilot, str | Path):
-        from bayeslaw.store import load
+        from bayeslaw.storage.study_file import load
 
         pilot = load(pilot)
     if not isinstance(pilot, Study):

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from bayeslaw.analysis.summary import positive
-from bayeslaw.configuration import Fit
-from bayeslaw.data.designs import RIVER_BUDGETS
-from bayeslaw.data.sample import FEW_VIDEOS
-from bayeslaw.data.selection import MAX_LEVELS, levels
+from bayeslaw.core.arguments import positive
+from bayeslaw.core.grouping import MAX_LEVELS, levels
+from bayeslaw.core.law import SAME
+from bayeslaw.design.sample import FEW_VIDEOS
 from bayeslaw.errors import InputError
-from bayeslaw.law import SAME
+from bayeslaw.fits.fit import Fit
 from bayeslaw.planning.pool import Pool
+from bayeslaw.simulation.designs import RIVER_BUDGETS
 
 LIMITS = {
     "videos": 20_000,

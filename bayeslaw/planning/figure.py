@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
-from bayeslaw.analysis import wording
+from bayeslaw.core import wording
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.planning.result import Plan, frontier
 from bayeslaw.report.plots import style

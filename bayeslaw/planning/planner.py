@@ -11,17 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw import parallel
-from bayeslaw.analysis import wording
-from bayeslaw.analysis.summary import positive
-from bayeslaw.configuration import Fit
-from bayeslaw.data.sample import FEW_VIDEOS, MIN_VIDEOS, Sample, prepare
-from bayeslaw.data.simulate import Process
+from bayeslaw.core import parallel, wording
+from bayeslaw.core.arguments import positive
+from bayeslaw.core.settings import Settings
+from bayeslaw.design.sample import FEW_VIDEOS, MIN_VIDEOS, Sample, prepare
 from bayeslaw.errors import InputError
+from bayeslaw.fits.fit import Fit
 from bayeslaw.planning import assumptions, candidates, pool, precision
 from bayeslaw.planning.result import Plan, Target
 from bayeslaw.planning.sheet import STRATEGIES, check_strategy
-from bayeslaw.settings import Settings
+from bayeslaw.simulation.processes import Process
 from bayeslaw.study import Study
 
 DEFAULT_WIDTH = 0.3

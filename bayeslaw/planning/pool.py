@@ -8,13 +8,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import wording
-from bayeslaw.configuration import Fit
-from bayeslaw.data import designs
-from bayeslaw.data.annotations import read_annotations
-from bayeslaw.data.sample import MIN_VIDEOS
-from bayeslaw.data.selection import codes
+from bayeslaw.core import wording
+from bayeslaw.core.grouping import codes
+from bayeslaw.design.sample import MIN_VIDEOS
 from bayeslaw.errors import InputError
+from bayeslaw.fits.fit import Fit
+from bayeslaw.reading.annotations import read_annotations
+from bayeslaw.simulation import designs
 
 ITEM = ["video", "question", "tier", "distance"]
 _COLUMNS = [*ITEM, "length", "query_time"]

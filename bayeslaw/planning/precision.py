@@ -14,17 +14,17 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtr, stdtrit
 
-from bayeslaw import law, parallel
-from bayeslaw.data import designs
-from bayeslaw.data.sample import MAX_LEVERAGE, prepare
-from bayeslaw.data.selection import codes
-from bayeslaw.data.simulate import Process, Simulator
+from bayeslaw.core import law, parallel
+from bayeslaw.core.grouping import codes
+from bayeslaw.core.law import Array
+from bayeslaw.core.pooled import Pooled
+from bayeslaw.core.resampling import widening
+from bayeslaw.design.sample import MAX_LEVERAGE, prepare
 from bayeslaw.errors import BayeslawError, InputError, NotEstimableError
-from bayeslaw.law import Array
 from bayeslaw.planning.candidates import Budgets
 from bayeslaw.planning.pool import Pool
-from bayeslaw.pooled import Pooled
-from bayeslaw.resampling import widening
+from bayeslaw.simulation import designs
+from bayeslaw.simulation.processes import Process, Simulator
 
 MOST_ROWS = 400_000  # of the videos that stand for the rest
 _ENOUGH_ROWS = 50_000

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from bayeslaw.analysis import wording
-from bayeslaw.data.csvout import write_csv
+from bayeslaw.core import wording
 from bayeslaw.errors import InputError
 from bayeslaw.planning import sheet
 from bayeslaw.planning.pool import Pool
+from bayeslaw.reading.csvout import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis.summary import positive
-from bayeslaw.data.csvout import write_csv
+from bayeslaw.core.arguments import positive
+from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError
-from bayeslaw.law import Array
 from bayeslaw.planning.pool import ITEM
+from bayeslaw.reading.csvout import write_csv
 
 STRATEGIES = ("uniform", "random", "recency")
 EXCEL_CELL = 32_767  # characters

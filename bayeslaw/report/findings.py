@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import accuracy, wording
+from bayeslaw.analysis import accuracy
 from bayeslaw.analysis.compare import obstacle
-from bayeslaw.data.raw import count
-from bayeslaw.display import METHOD_NAMES
+from bayeslaw.core import wording
 from bayeslaw.errors import NotEstimableError
+from bayeslaw.reading.raw import count
 from bayeslaw.report import shown
+from bayeslaw.report.display import METHOD_NAMES
 from bayeslaw.report.flags import Flag, flags
 from bayeslaw.study import Study
 

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterable
 
-from bayeslaw import archive
-from bayeslaw.analysis import wording
-from bayeslaw.configuration import Fit
-from bayeslaw.data.raw import count
-from bayeslaw.fitter import key
+from bayeslaw.core import wording
+from bayeslaw.core.resampling import RESAMPLES
+from bayeslaw.fits import cache
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.runner import key
 from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS
+from bayeslaw.reading.raw import count
 from bayeslaw.report import shown
-from bayeslaw.resampling import RESAMPLES
 from bayeslaw.study import Study
 
 _SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "distance slope"}
@@ -20,7 +20,7 @@ def paragraph(study: Study) -> str:
     fits = list(study.fits.values())
     sampled = [fit for fit in fits if fit.trace is not None]
     # A saved study knows the versions that fitted it.
-    build = json.loads(study.fitter.builds.get(key(fits[0].sample, study.settings), archive.build()))
+    build = json.loads(study.fitter.builds.get(key(fits[0].sample, study.settings), cache.build()))
     versions = [f"{name} {build[name]}" for name in ["NumPy", *["nutpie", "Numba"] * bool(sampled)]]
     parts = [
         "All answers were simulated." * study.results.simulated,

@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bayeslaw.files import write_text
+from bayeslaw.core.files import write_text
 from bayeslaw.report import escape, exhibits, methods, shown, tables
 from bayeslaw.report.findings import findings
 from bayeslaw.report.flags import MARKS, Flag

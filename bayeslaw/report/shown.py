@@ -9,15 +9,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import accuracy, wording
-from bayeslaw.analysis.summary import positive
-from bayeslaw.configuration import Fit
-from bayeslaw.data.selection import MAX_LEVELS, levels
-from bayeslaw.data.subgroups import label, values_of
-from bayeslaw.display import METHOD_NAMES
+from bayeslaw.analysis import accuracy
+from bayeslaw.core import wording
+from bayeslaw.core.arguments import Numbers, positive
+from bayeslaw.core.grouping import MAX_LEVELS, levels
+from bayeslaw.core.law import SAME
+from bayeslaw.design.subgroups import label, values_of
 from bayeslaw.errors import InputError
-from bayeslaw.law import SAME
-from bayeslaw.study import Numbers, Study
+from bayeslaw.fits.fit import Fit
+from bayeslaw.report.display import METHOD_NAMES
+from bayeslaw.study import Study
 
 LEVEL = 0.95
 Configs = str | Sequence[str] | None

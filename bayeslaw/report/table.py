@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayeslaw.analysis import wording
-from bayeslaw.data.csvout import csv_text
+from bayeslaw.core import wording
+from bayeslaw.core.files import write_text
 from bayeslaw.errors import InputError
-from bayeslaw.files import write_text
+from bayeslaw.reading.csvout import csv_text
 from bayeslaw.report.escape import latex, markdown
 from bayeslaw.report.flags import MARKS, Flag
 from bayeslaw.report.shown import some

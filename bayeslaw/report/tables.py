@@ -8,14 +8,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import wording
-from bayeslaw.display import METHOD_NAMES
+from bayeslaw.core import wording
+from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.law import TERMS
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.law import TERMS
 from bayeslaw.report import shown
+from bayeslaw.report.display import METHOD_NAMES
 from bayeslaw.report.flags import flags
 from bayeslaw.report.table import Cell, Table, estimate, number
-from bayeslaw.study import Numbers, Study
+from bayeslaw.study import Study
 
 __all__ = ["Table", "ablations", "accuracy", "alpha", "checks", "coefficients", "comparisons"]
 __all__ += ["cross_validation", "data", "interpretability", "overview"]

@@ -12,11 +12,11 @@ import bayeslaw as bl
 from bayeslaw.analysis import checks
 from bayeslaw.analysis.checks import lack_of_fit, sampling
 from bayeslaw.analysis.checks.verdict import adjusted
-from bayeslaw.configuration import Fit
-from bayeslaw.data import designs
-from bayeslaw.data.sample import prepare
-from bayeslaw.data.simulate import Simulator
-from bayeslaw.settings import Settings
+from bayeslaw.core.settings import Settings
+from bayeslaw.design.sample import prepare
+from bayeslaw.fits.fit import Fit
+from bayeslaw.simulation import designs
+from bayeslaw.simulation.processes import Simulator
 
 OF_POSTERIOR = {"convergence", "parameter mixing", "predictive, these videos", "predictive, new videos"}
 OF_POSTERIOR |= {"prior predictive", "prior sensitivity"}

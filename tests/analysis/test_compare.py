@@ -5,9 +5,9 @@ import statsmodels.api as sm
 from scipy import stats
 
 import bayeslaw as bl
-from bayeslaw import law
 from bayeslaw.analysis.contrast import ratio
-from bayeslaw.draws import METHODS, Value
+from bayeslaw.core import law
+from bayeslaw.core.draws import METHODS, Value
 
 QUICK = {"draws": 100, "chains": 2, "progress": False}
 INTERN, LLAVA, QWEN = "InternVL3.5-8B", "LLaVA-NeXT-Video-7B", "Qwen2.5-VL-7B"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bayeslaw as bl
-from bayeslaw.data import designs
+from bayeslaw.simulation import designs
 
 
 def test_shares_match_the_variance_of_simulated_log_odds(small_study):

@@ -9,9 +9,9 @@ from scipy.stats import binom, norm
 
 import bayeslaw as bl
 from bayeslaw.analysis.checks import marginal
-from bayeslaw.data import designs
-from bayeslaw.data.sample import prepare
+from bayeslaw.design.sample import prepare
 from bayeslaw.hierarchical.structure import Structure
+from bayeslaw.simulation import designs
 
 
 def structure_of(design, spec, process=None):

@@ -9,7 +9,7 @@ from scipy.special import expit
 from scipy.stats import pearsonr
 
 import bayeslaw as bl
-from bayeslaw.data import designs
+from bayeslaw.simulation import designs
 
 LAW = "b + d + b:d + t"
 

@@ -7,13 +7,13 @@ import pytest
 from scipy.special import expit
 
 import bayeslaw as bl
-from bayeslaw.data.sample import prepare
-from bayeslaw.hierarchical import kernel
-from bayeslaw.hierarchical.layout import Layout
+from bayeslaw.core.pooled import by_group
+from bayeslaw.design.sample import prepare
+from bayeslaw.hierarchical.fast import kernel
+from bayeslaw.hierarchical.fast.layout import Layout
+from bayeslaw.hierarchical.fast.sites import fit_sites
 from bayeslaw.hierarchical.model import build
-from bayeslaw.hierarchical.sites import fit_sites
 from bayeslaw.hierarchical.structure import Structure
-from bayeslaw.pooled import by_group
 
 SINGLE = 2e-6  # a few units in the last place of the kernel's single precision
 

@@ -6,9 +6,10 @@ import pytest
 from scipy.special import expit
 
 import bayeslaw as bl
-from bayeslaw.data import designs
-from bayeslaw.hierarchical import predictive, sbc
-from bayeslaw.law import TERMS
+from bayeslaw.calibration import sbc
+from bayeslaw.core.law import TERMS
+from bayeslaw.hierarchical import predictive
+from bayeslaw.simulation import designs
 
 PARAMETERS = ["conditional", "sd_video", "sd_question"]
 # A pooled logistic regression with video-clustered standard errors.

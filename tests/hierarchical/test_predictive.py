@@ -8,8 +8,8 @@ from scipy.special import expit, logit
 from scipy.stats import ks_2samp
 
 import bayeslaw as bl
-from bayeslaw.data import designs
 from bayeslaw.hierarchical import predictive
+from bayeslaw.simulation import designs
 
 # PyTensor's Python backend: compiling takes longer than these small graphs take to run.
 QUICK = {"compile_kwargs": {"mode": "FAST_COMPILE"}}

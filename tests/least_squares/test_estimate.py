@@ -7,8 +7,8 @@ import statsmodels.api as sm
 from scipy.special import expit, logit
 
 import bayeslaw as bl
-from bayeslaw import resampling
-from bayeslaw.data import designs
+from bayeslaw.core import resampling
+from bayeslaw.simulation import designs
 
 BUDGETS = (0.03, 0.1, 0.3, 0.8)
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import bayeslaw as bl
-from bayeslaw import law
-from bayeslaw.data import designs
-from bayeslaw.data.sample import prepare
-from bayeslaw.data.simulate import Simulator
+from bayeslaw.core import law
+from bayeslaw.core.pooled import logistic
+from bayeslaw.design.sample import prepare
 from bayeslaw.planning.assumptions import Piloted
-from bayeslaw.pooled import logistic
+from bayeslaw.simulation import designs
+from bayeslaw.simulation.processes import Simulator
 
 THREE = (0.03, 0.15, 0.9)
 WITHIN = 0.15

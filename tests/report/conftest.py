@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import bayeslaw as bl
-from bayeslaw.data import designs
+from bayeslaw.simulation import designs
 
 NAMES = ["Qwen_2.5 <b>&$", "=x", "_$a^{b$ 模型|[é]%#~\\ <script>alert(1)</script> " + "long" * 20]
 BUDGETS = [0.01, 0.05, 0.1, 0.3, 0.75, 1.0]

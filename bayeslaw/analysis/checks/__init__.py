@@ -2,7 +2,7 @@
 
 from bayeslaw.analysis.checks import answers, lack_of_fit, sampling, videos
 from bayeslaw.analysis.checks.verdict import Check
-from bayeslaw.configuration import Fit
+from bayeslaw.fits.fit import Fit
 
 __all__ = ["Check", "run"]
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SURPRISING, Check, grouped, where
 from bayeslaw.analysis.paper import CHANCE, MOSTLY_INVALID
-from bayeslaw.configuration import Fit
-from bayeslaw.data.audit import MANY_INVALID
-from bayeslaw.draws import tails
-from bayeslaw.law import Array
+from bayeslaw.core.draws import tails
+from bayeslaw.core.law import Array
+from bayeslaw.design.audit import MANY_INVALID
+from bayeslaw.fits.fit import Fit
 
 _ASSUMED = f"chance ({CHANCE:.0%}, assuming four options)"
 

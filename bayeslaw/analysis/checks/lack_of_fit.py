@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import SURPRISING, Check, adjusted, grouped, where
-from bayeslaw.configuration import Fit
-from bayeslaw.data.sample import Sample
-from bayeslaw.law import Array, expit
-from bayeslaw.pooled import by_group, logistic
+from bayeslaw.core.law import Array, expit
+from bayeslaw.core.pooled import by_group, logistic
+from bayeslaw.design.sample import Sample
+from bayeslaw.fits.fit import Fit
 
 _FLIPS = 1999
 _MANY_VIDEOS = 300  # past this the flipped sums are as good as normal

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
+from bayeslaw.core.law import Array, expit, logit
 from bayeslaw.hierarchical.structure import LEVELS, Structure
-from bayeslaw.law import Array, expit, logit
 
 _VIDEO_POINTS, _QUESTION_POINTS = 4, 16  # for each draw, and then for each of those
 _DEGREES = 5  # of the proposals' Student's t

@@ -6,9 +6,9 @@ import pandas as pd
 from bayeslaw.analysis.checks.replicates import Statistics, compared
 from bayeslaw.analysis.checks.verdict import EVERYTHING, SURPRISING, Check, named, reported
 from bayeslaw.analysis.summary import quantity
-from bayeslaw.configuration import Fit
+from bayeslaw.core.law import Array
+from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import predictive
-from bayeslaw.law import Array
 
 _PRIOR_DRAWS = 100
 _POWER = 1.25  # near enough to 1 for stable importance weights; results are scaled to a doubling

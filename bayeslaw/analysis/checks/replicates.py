@@ -7,12 +7,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from bayeslaw.analysis.checks.verdict import LEVEL, Check, adjusted, grouped, where
-from bayeslaw.configuration import Fit
-from bayeslaw.data.selection import items
-from bayeslaw.draws import quantiles, tails
+from bayeslaw.core.draws import quantiles, tails
+from bayeslaw.core.grouping import items
+from bayeslaw.core.law import Array
+from bayeslaw.core.spec import EFFECTS
+from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import predictive
-from bayeslaw.hierarchical.spec import EFFECTS
-from bayeslaw.law import Array
 
 REPLICATES = 200
 # Laxer than the other checks' threshold: a model that has seen the answers is rarely surprised by them.

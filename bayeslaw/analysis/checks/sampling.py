@@ -3,7 +3,7 @@
 import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import EVERYTHING, Check
-from bayeslaw.configuration import Fit
+from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical.convergence import GOOD_ESS, GOOD_RHAT, NEAR_RHAT, WORST_RHAT
 
 _LEAST_PARAMETER_ESS = 100

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import wording
-from bayeslaw.configuration import Fit
-from bayeslaw.law import Array
+from bayeslaw.core import wording
+from bayeslaw.core.law import Array
+from bayeslaw.fits.fit import Fit
 
 Status = Literal["pass", "warn", "fail"]
 

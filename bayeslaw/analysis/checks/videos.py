@@ -5,7 +5,7 @@ import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import LEVEL, Check, named, reported
 from bayeslaw.analysis.summary import quantity
-from bayeslaw.configuration import Fit
+from bayeslaw.fits.fit import Fit
 
 _SHOWN = 10
 _OUTLYING = 6.0  # times the other videos' root mean square shift

@@ -8,14 +8,15 @@ from matplotlib.axes import Axes
 from bayeslaw.analysis.accuracy import curve
 from bayeslaw.analysis.compare import obstacle
 from bayeslaw.analysis.shared import same_unit
-from bayeslaw.configuration import Fit
+from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.law import SAME
 from bayeslaw.errors import NotEstimableError
-from bayeslaw.law import SAME
+from bayeslaw.fits.fit import Fit
 from bayeslaw.report import shown
 from bayeslaw.report.plots import canvas as furniture
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
 from bayeslaw.report.plots.style import look, name
-from bayeslaw.study import Numbers, Study
+from bayeslaw.study import Study
 
 TOGETHER = 6  # more curves than this hide each other's bands
 _NUDGE = 0.005  # of the axis, between points at one budget, so that their bars do not hide each other

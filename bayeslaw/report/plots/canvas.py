@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from bayeslaw.configuration import Fit
+from bayeslaw.core.law import SAME, Array
 from bayeslaw.errors import InputError
-from bayeslaw.law import SAME, Array
+from bayeslaw.fits.fit import Fit
 from bayeslaw.report import shown
 from bayeslaw.report.plots import style
 from bayeslaw.report.plots.style import ALERT, INK, MUTED, RULE, SHADE, SIZE, font, plain

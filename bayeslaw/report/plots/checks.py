@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from bayeslaw import law
-from bayeslaw.configuration import Fit
+from bayeslaw.core import law
 from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.fits.fit import Fit
 from bayeslaw.report import shown
 from bayeslaw.report.plots import canvas as furniture
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target

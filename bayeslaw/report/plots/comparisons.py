@@ -8,15 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
-from bayeslaw.analysis import wording
+from bayeslaw.core import wording
+from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.law import Array
 from bayeslaw.errors import NotEstimableError
-from bayeslaw.law import Array
 from bayeslaw.report import shown
 from bayeslaw.report.plots import canvas as furniture
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
 from bayeslaw.report.plots.distances import reach
 from bayeslaw.report.plots.style import INK, MUTED, SIZE, font, look, name, plain
-from bayeslaw.study import Numbers, Study
+from bayeslaw.study import Study
 
 _SIGNED = LinearSegmentedColormap.from_list("signed", ["#d9894a", "#f7f7f5", "#5b9bd0"])
 _CHANCE = LinearSegmentedColormap.from_list("chance", ["#f7f7f5", "#5b9bd0"])

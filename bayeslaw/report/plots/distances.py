@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayeslaw import law
 from bayeslaw.analysis.compare import obstacle
-from bayeslaw.configuration import Fit
+from bayeslaw.core import law
+from bayeslaw.core.arguments import Numbers
 from bayeslaw.errors import NotEstimableError
+from bayeslaw.fits.fit import Fit
 from bayeslaw.report import shown
 from bayeslaw.report.plots import canvas as furniture
 from bayeslaw.report.plots.budgets import TOGETHER
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
 from bayeslaw.report.plots.style import MUTED, SIZE, font, look, name, plain
-from bayeslaw.study import Numbers, Study
+from bayeslaw.study import Study
 
 ALPHA = "α, log-odds per 10× frames"
 _RUG = 60  # quantiles of the observed distances

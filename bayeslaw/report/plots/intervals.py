@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from bayeslaw.analysis import summary
-from bayeslaw.display import METHOD_NAMES
+from bayeslaw.core.arguments import Numbers
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.report import shown
+from bayeslaw.report.display import METHOD_NAMES
 from bayeslaw.report.plots import canvas as furniture
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
 from bayeslaw.report.plots.style import INK, MUTED, RULE, SHADE, SIZE, font, look, name, nth, plain
-from bayeslaw.study import Numbers, Study
+from bayeslaw.study import Study
 
 # Methods differ in shape and weight, since colour belongs to the configurations.
 _METHODS: dict[str, dict[str, Any]] = {

@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 from matplotlib import font_manager, rcParams
 from matplotlib.lines import Line2D
 
-from bayeslaw.configuration import Fit
+from bayeslaw.fits.fit import Fit
 from bayeslaw.report import shown
 from bayeslaw.study import Study
 

@@ -1,0 +1,69 @@
+"""Simulation-based calibration of the sampler (Talts et al., 2018).
+
+With parameters from the prior and answers from the model, each true value's rank among the posterior
+draws is uniform if, and in practice only if, the sampler is right.
+"""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chisquare
+
+from bayeslaw.core import parallel
+from bayeslaw.core.law import expit
+from bayeslaw.core.settings import Settings
+from bayeslaw.core.spec import Spec
+from bayeslaw.design.sample import prepare
+from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical.fast import nuts
+from bayeslaw.hierarchical.fast.layout import Layout
+from bayeslaw.hierarchical.fast.sites import fit_sites
+from bayeslaw.hierarchical.structure import Structure
+from bayeslaw.simulation.processes import simulate
+
+_DRAWS, _THINNING, _BINS = 49, 4, 10
+
+
+def calibrate(
+    design: pd.DataFrame,
+    spec: Spec | None = None,
+    runs: int = 200,
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """For θ, each scale and the log-likelihood: a histogram of ranks, and a χ² test of its uniformity."""
+    spec = spec or Spec()
+    structure = Structure(prepare(simulate(design=design).results.table, spec.terms), spec)
+    jobs = [(structure, seed, run) for run in range(runs)]
+    shown = "Calibrating the sampler" if progress else None
+    ranks = pd.DataFrame(
+        [ranks for _, ranks in parallel.run(_ranks, jobs, executor=executor, progress=shown)]
+    )
+    counts = [np.bincount(ranks[name] * _BINS // (_DRAWS + 1), minlength=_BINS) for name in ranks]
+    return pd.DataFrame(
+        {"parameter": ranks.columns, "histogram": counts, "p": chisquare(counts, axis=1).pvalue}
+    )
+
+
+def _ranks(template: Structure, seed: int, run: int) -> dict[str, int]:
+    rng = np.random.default_rng([seed, run])
+    truth = predictive.prior(template, 1, rng)
+    for level, terms in template.effects.items():
+        truth[f"z_{level}"] = rng.normal(size=(1, len(template.coords[level]), len(terms)))
+    correct = rng.binomial(template.sample.trials, expit(template.logits(truth))[0])
+    structure = replace(
+        template, sample=replace(template.sample, rows=template.sample.rows.assign(correct=correct))
+    )
+    layout, settings = Layout(structure), Settings(template.spec, int(rng.integers(2**31)), _DRAWS, 1)
+    draws, _ = nuts.sample(layout, *fit_sites(layout), settings, effort=_THINNING)
+    ranks = {
+        f"{name}[{label}]": int((draws[name][:, k] < truth[name][0, k]).sum())
+        for name, dims in structure.dims.items()
+        if len(dims) == 1
+        for k, label in enumerate(structure.coords[dims[0]])
+    }
+    fitted, true = (predictive.log_likelihood(structure, values).sum(axis=1) for values in (draws, truth))
+    return ranks | {"log-likelihood": int((fitted < true).sum())}

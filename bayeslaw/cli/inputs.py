@@ -1,0 +1,66 @@
+"""The arguments that say which results to read, and how."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bayeslaw.errors import InputError
+
+if TYPE_CHECKING:
+    from bayeslaw.reading.results import Results
+
+
+def add_results(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "results",
+        nargs="+",
+        metavar="RESULTS",
+        help="tables, logs or folders; NAME=PATH names a configuration",
+    )
+    add("--annotations", metavar="FILE", help="the benchmark's file of videos, lengths and times")
+    add("--column", action="append", default=[], metavar="OURS=THEIRS", help="such as video=clip_id")
+    add(
+        "--frames",
+        action="append",
+        default=[],
+        metavar="[PATH=]N",
+        help="for runs that record no frame count",
+    )
+    add("--length", choices=["video", "seen"], default="video", help="T: the whole video, or the part seen")
+
+
+def read_results(args: argparse.Namespace) -> Results:
+    from bayeslaw.reading.read import read
+
+    sources: list[str | dict[str, str]] = []
+    for given in args.results:
+        name, _, path = given.partition("=")
+        sources.append({name: path} if name and path and not Path(given).exists() else given)
+    columns = dict(_pair(text, "--column", "OURS=THEIRS") for text in args.column)
+    return read(
+        sources,
+        columns=columns,
+        annotations=args.annotations,
+        frames=_frames(args.frames),
+        length=args.length,
+    )
+
+
+def _pair(text: str, option: str, shape: str) -> tuple[str, str]:
+    left, _, right = text.rpartition("=")
+    if not left or not right:
+        raise InputError(f"{option} is {text!r}; it takes {shape}")
+    return left, right
+
+
+def _frames(given: Sequence[str]) -> int | dict[str, int] | None:
+    if len(given) == 1 and given[0].isdecimal():
+        return int(given[0])
+    pairs = dict(_pair(text, "--frames", "one count, or PATH=N for each run") for text in given)
+    if not all(count.isdecimal() for count in pairs.values()):
+        raise InputError(f"--frames takes whole numbers, not: {', '.join(pairs.values())}")
+    return {path: int(count) for path, count in pairs.items()} or None

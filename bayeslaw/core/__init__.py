@@ -1,0 +1,1 @@
+"""The law, draws, settings and plumbing that every stage shares."""

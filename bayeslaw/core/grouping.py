@@ -1,0 +1,27 @@
+"""Numbering rows by their budget, video, question or item."""
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core.law import SAME, Array
+
+MAX_LEVELS = 20  # more distinct budgets than this are a fraction per video, not a grid
+
+
+def levels(values: Array) -> Array:
+    """Number the values from 0 upward, with those within 1% of a level's least counted as one."""
+    distinct, position = np.unique(values, return_inverse=True)
+    starts = [0]
+    while (following := np.searchsorted(distinct, distinct[starts[-1]] * SAME, "right")) < len(distinct):
+        starts.append(int(following))
+    return (np.searchsorted(starts, np.arange(len(distinct)), "right") - 1)[position]
+
+
+def codes(rows: pd.DataFrame, *keys: str) -> Array:
+    """Number the groups from 0, in the order of their keys."""
+    return rows.groupby(list(keys), dropna=False).ngroup().to_numpy()
+
+
+def items(rows: pd.DataFrame) -> Array:
+    """Number the items: a question at one distance."""
+    return codes(rows, "video", "question", "tier", "distance")

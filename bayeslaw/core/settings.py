@@ -1,0 +1,53 @@
+"""Everything but the data that decides a fit's numbers."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from numbers import Integral
+
+import numpy as np
+
+from bayeslaw.core.spec import Spec
+from bayeslaw.errors import InputError
+
+DRAWS = 500  # per chain, unless the user says
+CHAINS = 4
+_RANGES = {"seed": (0, 2**63 - 1), "draws": (10, 100_000), "chains": (1, 64)}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """See `bayeslaw.fit`. `draws` is None when the sampler may run on until it converges."""
+
+    spec: Spec = field(default_factory=Spec)
+    seed: int = 0
+    draws: int | None = None
+    chains: int = CHAINS
+    distance_edges: tuple[float, ...] | None = None
+    length_edges: tuple[float, ...] | None = None
+    hierarchical: bool = True
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is None and name == "draws":
+                continue
+            if not isinstance(value, Integral) or not low <= int(value) <= high:
+                raise InputError(f"{name} is {value!r}; it takes a whole number from {low} to {high:,}")
+            object.__setattr__(self, name, int(value))
+        for name in ("distance_edges", "length_edges"):
+            if (edges := getattr(self, name)) is not None:
+                if np.ndim(edges) != 1 or not (np.diff(edges) > 0).all():
+                    raise InputError(f"{name} is {edges!r}; it takes a rising list of seconds")
+                object.__setattr__(self, name, tuple(map(float, edges)))
+
+    @property
+    def total_draws(self) -> int:
+        return self.chains * (self.draws or DRAWS)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Settings":
+        values = json.loads(text)
+        return cls(**{**values, "spec": Spec(**values["spec"])})

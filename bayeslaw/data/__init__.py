@@ -1,1 +1,0 @@
-"""Reading, checking, selecting and simulating results."""

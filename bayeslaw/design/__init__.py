@@ -1,0 +1,1 @@
+"""Which rows and terms a table supports, and the audit of it."""

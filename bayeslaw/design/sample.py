@@ -1,0 +1,277 @@
+"""One configuration's rows as both estimators see them, with the law that they can identify."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core import law
+from bayeslaw.core.grouping import codes, items, levels
+from bayeslaw.core.law import SAME, TERMS, Array, Form
+from bayeslaw.core.pooled import Pooled
+from bayeslaw.design.selection import select
+from bayeslaw.reading.results import Finding
+
+DESIGN = ["video", "question", "tier", "unit", "budget", "distance", "length"]
+MIN_VIDEOS = 5
+FEW_VIDEOS = 10
+MAX_LEVERAGE = 0.99
+# In the order in which they are given up. The interaction goes with either of its factors.
+_DISPENSABLE = (("delta",), ("e",), ("delta", "e"), ("beta", "e"), ("a", "e"), TERMS[2:], TERMS[1:])
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows that are fitted. Where D = T, their `distance` holds the length."""
+
+    rows: pd.DataFrame
+    form: Form
+    findings: tuple[Finding, ...] = ()
+
+    def restricted(self, keep: Array, terms: Collection[str]) -> "Sample":
+        """Some of these rows, with the law that they can identify."""
+        if keep.all():
+            return self
+        rows = self.rows[keep]
+        return prepare(rows.assign(distance=np.nan) if self.form.distance_is_length else rows, terms, False)
+
+    @property
+    def config(self) -> str:
+        return self.rows["config"].iloc[0]
+
+    @property
+    def has_ids(self) -> bool:
+        return self.rows["video"].iloc[0] != ""
+
+    @property
+    def correct(self) -> Array:
+        return self.rows["correct"].to_numpy()
+
+    @property
+    def trials(self) -> Array:
+        return self.rows["trials"].to_numpy()
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.correct.sum() / self.trials.sum())
+
+    @cached_property
+    def video(self) -> Array:
+        """Each row's place in `videos`."""
+        return codes(self.rows, "video")
+
+    @cached_property
+    def question(self) -> Array:
+        """Each row's question, numbered from 0 by video and id."""
+        return codes(self.rows, "video", "question")
+
+    @cached_property
+    def videos(self) -> list[str]:
+        return self.rows["video"].iloc[np.unique(self.video, return_index=True)[1]].tolist()
+
+    @cached_property
+    def design_digest(self) -> bytes:
+        """Equal for samples that asked the same questions at the same budgets."""
+        hashes = pd.util.hash_pandas_object(self.rows[DESIGN], index=False)
+        return hashlib.sha256(hashes.to_numpy().tobytes()).digest()
+
+    @cached_property
+    def default_distances(self) -> list[float]:
+        return default_distances([self])
+
+    @cached_property
+    def centres(self) -> Array:
+        """The mean logarithms of budget, distance and length."""
+        return np.average(self._logs, axis=0, weights=self.trials)
+
+    @cached_property
+    def centred(self) -> Array:
+        """Centred log budget, distance and length, (rows, 3)."""
+        return self._logs - self.centres
+
+    @cached_property
+    def _logs(self) -> Array:
+        return law.logs(self.rows[["budget", "distance", "length"]].to_numpy())
+
+    @cached_property
+    def controls(self) -> Array:
+        """Regressors that absorb which questions got which budgets; none in a full grid.
+
+        With a question's mean budget held fixed, `a` and `e` come from changes within questions.
+        """
+        if "a" not in self.form.terms or not self.has_ids:
+            return np.empty((len(self.rows), 0))
+        x = law.columns(*self.centred.T)
+        item = items(self.rows)
+        group = item if varies_within(x[:, 1], item) else self.video
+        known = x[:, self.form.mask & ~np.isin(TERMS, ["a", "e"])]
+        width = known.shape[1]
+        for column in x[:, self.form.mask & np.isin(TERMS, ["a", "e"])].T:
+            mean = (np.bincount(group, column * self.trials) / np.bincount(group, self.trials))[group]
+            rest = mean - known @ np.linalg.lstsq(known, mean)[0]
+            if rest.std() > 0.01 * column.std():
+                known = np.column_stack([known, rest])
+        return known[:, width:]
+
+    @cached_property
+    def x(self) -> Array:
+        """The law's centred regressors, then the controls."""
+        return np.column_stack([law.columns(*self.centred.T)[:, self.form.mask], self.controls])
+
+    @cached_property
+    def to_law(self) -> Array:
+        """The matrix that takes coefficients of `x` to the paper's five."""
+        matrix = law.uncentring(*self.centres)[self.form.mask]
+        return np.vstack([matrix, np.zeros((self.controls.shape[1], len(TERMS)))])
+
+    @cached_property
+    def pooled(self) -> Pooled | None:
+        return Pooled.fit(self.x, self.correct, self.trials, self.video)
+
+    @cached_property
+    def unfit(self) -> str:
+        """Why no estimator can fit these rows, or ""."""
+        if self.accuracy in (0, 1):
+            why = f"every answer is {'right' if self.accuracy else 'wrong'}"
+        elif self.pooled is None:
+            why = "budget, distance or length separates right from wrong answers"
+        elif len(self.videos) >= MIN_VIDEOS and self._videos_with_rarer_outcome < MIN_VIDEOS:
+            why = (
+                f"fewer than {MIN_VIDEOS} videos have a {'wrong' if self.accuracy > 0.5 else 'right'} answer"
+            )
+        else:
+            return ""
+        return f"not estimable: {why} (accuracy {self.accuracy:.1%})"
+
+    @property
+    def unclustered(self) -> str:
+        """Why no method that respects videos can fit these rows, or ""."""
+        if self.unfit:
+            return self.unfit
+        if not self.has_ids:
+            return "not estimable: the table has no video or question ids, so answers cannot be clustered"
+        if len(self.videos) < MIN_VIDEOS:
+            return (
+                f"not estimable: {len(self.videos)} video(s), and at least {MIN_VIDEOS} are needed "
+                f"(accuracy {self.accuracy:.1%})"
+            )
+        return ""
+
+    @property
+    def _videos_with_rarer_outcome(self) -> int:
+        rarer = self.trials - self.correct if self.accuracy > 0.5 else self.correct
+        return int(np.count_nonzero(np.bincount(self.video, rarer)))
+
+
+def default_distances(samples: Iterable[Sample]) -> list[float]:
+    """A low, the median and a high distance, rounded; [NaN] when there are no distances."""
+    distances = pd.concat([sample.rows["distance"] for sample in samples]).dropna()
+    if distances.empty:
+        return [np.nan]
+    low, high = distances.min() / SAME, distances.max() * SAME
+    found = set()
+    for value in distances.quantile([0.1, 0.5, 0.9], interpolation="nearest"):
+        rounded = float(f"{value:.2g}")
+        found.add(rounded if low <= rounded <= high else float(f"{value:.3g}"))
+    return sorted(found)
+
+
+def varies_within(logs: Array, group: Array, tolerance: float = np.log10(SAME)) -> bool:
+    """Whether logarithms differ inside any group; by default, whether values differ by over 1%."""
+    least = np.full(group.max() + 1, np.inf)
+    np.minimum.at(least, group, logs)
+    return bool((logs - least[group]).max() > tolerance)
+
+
+def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, paper_range: bool = True) -> Sample:
+    """Select one configuration's rows and give them those of `terms` that they can identify."""
+    rows, findings = select(rows, paper_range)
+    video = codes(rows, "video")
+    distance_is_length = bool(rows["distance"].isna().all() and rows["length"].notna().all())
+    rows = rows.assign(length=_snap(rows["length"], video))
+    rows = rows.assign(distance=rows["length"] if distance_is_length else _snap(rows["distance"], video))
+    ranges = {name: (rows[name].min(), rows[name].max()) for name in ("budget", "distance", "length")}
+    absent = {term: "the specification leaves it out" for term in TERMS if term not in terms}
+    absent |= _unidentified(rows, video, distance_is_length)
+    sample = Sample(rows, Form(rows["unit"].iloc[0], ranges, absent, distance_is_length))
+    sample, dropped = _without_fragile_terms(sample)
+    found = [Finding(sample.config, kind, 0, text, "warn") for kind, text in dropped + _cautions(sample)]
+    object.__setattr__(sample, "findings", (*findings, *found))  # keeps what has been computed
+    return sample
+
+
+def _snap(values: pd.Series, video: Array) -> pd.Series:
+    """Give a video one value where its values differ only by rounding."""
+    groups = values.groupby(video)
+    least = groups.transform("min")
+    return least.where(groups.transform("max") <= least * SAME, values)
+
+
+def _unidentified(rows: pd.DataFrame, video: Array, distance_is_length: bool) -> dict[str, str]:
+    budget, distance, length = (rows[name].to_numpy() for name in ("budget", "distance", "length"))
+    absent: dict[str, str] = {}
+    if np.isnan(distance[0]):
+        absent |= dict.fromkeys(["beta", "e"], "the table has no distances or lengths")
+    elif levels(distance).max() == 0:
+        absent |= dict.fromkeys(["beta", "e"], "there is one distance")
+    if np.isnan(length[0]):
+        absent["delta"] = "the table has no lengths"
+    elif distance_is_length:
+        absent["delta"] = "the video's length stands in for the distance"
+    elif levels(length).max() == 0:
+        absent["delta"] = "there is one length"
+    elif "beta" not in absent and abs(np.corrcoef(np.log(distance), np.log(length))[0, 1]) > 0.99:
+        absent["delta"] = "length and distance move together"
+    if levels(budget).max() == 0:
+        absent |= dict.fromkeys(["a", "e"], "there is one budget")
+    elif rows["video"].iloc[0] != "" and not varies_within(np.log10(budget), video):
+        why = "each video was run at one budget, so more frames cannot be told from easier videos"
+        absent |= dict.fromkeys(["a", "e"], why)
+    return absent
+
+
+def _without_fragile_terms(sample: Sample) -> tuple[Sample, list[tuple[str, str]]]:
+    """Give up as little as needed for the design to have full rank and to rest on no single video."""
+    why = _fragility(sample)
+    for terms in _DISPENSABLE if why else ():
+        dropped = [term for term in terms if term in sample.form.terms]
+        form = replace(sample.form, absent={**sample.form.absent, **dict.fromkeys(dropped, f"it {why}")})
+        if dropped and not _fragility(smaller := Sample(sample.rows, form)):
+            return smaller, [("dropped term", f"{' and '.join(dropped)} left out of the law: it {why}")]
+    return sample, []
+
+
+def _fragility(sample: Sample) -> str:
+    if np.linalg.cond(sample.x.T @ sample.x) > 1e10:
+        return "cannot be told apart from the other terms"
+    if len(sample.videos) < MIN_VIDEOS:
+        return ""
+    # A lone video that is always right separates the fit; the design alone then shows what rests on it.
+    pooled = sample.pooled or Pooled.fit(sample.x, sample.trials / 2, sample.trials, sample.video)
+    if pooled and pooled.leverages.max() > MAX_LEVERAGE:
+        return f"rests on one video, {sample.videos[pooled.leverages.max(axis=1).argmax()]!r}"
+    return ""
+
+
+def _cautions(sample: Sample) -> list[tuple[str, str]]:
+    if sample.unclustered:
+        return [("not estimable", sample.unclustered)]
+    found = []
+    if sample.pooled and sample.pooled.effective_videos < FEW_VIDEOS - 1e-6:
+        text = (
+            f"the design is worth {sample.pooled.effective_videos:.1f} videos; intervals are rough below 10"
+        )
+        found.append(("few videos", text))
+    if "a" in sample.form.terms and not varies_within(sample.centred[:, 0], items(sample.rows)):
+        text = "each question was asked at one budget: α holds only if budgets were assigned at random"
+        found.append(("uneven budgets", text))
+    elif sample.controls.size:
+        text = (
+            "questions got different budgets: the hierarchical fit compares budgets within questions, "
+            "but the paper's estimator does not and may be biased"
+        )
+        found.append(("uneven budgets", text))
+    return found

@@ -1,0 +1,1 @@
+"""One configuration's fit, running many of them, and what a study holds."""

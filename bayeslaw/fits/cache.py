@@ -1,0 +1,84 @@
+"""Finished estimates in netCDF, each under a digest of all that decided it."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from bayeslaw.core.draws import METHODS, Draws
+from bayeslaw.core.law import TERMS
+from bayeslaw.core.netcdf import opened, write
+from bayeslaw.errors import InputError
+from bayeslaw.fits.fit import Estimates
+from bayeslaw.version import __version__
+
+_ARRAYS = {
+    "values": ("resample", "coefficient"),
+    "point": ("coefficient",),
+    "partner": ("resample", "coefficient"),
+}
+
+
+@cache
+def build() -> str:
+    """The versions that decide a fit's numbers, as JSON. Main changes between version numbers, so the
+    source itself is hashed."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(path.read_bytes())
+    libraries = {name: version(name) for name in ("NumPy", "SciPy", "Numba", "nutpie")}
+    return json.dumps({"bayeslaw": __version__, "source": digest.hexdigest()[:16], **libraries})
+
+
+def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
+    """One fit as netCDF groups, by path."""
+    laws, trace = estimates
+    found = {f"fits/{key}": xr.Dataset(attrs={"build": built})}
+    for method, draws in laws.items():
+        arrays = {
+            name: (dims, v) for name, dims in _ARRAYS.items() if (v := getattr(draws, name)) is not None
+        }
+        found[f"fits/{key}/{method}"] = xr.Dataset(arrays, {"coefficient": list(TERMS)}, {"note": draws.note})
+    for name, node in trace.children.items() if trace else ():
+        found[f"fits/{key}/idata/{name}"] = node.to_dataset()
+    return found
+
+
+def estimates(node: xr.DataTree) -> Estimates:
+    """The inverse of `groups`, from the fit's own group."""
+    laws = {}
+    for method in (method for method in METHODS if method in node.children):
+        arrays = {name: np.asarray(node[method][name]) for name in _ARRAYS if name in node[method].data_vars}
+        laws[method] = Draws(**arrays, note=node[method].attrs["note"])
+    if "idata" not in node.children:
+        return laws, None
+    return laws, xr.DataTree.from_dict({k: v.to_dataset().load() for k, v in node["idata"].children.items()})
+
+
+class Cache:
+    """A folder that keeps each fit as it completes. Saved studies can supply fits too."""
+
+    def __init__(self, folder: str | Path, studies: Sequence[Path] = ()) -> None:
+        self.folder, self.studies = Path(folder), studies
+
+    def get(self, key: str) -> Estimates | None:
+        for path in (self.folder / f"{key}.nc", *self.studies):
+            try:
+                with opened(path, f"fits/{key}") as node:
+                    if node.attrs["build"] == build():
+                        return estimates(node)
+            except InputError:
+                continue  # absent or damaged: it is fitted again
+        return None
+
+    def put(self, key: str, found: Estimates) -> None:
+        write(self.folder / f"{key}.nc", groups(key, found, build()))
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The accelerator: the model's log density in numba, handed to nutpie."""

@@ -1,0 +1,103 @@
+"""Which configuration each part belongs to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+from bayeslaw.reading import categorical
+from bayeslaw.reading.formats.lvomnibench import FINAL
+from bayeslaw.reading.tidy import Part, joined
+
+_BUDGET = re.compile(
+    r"(?:(?:max|num|n)?_?frames?|budget|(?<![a-z\d])[fb])?[_=-]?(?<![\d.])(\d+(?:\.\d+)?)(?![\d.]*[\db])"
+    r"(?:[_ -]?(?:frames?|f|pct|percent|%)(?![a-z]))?",
+    re.IGNORECASE,
+)
+
+
+def name_parts(parts: list[Part]) -> None:
+    """Fill in `model`, `strategy` and `config`."""
+    _name_after_runs(parts)
+    _apply_given([part for part in parts if part.name])
+    _name_after_files([part for part in parts if categorical.labels(part.rows["model"]) == [""]])
+    _separate_tasks([part for part in parts if part.raw.run])
+    for part in parts:
+        part.rows["config"] = categorical.pairwise(part.rows["model"], part.rows["strategy"], joined).array
+
+
+def _set(part: Part, column: str, value: str) -> None:
+    part.rows[column] = categorical.constant(value, part.rows.index).array
+
+
+def _name_after_runs(parts: list[Part]) -> None:
+    """A model is known by the end of its path, unless two end alike, as checkpoints do."""
+    unnamed = [part for part in parts if categorical.labels(part.rows["model"]) == [""]]
+    recorded = [(part, tuple(part.raw.run.model.rstrip("/").split("/"))) for part in unnamed if part.raw.run]
+    for part, steps in recorded:
+        _set(part, "model", _shortest(steps, {other for _, other in recorded}))
+
+
+def _shortest(steps: tuple[str, ...], every: Collection[tuple[str, ...]]) -> str:
+    """The shortest ending of a path that tells it from the others."""
+    others = [other for other in every if other != steps]
+    depth = next((n for n in range(1, len(steps)) if all(at[-n:] != steps[-n:] for at in others)), 0)
+    return "/".join(steps[-depth:])
+
+
+def _apply_given(parts: list[Part]) -> None:
+    """A name replaces the model's. Over several models it is a prefix, so that they are not pooled."""
+    models: dict[str, set[str]] = defaultdict(set)
+    for part in parts:
+        models[part.name].update(filter(None, categorical.labels(part.rows["model"])))
+    for part in parts:
+        if len(models[part.name]) > 1:
+            prefix = categorical.constant(part.name, part.rows.index)
+            part.rows["model"] = categorical.pairwise(prefix, part.rows["model"], joined).array
+        else:
+            _set(part, "model", part.name)
+
+
+def _separate_tasks(parts: list[Part]) -> None:
+    tasks = defaultdict(set)
+    for part in parts:
+        tasks[part.rows["model"].iloc[0]].add(part.raw.run and part.raw.run.task)
+    for part in parts:
+        if part.raw.run and len(tasks[part.rows["model"].iloc[0]]) > 1:
+            task = categorical.constant(part.raw.run.task, part.rows.index)
+            part.rows["strategy"] = categorical.pairwise(part.rows["strategy"], task, joined).array
+
+
+def _name_after_files(parts: list[Part]) -> None:
+    """Files whose paths differ only by their own budget, as qwen_8.csv and qwen_16.csv, are one sweep."""
+    sweeps = defaultdict(list)
+    for part in parts:
+        sweeps[_without_budget(part)].append(part)
+    groups = {steps if len(found) > 1 else _steps(found[0]): found for steps, found in sweeps.items()}
+    for steps, found in groups.items():
+        name = _shortest(steps, groups)
+        for part in found:
+            _set(part, "model", name)
+            if len(found) > 1:
+                part.raw.note("sweep", len(part.rows), f"names no model, and was read as part of {name}")
+
+
+def _steps(part: Part) -> tuple[str, ...]:
+    if part.raw.path is None:
+        return ("model",)
+    path = part.raw.path.absolute()
+    steps = (*path.parent.parts[1:], "" if path.stem == FINAL else path.stem, part.raw.sheet)
+    return tuple(filter(None, steps)) or ("model",)
+
+
+def _without_budget(part: Part) -> tuple[str, ...]:
+    budget = part.rows["budget"].iloc[0]
+    if (part.rows["budget"] != budget).any():
+        return _steps(part)
+    steps = list(_steps(part))
+    # Only the last mention goes: a folder further up may hold the same number by chance.
+    for place in reversed(range(len(steps))):
+        for found in reversed(list(_BUDGET.finditer(steps[place]))):
+            if float(found[1]) in (budget, round(100 * budget, 6)):
+                steps[place] = (found.string[: found.start()] + found.string[found.end() :]).strip("_- .")
+                return tuple(filter(None, steps)) or ("model",)
+    return tuple(steps)

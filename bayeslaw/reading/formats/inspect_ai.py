@@ -1,0 +1,90 @@
+"""Logs of Inspect AI, read through its own library."""
+
+from pathlib import Path
+from typing import Any
+
+from bayeslaw.errors import InputError
+from bayeslaw.reading import limits
+from bayeslaw.reading.categorical import cell_text
+from bayeslaw.reading.formats import records
+from bayeslaw.reading.names import TIMES, Names, plain
+from bayeslaw.reading.raw import Raw, Run, count, some
+
+# "C" is correct, not the third option. "N" is no answer and "P" partly right.
+_GRADES = {"C": "1", "I": "0", "N": "0", "P": "0"}
+_FROM_METADATA = {"video", "question", "budget", "frames", "strategy", "tier", *TIMES}
+_BULKY = {"messages", "events", "store", "attachments"}
+
+
+def is_log(value: Any) -> bool:
+    return "task" in records.inner(value, "eval") and "version" in value
+
+
+def read_log(path: Path, names: Names) -> Raw:
+    log = _open(path)
+    # A retried sample appears twice, and the last counts.
+    samples = list({(sample.id, sample.epoch): sample for sample in log.samples or ()}.values())
+    if not samples:
+        raise InputError(f"{path}: holds no samples (its status is {log.status!r})")
+    scorer = _scorer(path, samples, names)
+    shared = _usable({**(log.eval.metadata or {}), **log.eval.task_args}, names)
+    rows, partly = {}, 0
+    for number, sample in enumerate(samples, 1):
+        score = None if sample.error else (sample.scores or {}).get(scorer)
+        grade = cell_text(score.value) if score else ""
+        partly += grade == "P"
+        rows[number] = {
+            **shared,
+            **_usable(sample.metadata or {}, names),
+            "item": sample.id,  # the last choice for a question's id
+            "epoch": sample.epoch,
+            scorer if "correct" in names.given else "correct": _GRADES.get(grade, grade),
+            "invalid": int(grade == "N" or (grade == "I" and score is not None and score.answer == "")),
+            "skipped": not grade,
+        }
+    raw = records.from_records(path, rows, "sample")
+    settings = {key: cell_text(value) for key, value in log.eval.task_args.items() if not names.meaning(key)}
+    prompts = {str(sample.id): hash(sample.input) for sample in samples if isinstance(sample.input, str)}
+    raw.run = Run(log.eval.model, log.eval.task, settings=settings, prompts=prompts)
+    raw.note("partial-credit", partly, f"{count(partly, 'row')} with partial credit counted as wrong", "warn")
+    retried = len(log.samples) - len(samples)
+    raw.note("repeats", retried, f"{count(retried, 'retried sample')} counted once, as last logged")
+    expected = (log.eval.dataset.samples or 0) * (log.eval.config.epochs or 1)
+    message = f"is a partial run, with {len(samples):,} of the task's {expected:,} samples"
+    raw.note("partial", max(expected - len(samples), 0), message, "warn")
+    return raw
+
+
+def _open(path: Path) -> Any:
+    try:
+        from inspect_ai.log import read_eval_log
+    except ImportError:
+        raise InputError(f"{path}: an Inspect log needs its library: pip install '.[inspect]'") from None
+    try:
+        limits.check_unpacked(path)
+        kind: Any = path.suffix.lower().lstrip(".")
+        return read_eval_log(path.absolute(), format=kind, exclude_fields=_BULKY)
+    except InputError:
+        raise
+    except Exception as error:  # the library passes on whatever its zip, JSON and schema layers raise
+        cause = some([f"{type(error).__name__}: {error}"])
+        raise InputError(f"{path}: is not an Inspect log, or is damaged or cut off ({cause})") from None
+
+
+def _scorer(path: Path, samples: list[Any], names: Names) -> str:
+    scorers = sorted({scorer for sample in samples for scorer in sample.scores or ()})
+    wanted = names.given.get("correct")
+    chosen = [scorer for scorer in scorers if wanted is None or plain(scorer) == plain(wanted)]
+    if scorers and len(chosen) != 1:
+        raise InputError(f"{path}: has the scorers {some(scorers, 8)}; choose with --column correct=SCORER")
+    return chosen[0] if chosen else "correct"
+
+
+def _usable(values: dict[str, Any], names: Names) -> dict[str, Any]:
+    """Metadata may describe the question and the budget. The outcome comes only from the scorer."""
+    kept = {}
+    for key, value in values.items():
+        ours, rank, _ = names.meaning(key) or ("", 0, 1)
+        if not ours or rank < 0 or (ours in _FROM_METADATA and plain(key) not in ("question", "item")):
+            kept[key] = value
+    return kept

@@ -1,0 +1,94 @@
+"""A table as a reader found it, with what is needed to say where a fault is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.errors import InputError
+from bayeslaw.reading import categorical, limits
+from bayeslaw.reading.results import Finding
+
+
+class NotResultsError(InputError):
+    """A sound file that holds something else. The search of a folder passes over it."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a harness recorded about one run."""
+
+    model: str = ""
+    task: str = ""
+    frames: float | None = None
+    fps: float | None = None
+    settings: dict[str, str] = field(default_factory=dict)  # what should stay the same across a sweep
+    prompts: dict[str, int] = field(default_factory=dict)  # a hash for each question
+
+
+@dataclass
+class Raw:
+    """Rows from one file, sheet or DataFrame. The index holds the row numbers that its owner sees."""
+
+    frame: pd.DataFrame
+    origin: str
+    path: Path | None = None
+    sheet: str = ""  # set only where a workbook has several tables
+    row_word: str = "row"
+    semicolons: bool = False  # a sign that "1.234" may be a thousand
+    run: Run | None = None
+    findings: list[Finding] = field(default_factory=list)
+
+    def note(
+        self, kind: str, rows: int | np.integer, message: str, level: Literal["note", "warn"] = "note"
+    ) -> None:
+        """Record a finding, unless it concerns no rows."""
+        if rows:
+            self.findings.append(Finding("", kind, int(rows), f"{self.origin}: {message}", level))
+
+    def refuse(self, bad: np.ndarray, cause: str, shown: pd.Series | None = None) -> None:
+        """Raise if any row is bad. `{}` in the cause stands for the first such row's value in `shown`."""
+        if bad.any():
+            if shown is not None:
+                cause = cause.replace("{}", quote(shown.iloc[int(bad.argmax())]))
+            numbers = self.frame.index[bad].unique()
+            word = self.row_word + "s" * (len(numbers) > 1)
+            raise InputError(f"{self.origin}, {word} {some(numbers)}: {cause}")
+
+    def drop(self, unwanted: np.ndarray) -> None:
+        if unwanted.any():
+            self.frame = self.frame[~unwanted].copy()
+            for name in self.frame.select_dtypes("category"):
+                self.frame[name] = self.frame[name].cat.remove_unused_categories()
+
+
+def text_table(frame: pd.DataFrame, origin: object) -> pd.DataFrame:
+    """Every column as categorical text, under a heading that is text."""
+    limits.check_shape(origin, *frame.shape)
+    columns = {place: categorical.as_text(frame.iloc[:, place]).array for place in range(frame.shape[1])}
+    headings = [categorical.cell_text(heading).strip() for heading in frame.columns]
+    return pd.DataFrame(columns, index=frame.index, copy=False).set_axis(headings, axis=1)
+
+
+def quote(value: object) -> str:
+    text = categorical.cell_text(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def some(values: Iterable[object], most: int = 3) -> str:
+    """The first few values, and how many follow."""
+    found = list(values)
+    first = ", ".join(" ".join(str(value).split())[:120] for value in found[:most])
+    return first if len(found) <= most else f"{first} and {len(found) - most:,} more"
+
+
+def count(number: int | np.integer, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (int(number) != 1)}"
+
+
+def printable(text: str) -> str:
+    """Names come from files, and must not move a terminal's cursor."""
+    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)

@@ -1,0 +1,172 @@
+"""From one raw table to typed rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.errors import InputError
+from bayeslaw.reading import categorical, items, wide
+from bayeslaw.reading.names import Names, missing
+from bayeslaw.reading.outcomes import NEEDS_COUNTS, leave_out_failures, outcomes
+from bayeslaw.reading.raw import NotResultsError, Raw, count
+from bayeslaw.reading.values import Numbers
+
+_UNITS = ("fraction", "frames")
+_SUMS = ("total", "overall", "all", "sum", "average", "avg", "mean")
+
+
+@dataclass
+class Part:
+    """The typed rows of one raw table. Their model is "" until the parts are named together."""
+
+    rows: pd.DataFrame
+    raw: Raw
+    name: str = ""  # given by the user
+    simulated: bool = False
+
+
+def tidy(
+    raw: Raw, names: Names, *, join: Callable[[Raw], None] | None, frames: float | None, length: str
+) -> Part:
+    """Check one table. `join` adds annotations, and `frames` is the user's count for it."""
+    numbers = Numbers(raw, names.apply(raw))
+    if "budget" not in raw.frame and "frames" not in raw.frame:
+        wide.melt(raw)
+    if not {"correct", "accuracy", "prediction"} & set(raw.frame):
+        raise NotResultsError(missing(raw, "the outcome (correct, or prediction and answer)", "correct"))
+    if not {"correct", "prediction", "trials", "question", "video"} & set(raw.frame):
+        raise NotResultsError(f"{raw.origin}: the accuracy {NEEDS_COUNTS}")
+    if not {"question", "video", "budget", "frames", "trials"} & set(raw.frame):
+        raise NotResultsError(missing(raw, "the question's id", "question"))
+    if raw.frame.empty:
+        raise InputError(f"{raw.origin}: has headings but no rows")
+    leave_out_failures(raw, numbers)
+    if raw.frame.empty:
+        return Part(pd.DataFrame(), raw)
+    items.check_ids(raw)
+    items.read_tier(raw)
+    items.read_times(raw, numbers)
+    if join:
+        join(raw)
+    if length == "seen":
+        items.use_seen_length(raw)
+    frame, nothing = raw.frame, categorical.constant("", raw.frame.index)
+    rows = {
+        **outcomes(raw, numbers),
+        **_budget(raw, numbers, frames),
+        **_ids(raw, nothing),
+        **_configuration(raw, nothing),
+        **{name: frame.get(name, nothing) for name in ("distance", "length", "tier", "draw")},
+        **items.descriptions(frame),
+    }
+    arrays = {name: getattr(column, "array", column) for name, column in rows.items()}
+    simulated = "simulated" in frame and bool((numbers("simulated", "count") > 0).any())
+    return Part(pd.DataFrame(arrays, index=frame.index, copy=False), raw, simulated=simulated)
+
+
+def _ids(raw: Raw, nothing: pd.Series) -> dict[str, pd.Series]:
+    frame = raw.frame
+    if "question" in frame:
+        if "video" not in frame:
+            message = (
+                "has no video ids, so each question counts as its own video and intervals may be too narrow; "
+                "--annotations FILE supplies them"
+            )
+            raw.note("no-video", len(frame), message, "warn")
+        return {"video": frame.get("video", frame["question"]), "question": frame["question"]}
+    if "video" in frame:
+        # Without question ids, two questions with one outcome would pass for a repeated row.
+        keys = ("video", "config", "model", "strategy", "budget", "frames", "distance", "tier", "draw")
+        if frame.duplicated([name for name in keys if name in frame]).any():
+            raise InputError(missing(raw, "the question's id", "question"))
+        raw.note("no-question", len(frame), "has no question ids, so each video has one question")
+        return {"video": frame["video"], "question": frame["video"]}
+    if "trials" not in frame:
+        raise InputError(missing(raw, "the question's id", "question"))
+    named = [frame[name] for name in ("model", "tier") if name in frame]
+    for column in (*named, *items.descriptions(frame).values()):
+        sums = categorical.each(column, lambda label: label.lower() in _SUMS, bool)
+        raw.refuse(
+            sums & ~sums.all(), "{} seems to sum other rows, which would count twice; remove it", column
+        )
+    return {"video": nothing, "question": nothing}
+
+
+def _configuration(raw: Raw, nothing: pd.Series) -> dict[str, pd.Series]:
+    frame = raw.frame
+    model, strategy = frame.get("model", frame.get("config", nothing)), frame.get("strategy", nothing)
+    if not categorical.blank(model).all():
+        raw.refuse(categorical.blank(model), "the model is missing")
+    if "config" in frame and "model" in frame:
+        # In our own tables `config` only repeats the other two. In others it is one more distinction.
+        composed = categorical.pairwise(model, strategy, joined)
+        more = categorical.pairwise(
+            frame["config"], composed, lambda given, ours: "" if given == ours else given
+        )
+        strategy = categorical.pairwise(strategy, more, joined)
+    return {"model": model, "strategy": strategy}
+
+
+def joined(first: str, second: str) -> str:
+    return f"{first}/{second}" if first and second else first or second
+
+
+def _budget(raw: Raw, numbers: Numbers, given: float | None) -> dict[str, np.ndarray | pd.Series]:
+    frame = raw.frame
+    if "budget" in frame or "frames" in frame:
+        budget, counted = _budget_columns(raw, numbers)
+    else:
+        budget, counted = _recorded_frames(raw, given), np.ones(len(frame), bool)
+    if given is not None and (other := (~counted | (budget != given)).sum()):
+        message = f"has its own budget, which was used in place of the {count(int(given), 'frame')} given"
+        raw.note("frames-ignored", other, message, "warn")
+    return {"budget": budget, "unit": categorical.from_codes(counted.astype(np.int8), _UNITS, frame.index)}
+
+
+def _budget_columns(raw: Raw, numbers: Numbers) -> tuple[np.ndarray, np.ndarray]:
+    """The budgets, and which of them are counts of frames."""
+    frame = raw.frame
+    name = "budget" if "budget" in frame else "frames"
+    column, counted = frame[name], np.ones(len(frame), bool)
+    if name == "budget":
+        counted = categorical.each(
+            column, lambda label: label.lower().endswith(("f", "frame", "frames")), bool
+        )
+        if "unit" in frame:
+            unit = categorical.relabel(frame["unit"], str.lower)
+            raw.refuse(~categorical.among(unit, _UNITS), "unit {} is neither 'fraction' nor 'frames'", unit)
+            counted = categorical.among(unit, ["frames"])
+    budget = numbers.positive(name, "frames" if counted.all() else "share")
+    if name == "budget" and "frames" in frame:
+        unknown = np.isnan(budget)
+        both = (~unknown & ~categorical.blank(frame["frames"])).sum()
+        raw.note("two-budgets", both, "has budget and frames; budget is used (--column frames=frames swaps)")
+        if unknown.any():
+            budget = np.where(unknown, numbers.positive("frames", "frames"), budget)
+            counted = counted | unknown
+    raw.refuse(np.isnan(budget), "the budget is missing")
+    cause = "budget {} is above 1; write a percentage with %, or for counts use --column frames=HEADING"
+    raw.refuse(~counted & (budget > 1), cause, column)
+    cause = "{} is less than one frame; for fractions use --column budget=HEADING"
+    raw.refuse(counted & (budget < 1), cause, column)
+    return budget, counted
+
+
+def _recorded_frames(raw: Raw, given: float | None) -> np.ndarray:
+    run, lengths = raw.run, raw.frame["length"].to_numpy()
+    if run and run.fps:
+        if np.isnan(lengths).any():
+            raise InputError(
+                f"{raw.origin}: ran at {run.fps:g} fps, so its frame counts need the videos' lengths; "
+                "give --annotations FILE (annotations= in Python)"
+            )
+        raw.note("fps", len(lengths), f"frame counts are {run.fps:g} fps times each video's length")
+        return np.maximum(np.floor(run.fps * lengths), 1)
+    if frames := (run and run.frames) or given:
+        return np.full(len(lengths), float(frames))
+    how = f"--frames N or --frames {raw.path or 'PATH'}=N (frames= in Python)"
+    if run:
+        raise InputError(f"{raw.origin}: the run's record has no frame count; give it with {how}")
+    raise InputError(f"{missing(raw, 'the budget or frames', 'frames')}, or give {how}")

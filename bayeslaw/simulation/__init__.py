@@ -1,0 +1,1 @@
+"""Simulated answers: processes, and the designs that they are laid over."""

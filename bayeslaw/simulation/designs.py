@@ -1,0 +1,102 @@
+"""Designs: which questions are asked at which budgets, with no answers yet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core.law import Array
+from bayeslaw.errors import InputError
+from bayeslaw.reading.annotations import read_annotations
+from bayeslaw.reading.read import read
+
+RIVER_BUDGETS = (0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
+_RIVER_TIERS = {"short": (15, 30), "medium": (30, 60), "long": (300, 900), "very long": (1800, 3600)}
+_COLUMNS = ["video", "question", "tier", "distance", "length"]
+
+
+def grid(items: pd.DataFrame, budgets: Sequence[float]) -> pd.DataFrame:
+    """Ask every item at every budget. Budgets above 1 are frame counts."""
+    if not len(budgets) or min(budgets) <= 0:
+        raise InputError(f"budgets are {list(budgets)}; they take positive fractions or frame counts")
+    rows = _complete(items)[_COLUMNS].drop_duplicates()
+    rows = rows.merge(pd.DataFrame({"budget": np.unique(np.asarray(budgets, dtype=float))}), how="cross")
+    return rows.assign(unit="frames" if max(budgets) > 1 else "fraction", trials=1)
+
+
+def river(videos: int = 91) -> pd.DataFrame:
+    """Shaped like RIVER: about four questions a video, each at four distances and 13 budgets."""
+    rng = np.random.default_rng(0)
+    questions = _questions(1 + rng.poisson(3.1, videos), _log_uniform(rng, 3600, 8400, videos))
+    tiers = [
+        questions.assign(tier=tier, distance=rng.uniform(*span, len(questions)).round(1))
+        for tier, span in _RIVER_TIERS.items()
+    ]
+    return grid(pd.concat(tiers), RIVER_BUDGETS)
+
+
+def mlvu(videos: int = 150) -> pd.DataFrame:
+    """Shaped like MLVU: most videos have one question and a few have many; D is the video's length."""
+    rng = np.random.default_rng(0)
+    counts = np.where(rng.random(videos) < 0.7, 1, 1 + rng.geometric(0.3, videos))
+    lengths = np.exp(rng.normal(np.log(550), 0.7, videos)).clip(180, 7200).round()
+    return grid(_questions(counts, lengths), (16, 32, 64, 128))
+
+
+def lvomnibench(videos: int = 50) -> pd.DataFrame:
+    """The size of the paper's LVOmniBench study: 60 questions at five budgets; D is the video's length."""
+    counts = 1 + (np.arange(videos) % 5 == 0)
+    lengths = _log_uniform(np.random.default_rng(0), 600, 5400, videos)
+    return grid(_questions(counts, lengths), (0.05, 0.1, 0.2, 0.5, 1.0))
+
+
+BUILT_IN = {"river": river, "mlvu": mlvu, "lvomnibench": lvomnibench}
+
+
+def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = None) -> pd.DataFrame:
+    """A built-in design by name, a file of annotations or results, or a table of items."""
+    if isinstance(source, pd.DataFrame):
+        rows = _complete(source)
+    elif str(source) in BUILT_IN:
+        rows = BUILT_IN[str(source)]()
+    elif Path(source).exists():
+        try:
+            rows = read(source).table
+        except InputError:  # it holds no answers
+            rows = read_annotations(source)
+    else:
+        raise InputError(f"{source}: no such file, and not one of: {', '.join(BUILT_IN)}")
+    if "frames" in rows and "budget" not in rows:
+        rows = rows.assign(budget=rows["frames"].astype(float), unit="frames")
+    if budgets is not None or "budget" not in rows:
+        return grid(rows, RIVER_BUDGETS if budgets is None else budgets)
+    defaults: dict[str, Any] = {"unit": "frames" if rows["budget"].max() > 1 else "fraction", "trials": 1}
+    rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
+    return rows[[*_COLUMNS, "budget", *defaults]].drop_duplicates([*_COLUMNS, "budget"], ignore_index=True)
+
+
+def _complete(items: pd.DataFrame) -> pd.DataFrame:
+    if missing := [name for name in ("video", "question") if name not in items]:
+        raise InputError(f"a design needs a {missing[0]} column; this one has: {', '.join(map(str, items))}")
+    defaults: dict[str, Any] = {"tier": "", "distance": np.nan, "length": np.nan}
+    items = items.assign(**{name: value for name, value in defaults.items() if name not in items})
+    return items.astype(
+        {"video": "str", "question": "str", "tier": "str", "distance": float, "length": float}
+    )
+
+
+def _questions(counts: Array, lengths: Array) -> pd.DataFrame:
+    video = np.repeat(np.arange(len(counts)), counts)
+    return pd.DataFrame(
+        {
+            "video": [f"v{number:05d}" for number in video],
+            "question": [f"q{number:06d}" for number in range(len(video))],
+            "length": lengths[video],
+        }
+    )
+
+
+def _log_uniform(rng: np.random.Generator, low: float, high: float, count: int) -> Array:
+    return np.exp(rng.uniform(np.log(low), np.log(high), count)).round()

@@ -1,0 +1,76 @@
+"""Logs written by Inspect's own library."""
+
+import sys
+
+import pytest
+
+from bayeslaw.errors import InputError
+from bayeslaw.reading.read import read
+
+
+@pytest.fixture
+def write(tmp_path):
+    log = pytest.importorskip("inspect_ai.log")
+    from inspect_ai.scorer import Score
+
+    def write(name, grades, frames=8, scorers=("choice",)):
+        samples = [
+            log.EvalSample(
+                id=f"q{place // 2}",
+                epoch=place % 2 + 1,
+                input="Why?",
+                target="C",
+                metadata={"film": "v", "duration": 90, "question": "Why?", "answer": "C", "topic": "cats"},
+                scores=dict.fromkeys(scorers, Score(value=grade)) if grade else None,
+                error=None if grade else log.EvalError(message="timeout", traceback="", traceback_ansi=""),
+            )
+            for place, grade in enumerate(grades)
+        ]
+        spec = log.EvalSpec(
+            created="2025-01-01T00:00:00+00:00",
+            task="quiz",
+            task_args={"num_frames": frames},
+            dataset=log.EvalDataset(samples=3),
+            model="mockllm/m",
+            config=log.EvalConfig(epochs=2),
+        )
+        log.write_eval_log(log.EvalLog(status="success", eval=spec, samples=samples), str(tmp_path / name))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("suffix", ["eval", "json"])
+def test_grades_epochs_and_metadata(tmp_path, write, suffix):
+    write(f"a.{suffix}", ["C", "I", "N", "P", "C", None])
+    write(f"b.{suffix}", ["C", "C"], frames=16)
+    results = read(tmp_path, columns={"video": "film"})
+    assert results.table[["question", "budget", "correct", "trials", "invalid"]].to_numpy().tolist() == [
+        ["q0", 8, 1, 2, 0],
+        ["q0", 16, 2, 2, 0],
+        ["q1", 8, 0, 2, 1],
+        ["q2", 8, 1, 1, 0],
+    ]
+    assert results.table.loc[0, ["config", "video", "length", "topic"]].tolist() == ["m", "v", 90, "cats"]
+    assert {at.kind: at.rows for at in results.findings} == {"partial-credit": 1, "failed": 1, "partial": 4}
+
+
+def test_one_of_several_scorers_must_be_chosen(write):
+    path = write("a.eval", ["C", "I"], scorers=("choice", "judge"))
+    with pytest.raises(InputError, match="choice, judge; choose with --column correct=SCORER"):
+        read(path)
+    assert read(path, columns={"correct": "judge"}).table["correct"].tolist() == [1]
+
+
+def test_a_cut_off_log_is_refused(write):
+    path = write("a.eval", ["C"])
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(InputError, match="cut off"):
+        read(path)
+
+
+def test_without_the_library_the_message_names_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "inspect_ai.log", None)
+    (tmp_path / "a.eval").write_bytes(b"PK")
+    with pytest.raises(InputError, match=r"pip install .\.\[inspect\]"):
+        read(tmp_path)
