@@ -14,16 +14,15 @@ import pandas as pd
 from bayeslaw.analysis import accuracy, compare, curves, groups, summary
 from bayeslaw.core import parallel
 from bayeslaw.core.arguments import Numbers, positive
-from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
 from bayeslaw.design.audit import Audit, audit
 from bayeslaw.design.sample import default_distances
 from bayeslaw.design.subgroups import label, values_of
 from bayeslaw.errors import BayeslawError, InputError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.runner import Fitter
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.reading.names import plain
-from bayeslaw.reading.results import Finding, Results
+from bayeslaw.reading.results import Finding
 
 if TYPE_CHECKING:
     from bayeslaw.analysis.checks import Check
@@ -35,17 +34,13 @@ class UnknownConfigError(BayeslawError, KeyError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study:
+class Study(Fitted):
     """Fitted configurations. `bayeslaw.fit`, `bayeslaw.wls` and `bayeslaw.load` make one.
 
     Methods return DataFrames with equal-tailed intervals at `level`. Budgets are given as `budget=` for
     fractions and `frames=` for counts. Tables of simulated results carry a `simulated` column.
     """
 
-    results: Results
-    fits: Mapping[str, Fit]
-    fitter: Fitter
-    by: str | None = None
     _checks: dict[str, dict[str, Check]] = field(default_factory=dict, init=False)
 
     def __getitem__(self, config: str) -> Fit:
@@ -72,10 +67,6 @@ class Study:
     @property
     def configs(self) -> list[str]:
         return list(self.fits)
-
-    @property
-    def settings(self) -> Settings:
-        return self.fitter.settings
 
     @property
     def methods(self) -> list[str]:

@@ -16,7 +16,7 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.hierarchical.convergence import Convergence
-from bayeslaw.hierarchical.population import from_probabilities
+from bayeslaw.hierarchical.population import from_posterior, from_probabilities
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.least_squares.cells import Cells
 from bayeslaw.least_squares.estimate import estimate
@@ -35,9 +35,10 @@ def estimates(sample: Sample, settings: Settings, keep_trace: bool = True) -> Es
         return laws, None
     if sample.unclustered:
         return laws | {"hierarchical": Draws(note=sample.unclustered)}, None
-    from bayeslaw.hierarchical.posterior import posterior
+    from bayeslaw.hierarchical.posterior import sample_posterior
 
-    draws, trace = posterior(Structure(sample, settings.spec), settings)
+    posterior = sample_posterior(Structure(sample, settings.spec), settings)
+    draws, trace = from_posterior(posterior, settings.seed)
     return laws | {"hierarchical": draws}, trace if keep_trace else None
 
 

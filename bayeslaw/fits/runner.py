@@ -5,20 +5,18 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from bayeslaw.core import parallel
 from bayeslaw.core.settings import Settings
-from bayeslaw.design.sample import DESIGN, Sample
+from bayeslaw.design.sample import Sample
 from bayeslaw.fits.fit import Estimates, Fit, estimates
 
 if TYPE_CHECKING:
     from bayeslaw.fits.cache import Cache
-
-_DECISIVE = [*DESIGN, "correct", "trials"]
 
 
 def key(sample: Sample, settings: Settings) -> str:
@@ -54,10 +52,7 @@ class Fitter:
                 self.reused += 1
                 del wanted[k]
         order = sorted(wanted, key=lambda k: -len(wanted[k].rows))  # long jobs first, to finish together
-        jobs = [
-            (replace(wanted[k], rows=wanted[k].rows[["config", *_DECISIVE]]), self.settings, trace)
-            for k in order
-        ]
+        jobs = [(wanted[k], self.settings, trace) for k in order]
         label = "Fitting" if trace else "Refitting on shared rows"
         shown = label if self.progress and self.settings.hierarchical else None
         for index, result in parallel.run(estimates, jobs, executor=self.executor, progress=shown):

@@ -11,11 +11,13 @@ The model supplies the uncertainty within these videos, and the weights g that a
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from bayeslaw.core.draws import Draws
-from bayeslaw.core.law import Array
+from bayeslaw.core.law import TERMS, Array, alpha
 from bayeslaw.core.pooled import Pooled, by_group
 from bayeslaw.core.resampling import dirichlet, noise, widening
 from bayeslaw.design.sample import Sample
@@ -69,3 +71,24 @@ def from_probabilities(sample: Sample, probabilities: Array, seed: int) -> Draws
     residuals = (sample.correct - sample.trials * p for p in probabilities)
     scores = (by_group(sample.x * residual[:, None], sample.video)[None] for residual in residuals)
     return population(sample, scores, len(probabilities), seed)[0]
+
+
+def from_posterior(posterior: Any, seed: int) -> tuple[Draws, Any]:
+    """The law's draws, and the trace with them in it."""
+    from bayeslaw.hierarchical import predictive
+
+    structure, trace = posterior.structure, posterior.trace
+    sample, dataset = structure.sample, trace["posterior"].to_dataset()
+    pieces = predictive.chances(
+        structure, predictive.stacked(structure, dataset), False, np.random.default_rng(0)
+    )
+    draws = from_probabilities(sample, np.hstack(list(pieces)).T.astype(float), seed)
+    shaped = draws.values.reshape(dataset.sizes["chain"], -1, len(TERMS))
+    dataset = dataset.assign({t: (["chain", "draw"], shaped[..., TERMS.index(t)]) for t in sample.form.terms})
+    if "a" in sample.form.terms and np.isnan(sample.default_distances[0]):
+        dataset["alpha"] = dataset["a"]
+    elif "a" in sample.form.terms:
+        dataset["alpha"] = (["chain", "draw", "distance"], alpha(shaped, sample.default_distances))
+        dataset["distance"] = sample.default_distances
+    trace["posterior"] = dataset
+    return replace(draws, note=posterior.convergence.failure), trace

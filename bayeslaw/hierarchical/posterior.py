@@ -1,30 +1,57 @@
 """Sampling one configuration until its population values converge, and labelling the result."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import xarray as xr
 from arviz_stats.base import array_stats
 
 from bayeslaw.core import law
-from bayeslaw.core.draws import Draws
-from bayeslaw.core.law import TERMS, Array
+from bayeslaw.core.law import Array
 from bayeslaw.core.settings import Settings
+from bayeslaw.hierarchical import predictive
 from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
 from bayeslaw.hierarchical.fast import nuts
 from bayeslaw.hierarchical.fast.layout import Layout
 from bayeslaw.hierarchical.fast.sites import fit_sites
-from bayeslaw.hierarchical.population import population
+from bayeslaw.hierarchical.predictions import Predictions
 from bayeslaw.hierarchical.structure import Structure
 
 _EFFORTS = (1, 2, 4)
 _Named = dict[str, tuple[list[str], Array]]  # each variable's own dimensions, and its draws
 
 
-def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataTree]:
-    """The population law's draws, and the whole trace."""
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """A model's draws for one sample. `trace` is all that needs saving."""
+
+    structure: Structure
+    trace: xr.DataTree
+
+    @property
+    def convergence(self) -> Convergence:
+        return Convergence.from_attrs(self.trace["posterior"].attrs)
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return _predictions(
+            self.structure, predictive.stacked(self.structure, self.trace["posterior"].to_dataset())
+        )
+
+
+def _predictions(structure: Structure, variables: dict[str, Array]) -> Predictions:
+    chances = predictive.chances(structure, variables, False, np.random.default_rng(0))
+    columns = structure.matrix(structure.terms)
+    return Predictions.of(structure.sample, columns, chances, len(variables["conditional"]))
+
+
+def sample_posterior(structure: Structure, settings: Settings) -> Posterior:
+    """Sample until the population values converge."""
     sample, chains = structure.sample, settings.chains
+    assert sample.pooled is not None
+    inverse = np.linalg.inv(sample.pooled.information.sum(axis=0))
     began = time.perf_counter()
     layout = Layout(structure)
     sites, rough = fit_sites(layout)
@@ -32,7 +59,9 @@ def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataT
     for effort in _EFFORTS if settings.draws is None else _EFFORTS[:1]:
         variables, stats = nuts.sample(layout, sites, rough, settings, effort, careful)
         seconds += time.perf_counter() - began
-        draws, unweighted = population(sample, layout.scores(variables), settings.total_draws, settings.seed)
+        predictions = _predictions(structure, variables)
+        scores = predictions.scores @ np.linalg.lstsq(predictions.columns, sample.x)[0]
+        unweighted = (sample.pooled.coefficients - scores @ inverse) @ sample.to_law
         judged = [unweighted[:, sample.form.mask]]
         if "a" in sample.form.terms:
             judged.append(law.alpha(unweighted, 10 ** sample.centres[1]))
@@ -46,16 +75,8 @@ def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataT
         careful |= convergence.divergent > GOOD_DIVERGENT
         began = time.perf_counter()
 
-    named: _Named = {term: ([], draws.values[:, TERMS.index(term)]) for term in sample.form.terms}
     coords = {**structure.coords, "quantity": list(sample.form.terms)}
-    if "a" in sample.form.terms:
-        distances = sample.default_distances
-        named["alpha"] = (["distance"], law.alpha(draws.values, distances))
-        if np.isnan(distances[0]):
-            named["alpha"] = named["a"]
-        else:
-            coords["distance"] = distances  # type: ignore[assignment]
-    named["unweighted"] = (["quantity"], unweighted[:, sample.form.mask])
+    named: _Named = {"unweighted": (["quantity"], unweighted[:, sample.form.mask])}
     named |= {name: (dims, variables[name]) for name, dims in structure.dims.items()}
     attrs = {"sampling_time": seconds, "tuning_steps": nuts.TUNE * effort, "thinning": effort}
     attrs |= {"inference_library": "nutpie", **convergence.as_attrs()}  # type: ignore[dict-item]
@@ -66,7 +87,9 @@ def posterior(structure: Structure, settings: Settings) -> tuple[Draws, xr.DataT
             {"correct": ("row", sample.correct)}, {"row": np.arange(len(sample.rows))}
         ),
     }
-    return replace(draws, note=convergence.failure), xr.DataTree.from_dict(groups)
+    posterior = Posterior(structure, xr.DataTree.from_dict(groups))
+    posterior.__dict__["predictions"] = predictions  # spares the first estimand a second pass
+    return posterior
 
 
 def _diagnose(parts: list[Array], chains: int) -> tuple[float, float]:
