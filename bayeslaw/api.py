@@ -65,11 +65,14 @@ def wls(
     by: str | None = None,
     distance_edges: Sequence[float] | None = None,
     length_edges: Sequence[float] | None = None,
+    executor: Executor | None = None,
     **reading: Any,
 ) -> Study:
     """The paper's estimator alone, with its two bootstraps. It never imports PyMC. Arguments as for `fit`."""
     settings = Settings(Spec.load(spec), seed, None, CHAINS, distance_edges, length_edges, False)  # type: ignore[arg-type]
-    return _study(read(results, *more, **reading), Fitter(settings), by)
+    study = _study(read(results, *more, **reading), Fitter(settings, executor), by)
+    study.fitter.executor = None
+    return study
 
 
 def _study(results: Results, fitter: Fitter, by: str | None) -> Study:
