@@ -28,8 +28,9 @@ def add_results(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="[PATH=]N",
-        help="for runs that record no frame count",
+        help="the frame count of a run, in place of its record",
     )
+    add("--unit", metavar="NAME", help="the budget is the column of this name, such as tokens or fps")
     add("--length", choices=["video", "seen"], default="video", help="T: the whole video, or the part seen")
 
 
@@ -47,6 +48,7 @@ def read_results(args: argparse.Namespace) -> Results:
         annotations=args.annotations,
         frames=_frames(args.frames),
         length=args.length,
+        unit=args.unit,
     )
 
 

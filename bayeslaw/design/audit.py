@@ -2,13 +2,14 @@
 
 import textwrap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from bayeslaw.core.grouping import MAX_LEVELS, codes, items, levels
 from bayeslaw.core.law import SAME
+from bayeslaw.design import subgroups
 from bayeslaw.design.sample import Sample, prepare
 from bayeslaw.reading.raw import count, printable, some
 from bayeslaw.reading.results import Finding, Results
@@ -24,14 +25,16 @@ _BINS = 5  # where budgets are too many to list
 class Audit:
     """`overview` has a row per configuration, and `accuracy` one per configuration and budget.
 
-    Both describe all rows that were read; `fitted` counts those that the estimators keep. Where a
-    configuration has more than 20 budgets, `accuracy` gives the mean budget of five groups.
+    Both describe all rows that were read; `fitted` counts those that the estimators keep. Each benchmark of
+    a configuration counts as a configuration. `budget` is the setting where short videos saw less. Where
+    there are more than 20 budgets, it is the mean of each of five groups. `blind` has the accuracy at 0.
     """
 
     overview: pd.DataFrame
     accuracy: pd.DataFrame
     findings: tuple[Finding, ...]
     simulated: bool = False
+    blind: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __repr__(self) -> str:
         lines = ["These answers are simulated.", ""] if self.simulated else []
@@ -42,17 +45,35 @@ class Audit:
             if row["fitted"] < row["rows"]:
                 sizes.append(f"{count(row['fitted'], 'row')} fitted")
             lines += [row["config"], f"  {', '.join(sizes)}", _wrap(f"law: {row['law']}")]
-            lines.append(f"  {'frames' if row['unit'] == 'frames' else 'budget':>8}  accuracy   answers")
-            for at in self.accuracy[self.accuracy["config"] == row["config"]].to_dict("records"):
-                lines.append(f"  {at['budget']:>8.4g}  {at['accuracy']:>8.1%}  {at['answers']:>8,}")
-            lines += [*self._findings(row["config"]), ""]
+            lines += [*self._accuracies(row["config"], row["unit"]), *self._findings(row["config"]), ""]
+        # A configuration that was split by benchmark has findings under its own name too.
+        shown = {"", *self.overview["config"]}
+        for config in dict.fromkeys(at.config for at in self.findings if at.config not in shown):
+            lines += [config, *self._findings(config), ""]
         if general := self._findings(""):
             lines += ["All configurations", *general]
         return printable("\n".join(lines).rstrip())
 
+    def _accuracies(self, config: str, unit: str) -> list[str]:
+        rows = self.accuracy[self.accuracy["config"] == config]
+        capped = "seen" in rows and rows["seen"].notna().any()
+        heading = "budget" if unit == "fraction" else unit
+        width = max(8, len(heading))
+        lines = [f"  {heading:>{width}}  accuracy   answers{'  mean seen' if capped else ''}"]
+        for at in (*self.blind.to_dict("records"), *rows.to_dict("records")):
+            if at["config"] == config:
+                budget = _shown(at["budget"]) if at["budget"] else "blind"
+                seen = f"  {_shown(at['seen']):>9}" if capped and at["budget"] else ""
+                lines.append(f"  {budget:>{width}}  {at['accuracy']:>8.1%}  {at['answers']:>8,}{seen}")
+        return lines
+
     def _findings(self, config: str) -> list[str]:
         found = sorted((at for at in self.findings if at.config == config), key=lambda at: at.level != "warn")
         return [_wrap(f"{'warning' if at.level == 'warn' else 'note'}: {at.message}") for at in found]
+
+
+def _shown(budget: float) -> str:
+    return f"{budget:.0f}" if budget >= 1000 else f"{budget:.4g}"
 
 
 def _wrap(text: str) -> str:
@@ -69,16 +90,20 @@ def _wrap(text: str) -> str:
 def audit(results: Results, samples: Mapping[str, Sample] | None = None) -> Audit:
     """Describe each configuration, and gather every finding. `samples` are those of a study, if any."""
     overview, accuracy, findings = [], [], list(results.findings)
-    for name, rows in results.table.groupby("config", sort=False):
-        config, sample = str(name), samples[str(name)] if samples else prepare(rows)
-        level = levels(rows["budget"].to_numpy())
+    samples, table, blind = samples or {}, results.table, results.blind
+    if "benchmark" in table and table.groupby("config")["benchmark"].nunique().max() > 1:
+        table, blind = (subgroups.split(Results(rows), "benchmark").table for rows in (table, blind))
+    for name, rows in table.groupby("config", sort=False):
+        config = str(name)
+        sample = samples[config] if config in samples else prepare(rows)
+        level = levels(rows.get("setting", rows["budget"]).to_numpy())
         has_ids, grid = sample.has_ids, level.max() < MAX_LEVELS
         overview.append(
             {
                 "config": config,
                 "rows": len(rows),
-                "videos": rows["video"].nunique() * has_ids,
-                "questions": (codes(rows, "video", "question").max() + 1) * has_ids,
+                "videos": rows["video"].nunique() if has_ids else 0,
+                "questions": codes(rows, "video", "question").max() + 1 if has_ids else 0,
                 "budgets": level.max() + 1,
                 "law": sample.form.describe(),
                 "unit": rows["unit"].iloc[0],
@@ -92,19 +117,25 @@ def audit(results: Results, samples: Mapping[str, Sample] | None = None) -> Audi
         if has_ids and grid:
             shares = np.full((item.max() + 1, level.max() + 1), np.nan)
             shares[item, level] = rows["correct"] / rows["trials"]
-            budgets = [f"{budget:.4g}" for budget in accuracy[-1]["budget"]]
-            findings += _holes(config, shares, budgets) + _twins(config, shares, budgets)
+            budgets = [_shown(budget) for budget in accuracy[-1]["budget"]]
+            findings += _holes(config, shares, budgets)
+            if "setting" in rows:  # a short video saw the same frames under both caps, so it should agree
+                capped = (rows["budget"] < rows["setting"]).to_numpy()
+                shares[item[capped], level[capped]] = np.nan
+            findings += _twins(config, shares, budgets)
         findings += sample.findings
     findings += _spellings(results.configs)
-    return Audit(
-        pd.DataFrame(overview), pd.concat(accuracy, ignore_index=True), tuple(findings), results.simulated
-    )
+    baselines = [_accuracy(rows, np.zeros(len(rows))) for _, rows in blind.groupby("config")]
+    by_budget = pd.concat(accuracy, ignore_index=True)
+    at_zero = pd.concat(baselines, ignore_index=True) if baselines else by_budget.iloc[:0]
+    return Audit(pd.DataFrame(overview), by_budget, tuple(findings), results.simulated, at_zero)
 
 
 def _accuracy(rows: pd.DataFrame, level: np.ndarray) -> pd.DataFrame:
     groups = rows.groupby(level)
-    answers, budget = groups["trials"].sum(), groups["budget"]
-    return pd.DataFrame(
+    capped = "setting" in rows and (rows["setting"] != rows["budget"]).any()
+    answers, budget = groups["trials"].sum(), groups["setting" if capped else "budget"]
+    found = pd.DataFrame(
         {
             "config": rows["config"].iloc[0],
             "budget": budget.min().where(budget.min() == budget.max(), budget.mean()),
@@ -112,6 +143,7 @@ def _accuracy(rows: pd.DataFrame, level: np.ndarray) -> pd.DataFrame:
             "answers": answers,
         }
     )
+    return found.assign(seen=groups["budget"].mean()) if capped else found
 
 
 def _invalid(config: str, rows: pd.DataFrame) -> list[Finding]:

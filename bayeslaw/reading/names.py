@@ -12,12 +12,14 @@ SYNONYMS = {
     "config": "config configuration",
     "model": "model model_name model_id",
     "strategy": "strategy sampling_strategy sampling sampler frame_strategy",
+    "benchmark": "benchmark",
     "video": "video_id video vid video_name clip_id clip video_path video_file video_key",
     "question": "question_id qid q_id question_uid sample_id item_id question uid id doc_id item",
     "unit": "unit",
     "budget": "budget frame_budget budget_fraction frame_fraction fraction frame_ratio",
     "frames": "frames num_frames n_frames frame_count max_frames max_frames_num max_num_frames frame_num "
     "number_of_frames",
+    "setting": "setting frame_cap",
     "distance": "distance temporal_distance dist",
     "query_time": "query_time question_time",
     "answer_end": "answer_end evidence_end answer_end_time time_reference",
@@ -31,10 +33,11 @@ SYNONYMS = {
     "prediction": "prediction pred pred_answer predicted predicted_answer model_prediction model_answer "
     "response reply model_output output",
     "answer": "answer correct_answer correct_option gt gt_answer ground_truth gold target label",
-    "choices": "choices candidates options",
+    "choices": "choices candidates options num_options n_options num_choices n_choices",
     "skipped": "skipped",
     "simulated": "simulated",
 }
+_CAPS = ("max_frames", "max_frames_num", "max_num_frames")  # beside the frames seen, these are the setting
 TIMES = ("distance", "query_time", "answer_end", "length")
 SECONDS = {
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
@@ -77,18 +80,28 @@ _KNOWN = _spellings()
 class Names:
     """The user's mapping of columns, on top of the usual synonyms."""
 
-    def __init__(self, columns: Mapping[str, str] | None = None) -> None:
+    def __init__(self, columns: Mapping[str, str | None] | None = None, unit: str | None = None) -> None:
+        self.unit = unit
         self.given: dict[str, str] = {}
+        self.absent: set[str] = set()  # the user says that no column holds these
         self._found: set[str] = set()
+        if not isinstance(columns, Mapping | None):
+            raise InputError(f"columns is {columns!r:.60}; it takes a mapping such as {{'video': 'clip'}}")
         for ours, theirs in (columns or {}).items():
             if plain(str(ours)) not in SYNONYMS:
                 if plain(str(theirs)) not in SYNONYMS:
                     raise InputError(f"columns: {quote(ours)} is not one of {', '.join(SYNONYMS)}")
-                ours, theirs = theirs, ours
-            self.given[plain(str(ours))] = str(theirs)
+                ours, theirs = str(theirs), ours
+            if plain(str(theirs)) == "none":
+                self.absent.add(plain(str(ours)))
+            else:
+                self.given[plain(str(ours))] = str(theirs)
         self._mapped = {_squash(theirs): ours for ours, theirs in self.given.items()}
+        if unit not in (None, "frames") and "budget" not in self.given:
+            self._mapped[_squash(str(unit))] = "budget"
 
     def meaning(self, heading: str) -> tuple[str, int, float] | None:
+        """Our name for a column, its rank (-1 if the user named it), and the factor of its unit."""
         if ours := self._mapped.get(_squash(heading)):
             return ours, -1, _units(ours).get(plain(heading).rpartition("_")[2], 1.0)
         # Video-MME has both `video_id` and `videoID`, so the exact spelling ranks first.
@@ -102,12 +115,15 @@ class Names:
         best: dict[str, tuple[int, int, float]] = {}
         others: dict[int, str] = {}
         headings = list(raw.frame.columns)
+        raw.headings = raw.headings or headings
         for place, heading in enumerate(headings):
             if not (found := self.meaning(heading)):
                 if plain(heading) and heading not in others.values():
                     others[place] = heading
                 continue
             ours, rank, factor = found
+            if ours in self.absent:
+                continue
             if ours not in best or rank < best[ours][0]:
                 best[ours] = rank, place, factor
             elif rank == best[ours][0]:
@@ -127,6 +143,15 @@ class Names:
         for chosen, other in (("frames", "budget"), ("prediction", "correct"), ("accuracy", "correct")):
             if chosen in best and best[chosen][0] < 0 and other not in self.given:
                 best.pop(other, None)
+        if self.unit == "frames" and "frames" in best and "budget" not in self.given:
+            best.pop("budget", None)
+        elif self.unit and "budget" in best and "frames" in best:
+            others[best.pop("frames")[1]] = "frames_seen"
+        elif "frames" in best and "budget" not in best and "setting" not in {*best, *self.absent}:
+            caps = [at for at, heading in enumerate(headings) if plain(heading) in _CAPS]
+            if caps and best["frames"][1] not in caps:
+                best["setting"] = 0, caps[0], 1.0
+        raw.found = {ours: headings[place] for ours, (_, place, _) in best.items()}
         kept = {place: ours for ours, (_, place, _) in best.items()} | others
         raw.frame = raw.frame.iloc[:, list(kept)].set_axis(list(kept.values()), axis=1)
         return {ours: factor for ours, (_, _, factor) in best.items()}
@@ -138,7 +163,8 @@ class Names:
 
 def missing(raw: Raw, what: str, ours: str) -> str:
     """The message for a column that a table lacks."""
+    headings = some(filter(None, raw.headings or raw.frame.columns), 30) or "its headings"
     return (
-        f"{raw.origin}: no column for {what} among {some(raw.frame.columns, 12) or 'its headings'}; "
+        f"{raw.origin}: no column for {what} among {headings}; "
         f"name it with --column {ours}=HEADING (columns= in Python)"
     )

@@ -41,6 +41,8 @@ class Raw:
     semicolons: bool = False  # a sign that "1.234" may be a thousand
     run: Run | None = None
     findings: list[Finding] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)  # as the file has them
+    found: dict[str, str] = field(default_factory=dict)  # the heading of each column that is ours
 
     def note(
         self, kind: str, rows: int | np.integer, message: str, level: Literal["note", "warn"] = "note"
@@ -55,7 +57,7 @@ class Raw:
             if shown is not None:
                 cause = cause.replace("{}", quote(shown.iloc[int(bad.argmax())]))
             numbers = self.frame.index[bad].unique()
-            word = self.row_word + "s" * (len(numbers) > 1)
+            word = f"{self.row_word}s" if len(numbers) > 1 else self.row_word
             raise InputError(f"{self.origin}, {word} {some(numbers)}: {cause}")
 
     def drop(self, unwanted: np.ndarray) -> None:
@@ -86,7 +88,7 @@ def some(values: Iterable[object], most: int = 3) -> str:
 
 
 def count(number: int | np.integer, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (int(number) != 1)}"
+    return f"1 {noun}" if int(number) == 1 else f"{number:,} {noun}s"
 
 
 def printable(text: str) -> str:

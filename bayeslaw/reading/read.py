@@ -13,11 +13,12 @@ import pandas as pd
 from bayeslaw.errors import InputError
 from bayeslaw.reading import categorical, items, sources
 from bayeslaw.reading.annotations import load
+from bayeslaw.reading.budgets import unit_name
 from bayeslaw.reading.configs import name_parts
 from bayeslaw.reading.join import join
 from bayeslaw.reading.merge import merge
-from bayeslaw.reading.names import Names
-from bayeslaw.reading.raw import NotResultsError, Raw, some
+from bayeslaw.reading.names import Names, plain
+from bayeslaw.reading.raw import NotResultsError, Raw, count, some
 from bayeslaw.reading.results import Finding, Results
 from bayeslaw.reading.runs import compare_runs
 from bayeslaw.reading.tidy import Part, tidy
@@ -28,36 +29,44 @@ type Source = str | os.PathLike[str] | pd.DataFrame | Results | Mapping[str, Sou
 def read(
     source: Source,
     *more: Source,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | None] | None = None,
     annotations: Source | None = None,
     frames: int | Mapping[Any, int] | None = None,
     length: str = "video",
+    unit: str | None = None,
 ) -> Results:
     """Read and check results.
 
-    Parameters
-    ----------
-    source, *more
-        Files, folders, DataFrames, lists of them, or ``{"name": path}`` to name configurations.
-    columns
-        Our name for a column to yours, as ``{"video": "clip"}``, where the usual synonyms do not do.
-    annotations
-        A benchmark's own file, or any table keyed by question or video, that adds videos, lengths and times.
-    frames
-        The frame count of runs that record none: one number, or ``{path: number}`` for files or folders.
-    length
-        ``"video"``, or ``"seen"`` to take the time of the question as the video's length.
+    Args:
+        source: A file, a folder, a DataFrame, a list of them, or `{"name": path}` to name a configuration.
+        *more: Further sources.
+        columns: Your heading for a column of ours, such as `{"video": "film"}`, where the usual names do not
+            do. `{"length": None}` says that no column holds it.
+        annotations: A benchmark's own file, or any table keyed by question or video. It adds videos,
+            lengths, times and right answers.
+        frames: The frame count of runs that have no budget column: one number, or `{path: number}` for
+            files or folders. It overrides a harness's record. 0 is a blind run.
+        length: `"video"`, or `"seen"` to take the time of the question as the video's length.
+        unit: The name of a budget that is neither frames nor a fraction, such as `"tokens"` or `"fps"`.
+            The budget is then the column, or the harness's argument, of that name.
 
-    Examples
-    --------
-    >>> table = pd.DataFrame({"video": "v", "question": "q", "frames": [8, 16], "correct": ["no", "yes"]})
-    >>> read({"mine": table}).table["correct"].tolist()
-    [0, 1]
+    Returns:
+        The checked table, with a list of what was set aside or looked wrong.
+
+    Example:
+        >>> table = pd.DataFrame({"video": "v", "question": "q", "tokens": [64, 256], "correct": [0, 1]})
+        >>> bl.read({"mine": table}, unit="tokens").table[["config", "unit", "budget", "correct"]]
+          config    unit  budget  correct
+        0   mine  tokens    64.0        0
+        1   mine  tokens   256.0        1
     """
     items.check_length(length)
-    if isinstance(source, Results) and not more and annotations is None and length == "video":
+    if unit is not None and not (isinstance(unit, str) and plain(unit)):
+        raise InputError(f"unit is {unit!r}; it takes a name such as 'tokens'")
+    options = (columns or None, annotations, frames, unit)
+    if isinstance(source, Results) and not more and length == "video" and all(at is None for at in options):
         return source
-    reader = _Reader(Names(columns), annotations, frames, length)
+    reader = _Reader(Names(columns, unit and unit_name(unit)), annotations, frames, length)
     given = list(sources.flatten([source, *more]))
     if not given:
         raise InputError("no results were given")
@@ -73,8 +82,31 @@ def read(
     compared = compare_runs(parts)
     table, merged = merge(parts)
     earlier = [finding for at in (source, *more) if isinstance(at, Results) for finding in at.findings]
-    findings = [*earlier, *reader.findings(), *compared, *merged]
-    return Results(table, tuple(findings), any(part.simulated for part in parts))
+    table, blind, baselines = _split_blind(table)
+    # Results that are read again would say some things twice.
+    findings = [
+        *earlier,
+        *(at for at in (*reader.findings(), *compared, *merged, *baselines) if at not in earlier),
+    ]
+    return Results(table, tuple(findings), any(part.simulated for part in parts), blind)
+
+
+def _split_blind(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
+    """The law takes the budget's logarithm, so rows at 0 are only a baseline."""
+    unseen = table["budget"].to_numpy() == 0
+    if not unseen.any():
+        return table, table.iloc[:0], []
+    if unseen.all():
+        raise InputError("every row has a budget of 0; a blind run is only a baseline for other runs")
+    table, blind = table[~unseen].reset_index(drop=True), table[unseen].reset_index(drop=True)
+    findings, fitted = [], set(table["config"].unique())
+    for config, rows in blind.groupby("config"):
+        message = (
+            f"{count(len(rows), 'row')} of {config} at budget 0 set aside as a blind baseline, "
+            f"with an accuracy of {rows['correct'].sum() / rows['trials'].sum():.1%}"
+        )
+        findings.append(Finding(str(config) if config in fitted else "", "blind", len(rows), message))
+    return table, blind, findings
 
 
 class _Reader:
@@ -100,7 +132,11 @@ class _Reader:
         self.seen: set[tuple[str, Path]] = set()
         counts = frames if isinstance(frames, Mapping) else {} if frames is None else {None: frames}
         for number in counts.values():
-            if isinstance(number, bool) or not isinstance(number, Real) or not 1 <= float(number) < 1e9:
+            if (
+                isinstance(number, bool)
+                or not isinstance(number, Real)
+                or not (number == 0 or 1 <= float(number) < 1e9)
+            ):
                 raise InputError(f"frames: {number!r} is not a count of frames")
         self.frames = {None if at is None else _real(at): float(number) for at, number in counts.items()}
         self.unused_frames = {at for at in self.frames if at}

@@ -1,6 +1,6 @@
 """The one canonical table that every reader produces and every estimator takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +14,7 @@ COLUMNS = {
     "strategy": "str",  # "" when absent
     "video": "str",  # "" only in a table of accuracies that has no ids
     "question": "str",  # unique within its video; "" as above
-    "unit": "str",  # "fraction" or "frames", the same within a configuration
+    "unit": "str",  # "fraction", "frames" or any other name, the same within a configuration
     "budget": "float64",
     "distance": "float64",  # seconds; NaN for a whole configuration or for none of it
     "length": "float64",  # likewise
@@ -22,6 +22,12 @@ COLUMNS = {
     "correct": "int64",
     "trials": "int64",
     "invalid": "int64",  # replies without a valid answer, counted among the wrong ones
+}
+# Each is present only where the input has it.
+OPTIONAL = {
+    "setting": "float64",  # the budget asked for, where some row saw less; equal to `budget` in the others
+    "options": "float64",  # how many the question has; NaN where unknown
+    "benchmark": "str",  # ids, units and budgets belong to one benchmark
 }
 
 
@@ -38,33 +44,72 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Checked answers, one row per configuration, item and budget.
+    """Checked answers, as `read` returns them.
 
-    `table` has `COLUMNS`, then any other column that describes a question (such as `task`) as text.
-    Its row order does not depend on the order of the input.
+    Attributes:
+        table: One row per configuration, item and budget, in an order that does not depend on the input's.
+            It has the columns `config`, `model`, `strategy`, `video`, `question`, `unit`, `budget`,
+            `distance`, `length`, `tier`, `correct`, `trials` and `invalid`. Where the input shows them,
+            `setting`, `options` and `benchmark` follow, and then any other column that describes a question.
+        findings: What reading did to the rows, or noticed about them.
+        simulated: Whether the answers are simulated.
+        blind: The rows at budget 0, which are a baseline and not part of `table`.
+
+    Example:
+        >>> results.table[["config", "budget"]].drop_duplicates().shape
+        (8, 2)
     """
 
     table: pd.DataFrame
     findings: tuple[Finding, ...] = ()
     simulated: bool = False
+    blind: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def __post_init__(self) -> None:
+        if self.blind.empty:
+            object.__setattr__(self, "blind", self.table.iloc[:0])
 
     @property
     def configs(self) -> list[str]:
+        """The names of the configurations."""
         return list(self.table["config"].unique())
 
     def to_frame(self) -> pd.DataFrame:
-        """The table, with a `simulated` column if it is, so that the mark travels with it."""
-        return self.table.assign(simulated=True) if self.simulated else self.table.copy()
+        """Every row in one DataFrame, which `read` turns back into these results.
+
+        Returns:
+            A copy of `table`, followed by the blind rows. Simulated results get a `simulated` column.
+
+        Example:
+            >>> bool(results.to_frame()["simulated"].all())
+            True
+        """
+        rows = (
+            pd.concat([self.table, self.blind], ignore_index=True) if len(self.blind) else self.table.copy()
+        )
+        return rows.assign(simulated=True) if self.simulated else rows
 
     def to_csv(self, path: str | Path) -> Path:
-        """Write a file that is safe in a spreadsheet and that `read` turns back into this table."""
+        """Write a CSV file that is safe in a spreadsheet, and that `read` turns back into these results.
+
+        Args:
+            path: The file to write.
+
+        Returns:
+            Its path.
+
+        Example:
+            >>> bl.read(results.to_csv("answers.csv")).configs
+            ['A', 'B']
+        """
         return write_csv(self.to_frame(), path)
 
     def __repr__(self) -> str:
         configs = self.configs
         names = ", ".join(configs[:4]) + (f" and {len(configs) - 4} more" if len(configs) > 4 else "")
         warnings = sum(finding.level == "warn" for finding in self.findings)
+        answers = "simulated answers" if self.simulated else "answers"
         return (
-            f"<Results: {self.table['trials'].sum():,} {'simulated ' * self.simulated}answers of {names}; "
+            f"<Results: {self.table['trials'].sum():,} {answers} of {names}; "
             f"findings: {len(self.findings)}, of which warnings: {warnings}>"
         )

@@ -1,6 +1,8 @@
 """The option that a reply chooses, as models write it."""
 
+import ast
 import json
+import math
 import re
 import string
 from functools import lru_cache
@@ -56,12 +58,36 @@ def words(text: str) -> str:
 
 
 def options(cell: str) -> list[str]:
-    """The options in a cell that holds a JSON list of them."""
+    """The options in a cell that holds a list of them, as JSON or Python writes it, or {letter: option}."""
+    if not cell.startswith(("[", "{")):
+        return []
     try:
         found = json.loads(cell)
     except (ValueError, RecursionError):
-        return []
-    return [str(option) for option in found] if isinstance(found, list) else []
+        try:
+            # NumPy leaves out the commas, and Python would join the strings.
+            found = ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", cell[:10_000]))
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return []
+    if isinstance(found, dict):
+        found = list(found.values())
+    return ["" if option is None else str(option) for option in found] if isinstance(found, list) else []
+
+
+def number_of_options(cell: str) -> float:
+    """From a list of options, a text that lists them by letter, or their number. NaN if it shows none."""
+    if re.fullmatch(r"[0-9]{1,3}(\.0)?", cell):
+        found = int(float(cell))
+    else:
+        found = sum(option not in ("", "N/A") for option in options(cell)) or _lettered(cell)
+    return found if found > 1 else math.nan
+
+
+def _lettered(text: str) -> int:
+    found = 0
+    for name in re.findall(r"(?:^|\s)\(?([A-Z])[.):]\s", text):
+        found += ord(name) == ord("A") + found
+    return found
 
 
 def place(text: str, choices: str) -> str:

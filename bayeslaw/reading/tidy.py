@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, items, wide
+from bayeslaw.reading import categorical, items, scoring, wide
+from bayeslaw.reading.budgets import read_budgets
 from bayeslaw.reading.names import Names, missing
 from bayeslaw.reading.outcomes import NEEDS_COUNTS, leave_out_failures, outcomes
-from bayeslaw.reading.raw import NotResultsError, Raw, count
+from bayeslaw.reading.raw import NotResultsError, Raw
 from bayeslaw.reading.values import Numbers
 
-_UNITS = ("fraction", "frames")
 _SUMS = ("total", "overall", "all", "sum", "average", "avg", "mean")
 
 
@@ -55,12 +55,15 @@ def tidy(
     frame, nothing = raw.frame, categorical.constant("", raw.frame.index)
     rows = {
         **outcomes(raw, numbers),
-        **_budget(raw, numbers, frames),
+        **read_budgets(raw, numbers, frames, names.unit),
+        **_options(frame),
         **_ids(raw, nothing),
         **_configuration(raw, nothing),
         **{name: frame.get(name, nothing) for name in ("distance", "length", "tier", "draw")},
-        **items.descriptions(frame),
+        **{name: numbers.with_points(column) for name, column in items.descriptions(frame).items()},
     }
+    if "benchmark" in frame:
+        rows["benchmark"] = frame["benchmark"]
     arrays = {name: getattr(column, "array", column) for name, column in rows.items()}
     simulated = "simulated" in frame and bool((numbers("simulated", "count") > 0).any())
     return Part(pd.DataFrame(arrays, index=frame.index, copy=False), raw, simulated=simulated)
@@ -79,13 +82,13 @@ def _ids(raw: Raw, nothing: pd.Series) -> dict[str, pd.Series]:
     if "video" in frame:
         # Without question ids, two questions with one outcome would pass for a repeated row.
         keys = ("video", "config", "model", "strategy", "budget", "frames", "distance", "tier", "draw")
-        if frame.duplicated([name for name in keys if name in frame]).any():
+        if frame.duplicated([name for name in (*keys, "benchmark", "setting") if name in frame]).any():
             raise InputError(missing(raw, "the question's id", "question"))
         raw.note("no-question", len(frame), "has no question ids, so each video has one question")
         return {"video": frame["video"], "question": frame["video"]}
     if "trials" not in frame:
         raise InputError(missing(raw, "the question's id", "question"))
-    named = [frame[name] for name in ("model", "tier") if name in frame]
+    named = [frame[name] for name in ("model", "tier", "benchmark") if name in frame]
     for column in (*named, *items.descriptions(frame).values()):
         sums = categorical.each(column, lambda label: label.lower() in _SUMS, bool)
         raw.refuse(
@@ -113,60 +116,7 @@ def joined(first: str, second: str) -> str:
     return f"{first}/{second}" if first and second else first or second
 
 
-def _budget(raw: Raw, numbers: Numbers, given: float | None) -> dict[str, np.ndarray | pd.Series]:
-    frame = raw.frame
-    if "budget" in frame or "frames" in frame:
-        budget, counted = _budget_columns(raw, numbers)
-    else:
-        budget, counted = _recorded_frames(raw, given), np.ones(len(frame), bool)
-    if given is not None and (other := (~counted | (budget != given)).sum()):
-        message = f"has its own budget, which was used in place of the {count(int(given), 'frame')} given"
-        raw.note("frames-ignored", other, message, "warn")
-    return {"budget": budget, "unit": categorical.from_codes(counted.astype(np.int8), _UNITS, frame.index)}
-
-
-def _budget_columns(raw: Raw, numbers: Numbers) -> tuple[np.ndarray, np.ndarray]:
-    """The budgets, and which of them are counts of frames."""
-    frame = raw.frame
-    name = "budget" if "budget" in frame else "frames"
-    column, counted = frame[name], np.ones(len(frame), bool)
-    if name == "budget":
-        counted = categorical.each(
-            column, lambda label: label.lower().endswith(("f", "frame", "frames")), bool
-        )
-        if "unit" in frame:
-            unit = categorical.relabel(frame["unit"], str.lower)
-            raw.refuse(~categorical.among(unit, _UNITS), "unit {} is neither 'fraction' nor 'frames'", unit)
-            counted = categorical.among(unit, ["frames"])
-    budget = numbers.positive(name, "frames" if counted.all() else "share")
-    if name == "budget" and "frames" in frame:
-        unknown = np.isnan(budget)
-        both = (~unknown & ~categorical.blank(frame["frames"])).sum()
-        raw.note("two-budgets", both, "has budget and frames; budget is used (--column frames=frames swaps)")
-        if unknown.any():
-            budget = np.where(unknown, numbers.positive("frames", "frames"), budget)
-            counted = counted | unknown
-    raw.refuse(np.isnan(budget), "the budget is missing")
-    cause = "budget {} is above 1; write a percentage with %, or for counts use --column frames=HEADING"
-    raw.refuse(~counted & (budget > 1), cause, column)
-    cause = "{} is less than one frame; for fractions use --column budget=HEADING"
-    raw.refuse(counted & (budget < 1), cause, column)
-    return budget, counted
-
-
-def _recorded_frames(raw: Raw, given: float | None) -> np.ndarray:
-    run, lengths = raw.run, raw.frame["length"].to_numpy()
-    if run and run.fps:
-        if np.isnan(lengths).any():
-            raise InputError(
-                f"{raw.origin}: ran at {run.fps:g} fps, so its frame counts need the videos' lengths; "
-                "give --annotations FILE (annotations= in Python)"
-            )
-        raw.note("fps", len(lengths), f"frame counts are {run.fps:g} fps times each video's length")
-        return np.maximum(np.floor(run.fps * lengths), 1)
-    if frames := (run and run.frames) or given:
-        return np.full(len(lengths), float(frames))
-    how = f"--frames N or --frames {raw.path or 'PATH'}=N (frames= in Python)"
-    if run:
-        raise InputError(f"{raw.origin}: the run's record has no frame count; give it with {how}")
-    raise InputError(f"{missing(raw, 'the budget or frames', 'frames')}, or give {how}")
+def _options(frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    if "choices" not in frame:
+        return {}
+    return {"options": categorical.each(frame["choices"], scoring.number_of_options)}

@@ -112,6 +112,15 @@ class Numbers:
         self.raw.refuse(values <= 0, f"{name} {{}} is not positive", self.raw.frame.get(name))
         return values
 
+    def with_points(self, column: pd.Series) -> pd.Series:
+        """A column that stays text, with its decimal commas, if it has any, as points."""
+        texts = column.cat.categories
+        if not texts.str.contains(",", regex=False).any() or _marks([column]) != {","}:
+            return column
+        if not texts.str.fullmatch(r"(-?\d+(,\d+)?)?").all():
+            return column
+        return categorical.relabel(column, lambda label: label.replace(",", "."))
+
     def _plain(self, name: str) -> np.ndarray | None:
         """The quick way, for a column that a program wrote."""
         if not self.points or self.factors.get(name, 1.0) != 1:

@@ -57,7 +57,7 @@ def test_a_missing_frame_count_can_be_given(tmp_path):
     with pytest.raises(InputError, match="no frame count; give it with --frames"):
         read(tmp_path)
     assert read(tmp_path, frames={tmp_path / "a": 32}).table["budget"].tolist() == [8, 32, 8, 32]
-    assert counted(read(tmp_path, frames=32)) == {"frames-ignored": 2}
+    assert read(tmp_path / "b", frames=32).table["budget"].tolist() == [32, 32]
 
 
 def test_the_old_layout_has_videos_in_its_docs(tmp_path):

@@ -38,7 +38,8 @@ def test_the_table_is_canonical():
         ({"video": ["a", None, "b"]}, "row 1: the video id is missing"),
         ({"video": ["#NAME?", "a", "b"]}, "row 0: .*spreadsheet error"),
         ({"model": ["m", "", "m"]}, "row 1: the model is missing"),
-        ({"frames": [8, 0, -1]}, "rows 1, 2: frames '0' is not positive"),
+        ({"frames": [8, 0, -1]}, "row 2: frames '-1' is negative"),
+        ({"frames": 0}, "every row has a budget of 0"),
         ({"frames": [8, None, 8]}, "row 1: the budget is missing"),
         ({"frames": 0.5}, "less than one frame"),
         ({"frames": None, "budget": 16}, "above 1"),
@@ -89,7 +90,7 @@ def test_columns_map_either_way(columns):
     [
         ({"columns": {"film": "movie"}}, "not one of"),
         ({"columns": {"length": "secs"}}, "no input has a column named 'secs'"),
-        ({"frames": 0}, "not a count"),
+        ({"frames": -1}, "not a count"),
         ({"frames": {"elsewhere": 8}}, "no results were read from"),
         ({"length": "long"}, "'video' or 'seen'"),
         ({"length": "seen"}, "needs a positive query_time"),
