@@ -8,7 +8,8 @@ from bayeslaw.core import wording
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.planning.result import Plan, frontier
 from bayeslaw.report.plots import style
-from bayeslaw.report.plots.canvas import Canvas, Target, log_axis
+from bayeslaw.report.plots.axis import log_axis
+from bayeslaw.report.plots.canvas import Canvas, Target
 
 
 def precision_against_cost(plan: Plan, target: Target) -> Axes:

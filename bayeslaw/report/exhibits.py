@@ -1,6 +1,5 @@
 """The figures that a report of this study holds, drawn as SVG without pyplot."""
 
-import io
 import re
 import warnings
 from collections.abc import Callable
@@ -9,7 +8,6 @@ from functools import partial
 from typing import Any
 
 from matplotlib import rc_context, rcParamsDefault
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from bayeslaw.analysis import groups
@@ -17,6 +15,7 @@ from bayeslaw.errors import NotEstimableError
 from bayeslaw.report import plots, shown
 from bayeslaw.report.findings import leading_pair
 from bayeslaw.report.plots.budgets import TOGETHER
+from bayeslaw.report.plots.svg import svg
 from bayeslaw.study import Study
 
 _FAMILIES = 3
@@ -41,16 +40,12 @@ class Exhibit:
 def exhibit(title: str, caption: str, draw: Callable[..., Any]) -> Exhibit:
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure, text = Figure(), io.StringIO()
-        canvas = FigureCanvasSVG(figure)
+        figure = Figure()
         try:
             draw(ax=figure)
         except NotEstimableError as error:
             return Exhibit(title, str(error)[:1].upper() + str(error)[1:])
-        canvas.print_svg(text, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    # Hundredths of a point are enough, and paths are most of the file.
-    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+|\n", r"\1", path[0]), text.getvalue())
-    return Exhibit(title, caption, svg[svg.index("<svg") :])
+        return Exhibit(title, caption, svg(figure))
 
 
 def headline(study: Study) -> Exhibit:
@@ -62,7 +57,7 @@ def estimates(study: Study, distances: list[float], at: float) -> list[Exhibit]:
     wanted = None if shown.argument(at) is None else distances
     first = study[study.configs[0]].form.unit
     few = [name for name in study if study[name].form.unit == first]
-    which = f" Only configurations whose unit is {first!r} are shown." * (len(few) < len(study))
+    which = f" Only configurations whose unit is {first!r} are shown." if len(few) < len(study) else ""
     if len(few) > TOGETHER:
         table = shown.preferred(shown.summary(study, (at,)).query("quantity == 'alpha'"), "config")
         ranked = table.dropna(subset="estimate").sort_values("estimate")["config"]

@@ -1,15 +1,18 @@
 """A table ready to read or paste, and its formats."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from bayeslaw.core import wording
 from bayeslaw.core.files import write_text
 from bayeslaw.errors import InputError
+from bayeslaw.fits.fit import Fit
 from bayeslaw.reading.csvout import csv_text
 from bayeslaw.report.escape import latex, markdown
 from bayeslaw.report.flags import MARKS, Flag
@@ -17,6 +20,8 @@ from bayeslaw.report.shown import some
 
 _PAGE = 40  # rows that a LaTeX float can hold
 _PROSE = 60  # letters beyond which a LaTeX column wraps
+_LABEL = r"[A-Za-z0-9:._/-]+"
+_LENGTH = r"(?=[\d.]*[1-9])\d*\.?\d+(pt|mm|cm|in|em|\\(line|column|text)width)|\\(line|column|text)width"
 
 
 @dataclass(frozen=True)
@@ -37,11 +42,14 @@ class Table:
     """What the functions of `bayeslaw.tables` return.
 
     Attributes:
+        name: A short title.
+        caption: What it holds, in words for a reader who has never used bayeslaw.
         data: The numbers at full precision, which is what the CSV holds.
         align: "l" or "r" for each column.
     """
 
     name: str
+    caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     align: str
@@ -51,7 +59,7 @@ class Table:
 
     @property
     def title(self) -> str:
-        return self.name + " (simulated data)" * self.simulated
+        return f"{self.name} (simulated data)" if self.simulated else self.name
 
     @property
     def crowded(self) -> bool:
@@ -78,58 +86,130 @@ class Table:
         return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
     def to_frame(self) -> pd.DataFrame:
-        """The table as it is shown, as text."""
+        """The table as it is shown.
+
+        Returns:
+            Its cells as text. The numbers are in `data`.
+
+        Example:
+            >>> bl.tables.data(study).to_frame()["Configuration"].tolist()
+            ['A', 'B']
+        """
         return pd.DataFrame([list(map(str, row)) for row in self.rows], columns=list(self.header))
 
     def to_csv(self) -> str:
+        """The numbers at full precision, without the checks' marks.
+
+        Returns:
+            CSV text. Text that a spreadsheet would run gets a leading apostrophe.
+
+        Example:
+            >>> bl.tables.accuracy(study).to_csv().splitlines()[0]
+            'config,unit,budget,estimate,lower,upper,simulated'
+        """
         return csv_text(self.data.assign(simulated=True) if self.simulated else self.data)
 
     def to_markdown(self) -> str:
+        """The table as GitHub's Markdown.
+
+        Returns:
+            The title, the table and its notes.
+
+        Example:
+            >>> bl.tables.data(study).to_markdown().splitlines()[0]
+            '**The data (simulated data)**'
+        """
         head, *body = ([markdown(str(cell)) for cell in row] for row in [self.header, *self.rows])
         rule = [":--" if side == "l" else "--:" for side in self.align]
         lines = "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
         # A note may start with a name that would otherwise open a list.
         notes = " ".join(map(markdown, self.notes))
-        return "\n\n".join([f"**{markdown(self.title)}**", lines, *[f"Notes: {notes}"] * bool(notes)]) + "\n"
+        return f"**{markdown(self.title)}**\n\n{lines}\n" + (f"\nNotes: {notes}\n" if notes else "")
 
-    def to_latex(self) -> str:
-        """A float that needs booktabs; past 40 rows, a longtable."""
+    def to_latex(self, caption: str | None = None, label: str | None = None, width: str = "page") -> str:
+        """The table as a LaTeX float that needs booktabs; past 40 rows, as a longtable.
+
+        Args:
+            caption: Plain text, which is escaped for you. The notes go under the table either way.
+            label: The name to refer to it by, such as "tab:gains".
+            width: "page" spans both columns of a paper and "column" one. A LaTeX length such as "8cm"
+                sets another limit. With graphicx, a table that is wider shrinks to fit.
+
+        Returns:
+            LaTeX source.
+
+        Example:
+            >>> source = bl.tables.overview(study).to_latex("Gains.", "tab:gains", width="column")
+            >>> "label{tab:gains}" in source
+            True
+        """
+        if label is not None and not re.fullmatch(_LABEL, str(label)):
+            raise InputError(f"label is {label!r}; it takes letters, digits and :._-/, as in 'tab:gains'")
+        if width not in ("page", "column") and not re.fullmatch(_LENGTH, str(width)):
+            raise InputError(
+                rf"width is {width!r}; it takes 'page', 'column' or a length, as 8cm or 0.8\linewidth"
+            )
+        said = latex(self.caption if caption is None else str(caption))
+        if self.simulated:
+            said += " (simulated data)"
+        heading = rf"\caption{{{said}}}" + (rf"\label{{{label}}}" if label else "")
         head, *body = (
             " & ".join(latex(str(cell)) for cell in row) + r" \\" for row in [self.header, *self.rows]
         )
-        caption = latex(" ".join([f"{self.title}.", *self.notes]))
+        top, notes = [r"\toprule", head, r"\midrule"], latex(" ".join(self.notes))
         widest = [max((len(str(row[k])) for row in self.rows), default=0) for k in range(len(self.align))]
         columns = "".join(
-            r"p{0.45\linewidth}" if width > _PROSE else side
-            for side, width in zip(self.align, widest, strict=True)
+            r"p{0.45\linewidth}" if letters > _PROSE else side
+            for side, letters in zip(self.align, widest, strict=True)
         )
         if len(body) > _PAGE:
+            if width != "page":
+                raise InputError(f"a table of over {_PAGE} rows runs across pages, so it takes no width")
             lines = [r"% Needs \usepackage{booktabs,longtable}", r"{\scriptsize\setlength{\tabcolsep}{3pt}"]
-            lines += [rf"\begin{{longtable}}{{{columns}}}", rf"\caption{{{caption}}} \\"]
-            lines += [
-                r"\toprule",
-                head,
-                r"\midrule",
-                r"\endfirsthead",
-                r"\toprule",
-                head,
-                r"\midrule",
-                r"\endhead",
-            ]
-            return "\n".join([*lines, *body, r"\bottomrule", r"\end{longtable}}", ""])
+            lines += [rf"\begin{{longtable}}{{{columns}}}", rf"{heading} \\", *top, r"\endfirsthead"]
+            lines += [*top, r"\endhead", *body, r"\bottomrule", r"\end{longtable}"]
+            return "\n".join([*lines, rf"\noindent {notes}\par}}", ""])
+        kind = "table*" if width == "page" or width.endswith(r"\textwidth") else "table"
+        most = r"\linewidth" if width in ("page", "column") else width
         lines = [r"% Needs \usepackage{booktabs}. With graphicx, a wide table shrinks to fit."]
-        lines += [r"\begin{table*}", r"\centering\small", rf"\caption{{{caption}}}\smallskip"]
+        lines += [rf"\begin{{{kind}}}", r"\centering\small", rf"{heading}\smallskip"]
         lines += [r"\providecommand{\resizebox}[3]{#3}"]
-        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-        return "\n".join([*lines, r"\end{tabular}}", r"\end{table*}", ""])
+        lines += [rf"\resizebox{{\ifdim\width>{most} {most}\else\width\fi}}{{!}}{{%"]
+        lines += [rf"\begin{{tabular}}{{{columns}}}", *top, *body, r"\bottomrule", r"\end{tabular}}"]
+        if notes:
+            lines.append(rf"\par\smallskip\parbox{{{most}}}{{\scriptsize {notes}}}")
+        return "\n".join([*lines, rf"\end{{{kind}}}", ""])
 
-    def save(self, path: str | Path) -> Path:
-        """Write CSV, Markdown or LaTeX, as the suffix says: .csv, .md or .tex."""
-        writers = {".csv": self.to_csv, ".md": self.to_markdown, ".tex": self.to_latex}
+    def save(self, path: str | Path, **options: Any) -> Path:
+        """Write the table to a file.
+
+        Args:
+            path: Its suffix chooses the format: .csv, .md or .tex.
+            options: For .tex, the `caption`, `label` and `width` of `to_latex`.
+
+        Returns:
+            The path.
+
+        Example:
+            >>> bl.tables.overview(study).save("gains.tex", label="tab:gains").name
+            'gains.tex'
+        """
+        writers: dict[str, Callable[..., str]] = {
+            ".csv": self.to_csv,
+            ".md": self.to_markdown,
+            ".tex": self.to_latex,
+        }
         if (suffix := Path(path).suffix.lower()) not in writers:
             raise InputError(f"{path}: a table is saved as one of: {', '.join(writers)}")
-        return write_text(path, writers[suffix]())
+        if unused := set(options) - ({"caption", "label", "width"} if suffix == ".tex" else set()):
+            raise InputError(f"{path}: a {suffix} table takes no {', '.join(sorted(unused))}")
+        return write_text(path, writers[suffix](**options))
+
+
+def spent(fits: Iterable[Fit]) -> str:
+    """What the budget counts, as in "ten times the frames"."""
+    units = {"frames" if fit.form.unit == "fraction" else fit.form.unit for fit in fits}
+    return units.pop() if len(units) == 1 else "budget"
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -141,4 +221,5 @@ def estimate(row: dict, flags: tuple[Flag, ...] = (), digits: int = 2, scale: fl
     if pd.isna(row["estimate"]):
         return Cell("n/a")
     span = wording.span(scale * row["lower"], scale * row["upper"], digits).replace("-", "−")
-    return Cell(number(scale * row["estimate"], digits) + "*" * bool(row.get("extrapolated")), span, flags)
+    star = "*" if row.get("extrapolated") else ""
+    return Cell(number(scale * row["estimate"], digits) + star, span, flags)

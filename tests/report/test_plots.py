@@ -1,17 +1,22 @@
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import combinations, product
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import cycler, rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import same_color
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import bayeslaw as bl
-from bayeslaw.report.plots import style
+from bayeslaw.report.exhibits import exhibit
+from bayeslaw.report.plots import labels, style, svg
+from bayeslaw.simulation import designs
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing from font")
 
@@ -43,8 +48,8 @@ def written(figure):
     return [(text.get_text(), box) for text, box in found.items()]
 
 
-def assert_legible(figure):
-    texts = written(figure)
+def assert_legible(figure, texts=None):
+    texts = texts or written(figure)
     assert [(a, b) for (a, one), (b, other) in combinations(texts, 2) if one.padded(-1).overlaps(other)] == []
     page = figure.bbox.padded(1)
     assert [text for text, box in texts if not (page.contains(*box.min) and page.contains(*box.max))] == []
@@ -77,7 +82,7 @@ def test_accuracy_shows_the_answers_and_shades_budgets_that_were_set_aside(study
     points = next(line for line in ax.lines if line.get_linestyle() == "None")
     expected = study["=x"].answers.groupby("budget")["correct"].mean()
     np.testing.assert_allclose(points.get_xydata(), np.column_stack([expected.index, expected]))
-    assert same_color(points.get_color(), style.look(study, "=x").colour)
+    assert same_color(points.get_color(), f"C{study.configs.index('=x')}")
     below, above = ax.patches
     assert (below.get_x() + below.get_width(), above.get_x()) == pytest.approx((0.05, 0.75))
     assert "Simulated data" in [text.get_text() for text in ax.texts]
@@ -161,3 +166,140 @@ assert bl.plots.accuracy(study) is sys.modules["matplotlib.pyplot"].gca()
 """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="module")
+def four():
+    names = ["InternVL3.5-8B", "LLaVA-NeXT-Video-7B", "Qwen2.5-VL-7B", "Qwen3-VL-8B"]
+    return simulated(names)
+
+
+def simulated(names):
+    processes = {name: bl.Logit(a=0.5 + 2 * k / len(names)) for k, name in enumerate(names)}
+    return bl.wls(bl.simulate(processes, designs.river(14), budgets=[0.05, 0.1, 0.3, 0.75]).results)
+
+
+COLUMN = {
+    "accuracy": (1, []),
+    "alpha": (1, []),
+    "forest": (1, [300]),
+    "accuracy_by_distance": (1, [300]),
+    "pairs": (1, []),
+    "ranks": (1, []),
+    "contrast": (2, ["Qwen3-VL-8B", "InternVL3.5-8B"]),
+    "cross_validation": (1, ["Qwen3-VL-8B"]),
+}
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("name", COLUMN)
+def test_at_a_columns_width_nothing_is_covered_or_cut_off(four, name, layout):
+    panels, arguments = COLUMN[name]
+    figure = Figure((3.25, 2.3), layout=layout)
+    getattr(bl.plots, name)(four, *arguments, ax=figure.subplots(1, panels))
+    assert "Simulated data" in assert_legible(figure)
+    for legend in filter(None, (ax.get_legend() for ax in figure.axes)):
+        assert not any(legend.get_window_extent().overlaps(ax.bbox) for ax in figure.axes)
+    assert all(ax.bbox.height > 0.3 * figure.bbox.height for ax in figure.axes)
+
+
+def test_the_callers_style_is_followed(four):
+    colours = ["#111111", "#ff0000", "#00ff00", "#0000ff"]
+    sizes = {"axes.labelsize": 7, "xtick.labelsize": 6, "legend.fontsize": 5.5}
+    with rc_context({**sizes, "axes.prop_cycle": cycler(color=colours)}):
+        ax = bl.plots.alpha(four, ax=Figure((3.25, 2.3)))
+        texts = ax.xaxis.label, ax.get_xticklabels()[0], ax.get_legend().texts[0]
+    assert [text.get_size() for text in texts] == list(sizes.values())
+    assert [handle.get_color() for handle in ax.get_legend().get_lines()] == colours
+    assert ax.spines["top"].get_visible()
+    assert ax.figure.get_size_inches().tolist() == [3.25, 2.3]
+
+
+def test_a_later_title_gets_room_and_the_callers_own_margins_stay(four):
+    figure = Figure((3.25, 2.3))
+    bl.plots.accuracy(four, ax=figure.subplots()).set_title("Mine")
+    figure.draw_without_rendering()
+    assert figure.axes[0].title.get_window_extent().y1 <= figure.bbox.y1
+    figure.subplots_adjust(left=0.4)
+    figure.draw_without_rendering()
+    assert figure.subplotpars.left == 0.4
+
+
+def test_long_names_keep_the_part_where_they_differ():
+    names = [f"{'org/model-' * 6}lr{rate}{'-checkpoint' * 6}" for rate in ("1e-4", "3e-4", "3e-5")]
+    found = labels.distinct(names, 20, 1)
+    assert all(rate in text for rate, text in zip(("1e-4", "3e-4", "3e-5"), found, strict=True))
+    assert max(map(len, found)) <= 20
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        names = list({"".join(random.choice(["a", "b", " "], 60, p=[0.96, 0.02, 0.02])) for _ in range(6)})
+        assert len(set(labels.distinct(names, random.integers(4, 30), random.integers(1, 4)))) == len(names)
+
+
+def test_the_greater_side_goes_on_top_of_the_ratio(four):
+    least, most = "InternVL3.5-8B", "Qwen3-VL-8B"
+    figures = [drawn(bl.plots.contrast, four, *pair) for pair in ((least, most), (most, least))]
+    for figure in figures:
+        assert figure.legends[0].texts[0].get_text() == f"A: {most}\nB: {least}"
+    np.testing.assert_array_equal(*(figure.axes[1].lines[0].get_ydata() for figure in figures))
+
+
+def test_axes_name_the_budgets_unit(shaped):
+    study = shaped("one")
+    fit = study["A"]
+    tokens = replace(fit, sample=replace(fit.sample, form=replace(fit.form, unit="tokens")))
+    assert (labels.budget([tokens]), labels.alpha([tokens])) == (
+        "Budget (tokens)",
+        "α, log-odds per 10× tokens",
+    )
+    assert (labels.budget([tokens, fit]), labels.alpha([tokens, fit])) == (
+        "Budget",
+        "α, log-odds per 10× budget",
+    )
+
+
+@pytest.mark.slow
+def test_matrices_stop_growing_past_twenty():
+    study = simulated([f"m{k:02}" for k in range(23)])
+    assert len(bl.plots.pairs(study, ax=Figure()).get_yticks()) == 20
+    ax = bl.plots.ranks(study, ax=Figure())
+    assert not ax.texts
+    np.testing.assert_allclose(ax.lines[0].get_xdata(), study.ranks()["mean_rank"], atol=2.5)
+
+
+@pytest.mark.parametrize("name", WHOLE_STUDY)
+def test_the_reports_svg_is_legible_and_keeps_names_as_text(study, name, monkeypatch):
+    boxes, figures, draw = [], [], Text.draw
+
+    def record(text, renderer):
+        if text.get_visible() and text.get_text().strip():
+            boxes.append((text.get_text(), text.get_window_extent(renderer).frozen()))
+            figures.append(text.figure)
+        draw(text, renderer)
+
+    monkeypatch.setattr(Text, "draw", record)
+    source = exhibit("", "", lambda ax: getattr(bl.plots, name)(study, ax=ax)).svg
+    assert_legible(figures[0], boxes)
+    texts = list(ElementTree.fromstring(source).itertext())
+    assert "Simulated data" in texts
+    assert any("Qwen_2.5 <b>&$" in text for text in texts)
+
+
+def test_the_svgs_ticks_are_where_matplotlib_puts_them(four):
+    ax = bl.plots.accuracy(four, ax=Figure())
+    root = ElementTree.fromstring(svg.svg(ax.figure))
+    places = {text.text: text.attrib for text in root.findall(".//{*}text")}
+    x, y = ax.transData.transform((0.3, 0.4))
+    assert float(places["0.3"]["x"]) == pytest.approx(x, abs=0.02)
+    assert ax.figure.bbox.height - float(places["40%"]["y"]) == pytest.approx(y, abs=4)
+
+
+def test_no_argument_is_ignored(study, shaped):
+    with pytest.raises(bl.InputError, match="leave out distances"):
+        bl.plots.forest(study, 300, of="e")
+    with pytest.raises(bl.InputError, match="several strategies are"):
+        bl.plots.strategies(shaped("many"), ["Qwen3-VL-1B", "absent"])
+    with pytest.raises(bl.InputError, match="matplotlib axes"):
+        bl.plots.accuracy(study, ax="left")
+    with pytest.raises(bl.InputError, match="already has axes"):
+        bl.plots.accuracy(study, ax=Figure().subplots().figure)

@@ -60,7 +60,8 @@ def test_latex_compiles(study, tmp_path, packages):
     tables = [getattr(bl.tables, name)(study) for name in TABLES]
     tables.append(replace(tables[0], rows=list(tables[0].rows) * 11))
     for place, table in enumerate(tables):
-        table.save(tmp_path / f"t{place}.tex")
+        width = ["page", "column", "8cm", r"0.8\linewidth"][place % 4] if len(table.rows) <= 40 else "page"
+        table.save(tmp_path / f"t{place}.tex", label=f"tab:t_{place}", width=width)
     inputs = "".join(rf"\input{{t{place}}}\clearpage" for place in range(len(tables)))
     text = latex(paragraph(study) + "".join(map(chr, range(0x250))))
     source = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
@@ -85,3 +86,29 @@ def test_saving_follows_the_suffix(shaped, tmp_path):
     )
     with pytest.raises(bl.InputError, match=r"\.csv, \.md, \.tex"):
         table.save(tmp_path / "t.docx")
+
+
+def test_latex_takes_a_caption_a_label_and_a_width(shaped):
+    table = bl.tables.overview(shaped("one"))
+    source = table.to_latex("95% of α", "tab:a", "column")
+    assert r"\caption{95\% of $\alpha$}\label{tab:a}" in source
+    assert r"\begin{table}" in source and r"\begin{table*}" in table.to_latex()
+    assert r"\width>8cm" in table.to_latex(width="8cm")
+    assert "from resampling videos" in source
+    for options in ({"label": "a}b"}, {"width": "wide"}, {"width": 0.5}, {"width": "0cm"}):
+        with pytest.raises(bl.InputError, match=next(iter(options))):
+            table.to_latex(**options)
+    with pytest.raises(bl.InputError, match="takes no caption"):
+        table.save("never.csv", caption="Gains")
+
+
+@pytest.mark.parametrize("shape", ["many", "by task"])
+def test_comparisons_put_the_greater_side_first(shaped, shape):
+    study = shaped(shape)
+    table = bl.tables.comparisons(study).data
+    assert (table.query("quantity == 'gap'")["estimate"] >= 0).all()
+    assert len(table) == len(study.pairs().query("method == 'wls-video'"))
+    for a, b in table[["a", "b"]].drop_duplicates().to_numpy()[-6:]:
+        expected = study.compare(a, b).query("method == 'wls-video'")
+        numbers = ["estimate", "lower", "upper", "p_greater"]
+        np.testing.assert_allclose(table[(table["a"] == a) & (table["b"] == b)][numbers], expected[numbers])

@@ -1,7 +1,8 @@
 """Figures. Each takes a study and returns its axes, or an array of them where it has several panels.
 
 `ax` takes axes to draw on, one for each panel, or an empty figure to fill. Without it, pyplot makes a new
-figure. A figure with nothing to show raises `NotEstimableError` with the reason.
+figure. On your axes, or on a figure that you gave a size, fonts and colours follow your matplotlib style.
+A figure with nothing to show raises `NotEstimableError` with the reason.
 """
 
 from bayeslaw.report.plots.budgets import accuracy, accuracy_by_distance

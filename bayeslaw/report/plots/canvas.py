@@ -1,33 +1,40 @@
 """Axes to draw on, and the furniture that all figures share."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
 from bayeslaw.core.law import SAME, Array
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.report import shown
-from bayeslaw.report.plots import style
-from bayeslaw.report.plots.style import ALERT, INK, MUTED, RULE, SHADE, SIZE, font, plain
+from bayeslaw.report.plots import axis, labels, legends, margins
+from bayeslaw.report.plots.labels import plain
+from bayeslaw.report.plots.style import ALERT, EDGE, OURS, SMALLEST, Theme, family, font, measure
 
 Target = Axes | Sequence[Axes] | Array | Figure | None
 Drawn = Axes | Array
 
 WIDTH = 7.2  # inches: two columns of a paper
-_LINE = 0.165  # inches for a line of text
+_LETTER = 0.72  # of the font's size: a letter's width, with its share of the margins
+_NOTE = 115  # letters in a line of the note
 
 
 class Canvas:
-    """The panels of one figure: the caller's axes, or a grid on an empty figure or a new one."""
+    """The panels of one figure.
+
+    Attributes:
+        figure: Set when the style and size are ours. It is None on the caller's axes, and on a figure to
+            which the caller gave a size.
+        room: The width and height of a panel with its labels, in points.
+    """
 
     def __init__(
         self,
@@ -39,31 +46,82 @@ class Canvas:
         height: float | None = None,
         share: str = "xy",
     ) -> None:
-        self.simulated = simulated
+        self.simulated, self.share = simulated, share
         self.keys: dict[Any, tuple[Artist, str]] = {}
-        self.figure: Figure | None = None  # set when the layout is ours
-        rows = math.ceil(panels / across)
-        self.across = math.ceil(panels / rows)
-        self.share = share
+        self.figure: Figure | None = None
+        self.listed = False  # whether names down the y axis take much of the room
         if target is None or isinstance(target, Figure):
-            tall = height or {1: 3.1, 2: 2.4, 3: 1.9}.get(self.across, 1.55)
-            self.figure = _figure(target, rows * tall + 0.35)
-            grid = self.figure.add_gridspec(rows, self.across)
-            self.axes = [self.figure.add_subplot(grid[divmod(k, self.across)]) for k in range(panels)]
+            self.axes = self._fill(target, panels, across, height)
         else:
             self.axes = list(np.ravel(np.asarray(target, dtype=object)))
+            if not all(isinstance(ax, Axes) for ax in self.axes):
+                raise InputError(f"ax is {target!r}; it takes matplotlib axes or an empty figure")
             if len(self.axes) != panels:
                 raise InputError(f"this figure has {panels} panel(s), but ax holds {len(self.axes)}")
+        self.theme = OURS if self.figure else Theme.of(self.axes[0])
+        self.room = _room(self.axes[0])
         for ax in self.axes:
-            _dress(ax)
+            self._dress(ax)
+
+    def _fill(self, figure: Figure | None, panels: int, across: int, height: float | None) -> list[Axes]:
+        if figure is None:
+            from matplotlib import pyplot
+
+            figure = pyplot.figure()
+        if figure.axes:
+            raise InputError("ax is a figure that already has axes; give those axes, or an empty figure")
+        sized = not np.allclose(figure.get_size_inches(), rcParams["figure.figsize"])
+        if sized:  # panels about as wide as they are tall
+            across = min(
+                across, math.ceil(math.sqrt(panels * figure.get_figwidth() / figure.get_figheight()))
+            )
+        rows = math.ceil(panels / across)
+        across = math.ceil(panels / rows)
+        if not sized:
+            self.figure = figure
+            figure.set_size_inches(
+                WIDTH, rows * (height or {1: 3.1, 2: 2.4, 3: 1.9}.get(across, 1.55)) + 0.35
+            )
+        figure.set_layout_engine("constrained")
+        grid = figure.add_gridspec(rows, across)
+        return [figure.add_subplot(grid[divmod(k, across)]) for k in range(panels)]
+
+    def _dress(self, ax: Axes) -> None:
+        ax.set_ymargin(0.08)
+        ax.xaxis.set_major_locator(MaxNLocator(min(5, self.marks), steps=[1, 2, 5, 10]))
+        ax.yaxis.set_major_locator(MaxNLocator(6 if self.figure else "auto", steps=[1, 2, 5, 10]))
+        if self.figure:
+            ax.spines[["top", "right"]].set_visible(False)
+            ax.spines[["left", "bottom"]].set(color=EDGE, linewidth=0.7)
+            ax.tick_params(color=EDGE, labelcolor=OURS.muted, labelsize=OURS.tick, length=2.5, width=0.7)
+            ax.grid(axis="y", color=OURS.rule, lw=0.6)
+            ax.set_axisbelow(True)
+
+    def letters(self, size: float | None = None) -> int:
+        """How many letters fit across a panel; by default, those of its title."""
+        return int(self.room[0] / (_LETTER * (size or self._title_size)))
 
     @property
-    def letters(self) -> int:
-        """How many letters fit above a panel."""
-        return 84 // self.across
+    def _title_size(self) -> float:
+        # A panel that is one of many has no room for a title meant for a whole figure.
+        return max(SMALLEST, min(self.theme.title, self.room[0] / 13))
+
+    @property
+    def marks(self) -> int:
+        """How many numbers fit along a panel's x axis."""
+        letters = self.letters(self.theme.tick) - (0 if self.figure else 4)  # theirs may have a y axis each
+        return int(np.clip(round(letters / 5.5), 2, 9))
 
     def title(self, ax: Axes, text: str) -> None:
-        ax.set_title(text, loc="left", color=INK, pad=5, **font(SIZE if self.across > 2 else SIZE + 1))
+        ours: dict[str, Any] = {"loc": "left", "color": OURS.ink, "pad": 5, "y": 1} if self.figure else {}
+        size = min(self._title_size, 0.85 * self.room[0] / max(1, measure(text, 1)[0]))
+        ax.set_title(text, **ours, **font(max(SMALLEST, size)))
+
+    def titles(self, fits: Sequence[Fit]) -> None:
+        """Name each panel for its configuration."""
+        names = labels.names(fits, self.letters(), 3 if self.figure else 2)
+        for ax, fit in zip(self.axes, fits, strict=True):
+            self.title(ax, names[fit])
 
     def key(self, handle: Artist, label: str, identity: Any = None) -> None:
         self.keys.setdefault(identity or label, (handle, label))
@@ -73,160 +131,112 @@ class Canvas:
         left, right = ax.get_xlim()
         for start, end in ((left, low), (high, right)):
             if end > start * SAME:
-                ax.axvspan(start, end, color=SHADE, lw=0, zorder=0)
-                self.key(Patch(color=SHADE), "extrapolated")
+                ax.axvspan(start, end, color=self.theme.shade, lw=0, zorder=0)
+                self.key(Patch(color=self.theme.shade), "extrapolated")
 
     def excuse(self, ax: Axes, why: str) -> None:
         """Say why a panel has no curve."""
         ax.grid(False)
-        text = plain(why, self.letters + 2, 7)
-        box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.9, "pad": 2}
-        place = {"ha": "center", "va": "center", "transform": ax.transAxes, "bbox": box, "in_layout": False}
-        ax.text(0.5, 0.55, text, color=MUTED, **place, **font(SIZE - 1.5))  # type: ignore[arg-type]
+        size = 0.82 * min(self.theme.text, self._title_size)
+        box = {"facecolor": self.theme.paper, "edgecolor": "none", "alpha": 0.9, "pad": 2}
+        place: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes, "bbox": box}
+        text = plain(why, self.letters(size) - 3, 7)
+        ax.text(0.5, 0.55, text, color=self.theme.muted, in_layout=False, **place, **font(size))
+
+    def rows(self, count: int, written: Callable[[int, int], Sequence[str]], ax: Axes | None = None) -> None:
+        """Turn each y axis, or that of `ax`, into a list. `written(width, lines)` gives its labels."""
+        self.listed = True
+        size, width, lines = self.theme.text, 30, 3
+        if not self.figure:
+            pitch = 0.55 * self.room[1] / count  # the rest goes to the title, the x axis and the legend
+            size = max(SMALLEST, min(self.theme.tick, pitch))
+            width, lines = min(30, int(0.55 * self.letters(size))), int(np.clip(pitch / (1.3 * size), 1, 3))
+        texts = written(max(width, 12), lines)
+        for one in [ax] if ax else self.axes:
+            axis.ticks(one.yaxis, range(count), texts)
+            one.set_ylim(count - 0.5, -0.5)
+            one.tick_params(
+                "y", length=0, labelsize=size, labelcolor=self.theme.ink, labelfontfamily=family()
+            )
+            one.grid(False)
+            if self.figure:
+                one.spines["left"].set_visible(False)
+
+    def label(self, ax: Axes, x: str = "", y: str = "") -> None:
+        along = 0.65 if self.listed else 1.1
+        for one, text, room in ((ax.xaxis, x, along * self.room[0]), (ax.yaxis, y, 0.75 * self.room[1])):
+            if text and self.figure:
+                one.set_label_text(plain(text, 60), color=OURS.ink, **font(OURS.label))
+            elif text:
+                width = max(12, int(room / (_LETTER * self.theme.label)))
+                one.set_label_text(plain(text, width, 4), family=family())
 
     def finish(self, x: str = "", y: str = "", note: str = "") -> Drawn:
-        """Label the outer panels, and add the legend, the note on intervals and the mark of simulation."""
+        """Label the outer panels, and add the legend and the mark of simulation.
+
+        The note on what is drawn goes only under our own figures: in a paper, the caption says it.
+        """
         if "y" in self.share and len(self.axes) > 1:
             limits = np.array([ax.get_ylim() for ax in self.axes if ax.has_data()] or [(0, 1)])
             ends = (limits.min(), limits.max())[:: -1 if self.axes[0].yaxis_inverted() else 1]
             for ax in self.axes:
                 ax.set_ylim(*ends)
-        for place, ax in enumerate(self.axes):
-            ours = self.figure is not None
-            if not ours or place + self.across >= len(self.axes):
-                ax.set_xlabel(x or ax.get_xlabel(), color=INK, **font())
-            if not ours or place % self.across == 0:
-                ax.set_ylabel(y or ax.get_ylabel(), color=INK, **font())
-            elif "y" in self.share:
+        corners = [tuple(ax.get_position(original=True).min.round(3)) for ax in self.axes]
+        lowest = dict(sorted(corners, reverse=True))  # for each column, the bottom of its last panel
+        for ax, (left, bottom) in zip(self.axes, corners, strict=True):
+            first = left == min(lowest)
+            self.label(ax, x if bottom == lowest[left] else "", y if first else "")
+            if not first and "y" in self.share:
                 ax.tick_params(labelleft=False)
-        self._legend(note)
-        if self.simulated:
-            mark: dict[str, Any] = {"color": ALERT, "weight": "bold", "ha": "right", **font(SIZE - 0.5)}
-            if self.figure:
-                self.figure.suptitle("Simulated data", x=0.995, **mark)
-                self.figure.set_figheight(self.figure.get_figheight() + _LINE)
-            # Along the right edge, where neither the caller's title nor a legend can meet it.
-            mark |= {"ha": "left", "va": "top", "rotation": 270}
-            for ax in [] if self.figure else self.axes:
-                ax.text(1.01, 1, "Simulated data", transform=ax.transAxes, **mark)
+        keys = sorted(self.keys.values(), key=lambda key: isinstance(key[0], Patch))
+        handles, texts = [key[0] for key in keys], [key[1] for key in keys]
+        if self.figure:
+            self._finish_ours(self.figure, handles, texts, plain(note, _NOTE, 6))
+        else:
+            self._finish_theirs(handles, texts, len(lowest))
         return self.axes[0] if len(self.axes) == 1 else np.array(self.axes, dtype=object)
 
-    def _legend(self, note: str) -> None:
-        keys = sorted(self.keys.values(), key=lambda key: isinstance(key[0], Patch))
-        if not keys:
-            if self.figure:
-                text = self.figure.supxlabel(plain(note, 115, 6), color=MUTED, **font(SIZE - 1)).get_text()
-                self.figure.set_figheight(self.figure.get_figheight() + _LINE * text.count("\n"))
-            return
-        handles, labels = zip(*keys, strict=True)
-        if self.figure is None:  # inside a panel there is room only to name the intervals
-            note = next((part for part in note.rstrip(".").split(". ") if "intervals" in part), note)
-        options: dict[str, Any] = {"frameon": False, "prop": font(SIZE - 0.5), "labelcolor": INK}
-        options |= {
-            "title": plain(note, 115 if self.figure else 30, 6),
-            "title_fontproperties": font(SIZE - 1),
-        }
-        if self.figure is None:
-            legend = self.axes[-1].legend(handles, labels, **options)
+    def _finish_ours(self, figure: Figure, handles: list[Artist], texts: list[str], note: str) -> None:
+        if handles:
+            more = legends.under_figure(figure, handles, texts, note, OURS)
         else:
-            rows = _legend_rows(labels)
-            options |= {"ncols": math.ceil(len(labels) / rows), "columnspacing": 1.4}
-            legend = self.figure.legend(handles, labels, loc="outside lower center", **options)
-            lines = rows * max(label.count("\n") + 1 for label in labels) + options["title"].count("\n") + 1
-            self.figure.set_figheight(self.figure.get_figheight() + _LINE * lines)
-        legend.get_title().set(color=MUTED, multialignment="center")
+            figure.supxlabel(note, color=OURS.muted, **font(OURS.text - 1))
+            more = measure(note, OURS.text - 1)[1]
+        if self.simulated:
+            figure.suptitle(
+                "Simulated data", x=0.995, ha="right", color=ALERT, weight="bold", **font(OURS.tick)
+            )
+            more += 1.5 * OURS.tick
+        figure.set_figheight(figure.get_figheight() + more / 72)
+
+    def _finish_theirs(self, handles: list[Artist], texts: list[str], across: int) -> None:
+        last = min(self.axes, key=lambda ax: tuple(ax.get_position().min[::-1].round(3)))
+        figure: Any = last.figure
+        if self.simulated:  # along the right edge, where neither the caller's title nor a legend can meet it
+            ax = max(self.axes, key=lambda ax: tuple(ax.get_position().max.round(3)))
+            size = max(SMALLEST, min(self.theme.tick, self.room[1] / 22))
+            mark: dict[str, Any] = {"color": ALERT, "weight": "bold", "va": "top", "rotation": 270}
+            ax.text(1.01, 1, "Simulated data", transform=ax.transAxes, **mark, **font(size))
+        if handles:
+            whole = across * self.room[0] > 0.99 * 72 * figure.bbox.width / figure.dpi
+            width = across * self.room[0] if whole else 0.85 * self.room[0]
+            height = self.room[1] * math.ceil(len(self.axes) / across)
+            legends.under_axes(last, self.axes, handles, texts, self.theme, (width, height), whole)
+        margins.make_room(figure)
 
 
-def _legend_rows(labels: Sequence[str]) -> int:
-    """The fewest rows with which a legend, filled column by column, fits the figure's width."""
-    widths = [style.columns(label) + 8 for label in labels]
-    for rows in range(1, len(labels)):
-        if sum(max(part) for part in np.array_split(widths, math.ceil(len(labels) / rows))) <= 112:
-            return rows
-    return len(labels)
+def _room(ax: Axes) -> tuple[float, float]:
+    figure: Any = ax.figure
+    width, height = 72 * figure.bbox.size / figure.dpi
+    if (cell := ax.get_subplotspec()) is None:
+        return width * ax.get_position().width, height * ax.get_position().height
+    share = cell.get_position(figure).size
+    spanned = np.array([len(cell.colspan), len(cell.rowspan)]) / cell.get_gridspec().get_geometry()[::-1]
+    # Columns of unequal width, or a grid within a grid, can leave less than an equal share.
+    wide, tall = np.minimum(spanned, 1.6 * share)
+    return width * wide, height * tall
 
 
-def _figure(figure: Figure | None, height: float) -> Figure:
-    if figure is None:
-        from matplotlib import pyplot
-
-        figure = pyplot.figure()
-    figure.set_size_inches(WIDTH, height)
-    figure.set_layout_engine("constrained")
-    return figure
-
-
-def _dress(ax: Axes) -> None:
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.spines[["left", "bottom"]].set(color="#aab1bb", linewidth=0.7)
-    ax.tick_params(color="#aab1bb", labelcolor=MUTED, labelsize=SIZE - 0.5, length=2.5, width=0.7)
-    ax.grid(axis="y", color=RULE, lw=0.6)
-    ax.set_axisbelow(True)
-    ax.set_ymargin(0.08)
-    for axis, bins in ((ax.xaxis, 5), (ax.yaxis, 6)):
-        axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
-
-
-def log_axis(ax: Axes, low: float, high: float, most: int = 5, marks: Sequence[float] = ()) -> None:
-    """A logarithmic x axis with plain numbers: `marks` if they fit, or else round ones."""
-    ax.set_xscale("log")
-    ax.set_xlim(low, high)
-    ticks = np.unique(marks)
-    letters = np.array([len(f"{tick:.3g}") for tick in ticks])
-    room = np.diff(np.log(ticks)) / np.log(high / low) * 5 * most  # in letters
-    crowded = (room < (letters[1:] + letters[:-1]) / 2 + 0.6).any()
-    if crowded or not len(ticks):
-        decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
-        for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
-            ticks = np.outer(decades, steps).ravel()
-            if len(ticks := ticks[(ticks >= low) & (ticks <= high)]) <= most:
-                break
-        ticks = ticks[:: math.ceil(len(ticks) / most)] if len(ticks) else np.array([low, high])
-    ax.set_xticks(ticks, [f"{float(f'{tick:.3g}'):g}" for tick in ticks])
-    ax.xaxis.set_minor_locator(NullLocator())
-
-
-def percent(*axes: Any) -> None:
-    for axis in axes:
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.3g}%"))
-
-
-def named_rows(ax: Axes, labels: Sequence[str]) -> None:
-    """Turn the y axis into a list, read from the top."""
-    ax.set_yticks(range(len(labels)), labels, **font())
-    ax.set_ylim(len(labels) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0, labelcolor=INK)
-    ax.grid(False)
-    ax.spines["left"].set_visible(False)
-
-
-def rows_height(labels: Sequence[str], least: float) -> float:
+def rows_height(texts: Sequence[str], least: float) -> float:
     """Inches for a list whose rows are at least `least` apart."""
-    return len(labels) * max(least, 0.04 + 0.14 * max(label.count("\n") + 1 for label in labels))
-
-
-def budget_label(fits: Sequence[Fit]) -> str:
-    units = {fit.form.unit for fit in fits}
-    return "Budget" if len(units) > 1 else "Frames" if units == {"frames"} else "Share of frames, B"
-
-
-def distance_label(fits: Sequence[Fit]) -> str:
-    return "Video length (s)" if all(fit.form.distance_is_length for fit in fits) else "Distance, D (s)"
-
-
-def extent(fits: Sequence[Fit], name: str) -> tuple[float, float]:
-    """The least and greatest budget or distance that any of the fits saw."""
-    ends = np.array([fit.form.ranges[name] for fit in fits])
-    return float(np.nanmin(ends)), float(np.nanmax(ends))
-
-
-def band(ax: Axes, fit: Fit, look: style.Look, name: str, grid: Array, quantity: Any, depth: float) -> None:
-    """A quantity of the law along budget or distance, with its interval. It fades beyond the fitted range."""
-    # Pairing reorders draws for comparisons, which an interval of one fit does not need.
-    value = replace(fit.laws[shown.method(fit)], partner=None).of(quantity)
-    lower, upper = value.interval(shown.LEVEL)
-    inside = ~fit.form.outside(name, grid)
-    ax.fill_between(grid, lower, upper, color=look.colour, alpha=depth / 2, lw=0)
-    ax.fill_between(grid[inside], lower[inside], upper[inside], color=look.colour, alpha=depth / 2, lw=0)
-    ax.plot(grid, value.estimate, color=look.colour, lw=0.9, ls=(0, (1, 2)))
-    ax.plot(grid[inside], value.estimate[inside], color=look.colour, lw=1.6, ls=look.line)
+    return len(texts) * max(least, 0.04 + 0.14 * max(text.count("\n") + 1 for text in texts))

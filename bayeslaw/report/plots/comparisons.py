@@ -1,49 +1,78 @@
 """Configurations against each other, on the rows that they share."""
 
+from functools import partial
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.draws import tails
 from bayeslaw.core.law import Array
-from bayeslaw.errors import NotEstimableError
+from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.fits.fit import Fit
 from bayeslaw.report import shown
-from bayeslaw.report.plots import canvas as furniture
-from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
+from bayeslaw.report.display import METHOD_NAMES
+from bayeslaw.report.plots import axis, labels
+from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, rows_height
 from bayeslaw.report.plots.distances import reach
-from bayeslaw.report.plots.style import INK, MUTED, SIZE, font, look, name, plain
+from bayeslaw.report.plots.labels import plain
+from bayeslaw.report.plots.style import SMALLEST, family
 from bayeslaw.study import Study
 
-_SIGNED = LinearSegmentedColormap.from_list("signed", ["#d9894a", "#f7f7f5", "#5b9bd0"])
-_CHANCE = LinearSegmentedColormap.from_list("chance", ["#f7f7f5", "#5b9bd0"])
+_MATRIX = 20  # past this many, a matrix cannot be read, and its cost grows with the square
+_STEPS = 21  # distances along a contrast: each is a whole comparison, and the curves are smooth
 _ROOMY = 5  # up to this many, a matrix has room for names above it and intervals inside
 
 
 def contrast(study: Study, a: str, b: str, distances: Numbers | None = None, *, ax: Target = None) -> Drawn:
-    """The ratio and the gap of A's α and B's against distance, on two axes."""
+    """The ratio and the gap of two configurations' α against distance.
+
+    The one with the greater α at the middle distance goes on top of the ratio. The legend calls it A.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        a: One configuration's name.
+        b: The other's.
+        distances: Seconds that the axis must reach, besides those of the data.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+
+    Returns:
+        The axes of the ratio and of the gap.
+
+    Example:
+        >>> ratio, gap = bl.plots.contrast(study, "A", "B")
+        >>> gap.get_title("left")
+        'Gap in α, A − B'
+    """
     fits = shown.fits(study, [a, b])
     span = reach(fits, shown.distances(study, distances))
-    table = study.compare(a, b, np.geomspace(*span, 41).tolist())
+    middle = shown.preferred(
+        study.compare(a, b, float(np.median(shown.distances(study, distances)))), "quantity"
+    )
+    if (middle.loc[middle["quantity"] == "gap", "estimate"] < 0).all():
+        a, b, fits = b, a, fits[::-1]
+    table = study.compare(a, b, np.geomspace(*span, _STEPS).tolist())
     table = shown.preferred(table, "quantity", "distance")
     if table["estimate"].isna().all():
         raise NotEstimableError(table["note"].iloc[-1])
     canvas = Canvas(ax, study.results.simulated, 2, share="")
-    colour = look(study, a).colour
+    colour = canvas.theme.look(study, a).colour
     for axes, (quantity, null) in zip(canvas.axes, {"ratio": 1, "gap": 0}.items(), strict=True):
         rows = table[table["quantity"] == quantity]
         grid, (estimate, lower, upper) = rows["distance"], rows[["estimate", "lower", "upper"]].to_numpy().T
-        furniture.log_axis(axes, *span)
+        axis.log_axis(axes, *span, canvas.marks)
         if quantity == "ratio":
             low, high = _window(estimate, lower, upper)
             axes.set_ylim(low, high)
             for side, edge, marker in ((upper == np.inf, high, "^"), (lower == -np.inf, low, "v")):
-                if side[::2].any():
-                    where = grid[::2][side[::2]]
+                if side.any():
+                    where = grid[side]
                     inside = edge + 0.02 * (low + high - 2 * edge)
                     axes.plot(where, [inside] * len(where), marker, color=colour, ms=3)
                     canvas.key(Line2D([], [], color=colour, marker="^", ms=4, ls=""), "no bound on that side")
@@ -52,13 +81,14 @@ def contrast(study: Study, a: str, b: str, distances: Numbers | None = None, *, 
             lower, upper = (np.clip(end, low, high) for end in (lower, upper))
         axes.fill_between(grid, lower, upper, color=colour, alpha=0.2, lw=0)
         axes.plot(grid, np.where(np.isfinite(estimate), estimate, np.nan), color=colour, lw=1.6)
-        axes.axhline(null, color=MUTED, lw=0.7)
+        axes.axhline(null, color=canvas.theme.muted, lw=0.7)
         canvas.title(axes, "Ratio of α, A ÷ B" if null else "Gap in α, A − B")
         ends = np.array([fit.form.ranges["distance"] for fit in fits])
         canvas.shade(axes, np.nanmax(ends[:, 0]), np.nanmin(ends[:, 1]))
-    canvas.key(Line2D([], [], color=colour, lw=1.6), f"A: {name(fits[0], 44)}\nB: {name(fits[1], 44)}")
+    names = labels.names(fits, 44)
+    canvas.key(Line2D([], [], color=colour, lw=1.6), f"A: {names[fits[0]]}\nB: {names[fits[1]]}")
     note = f"{shown.intervals(table['method'].tolist())}, {_pairing(table)}."
-    return canvas.finish(furniture.distance_label(fits), note=note)
+    return canvas.finish(labels.distance(fits), note=note)
 
 
 def _window(estimate: Array, lower: Array, upper: Array) -> tuple[float, float]:
@@ -74,96 +104,193 @@ def _pairing(table: pd.DataFrame) -> str:
     paired = table.dropna(subset="estimate")["paired"]
     if paired.all():
         return "on shared questions and budgets"
-    return "on shared budgets, unpaired" + " where no questions are shared" * bool(paired.any())
+    if paired.any():
+        return "on shared budgets, unpaired where no questions are shared"
+    return "on shared budgets, unpaired"
 
 
 def pairs(
     study: Study, distance: float | None = None, configs: shown.Configs = None, *, ax: Target = None
 ) -> Drawn:
-    """The gap in α for every pair. A study fitted `by` subgroup gets a panel for each."""
+    """The gap in α for every pair, row minus column. A study fitted `by` subgroup gets a panel for each.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        distance: In seconds. By default, the data's median.
+        configs: Up to 20 names. By default all, or past 20 those with the ten greatest and ten least α.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+
+    Returns:
+        The axes, or an array of them if there are several panels.
+
+    Example:
+        >>> [label.get_text() for label in bl.plots.pairs(study).get_yticklabels()]
+        ['A', 'B']
+    """
     groups = (
         shown.subgroups(study) if configs is None else {"": [f.config for f in shown.fits(study, configs)]}
     )
     groups = {value: names for value, names in groups.items() if len(names) > 1}
     if not groups:
         raise NotEstimableError("a comparison needs two configurations")
-    at = shown.distance(study, distance)
-    table = shown.pairs(study, at) if configs is None else shown.pairs(study, at, tuple(groups[""]))
+    at, count = shown.distance(study, distance), max(map(len, groups.values()))
+    if configs is not None and count > _MATRIX:
+        raise InputError(f"configs names {count} configurations; a figure of pairs holds {_MATRIX}")
+    if configs is None and count <= _MATRIX:
+        table = shown.pairs(study, at)
+    else:
+        groups = {value: _extremes(study, names, at) for value, names in groups.items()}
+        table = pd.concat([shown.pairs(study, at, tuple(names)) for names in groups.values()])
     table = table[table["quantity"] == "gap"]
     if table["estimate"].isna().all():
         raise NotEstimableError(f"no pair could be compared: {table['note'].iloc[0]}")
-    labels = {value: _labels(study, names, value) for value, names in groups.items()}
-    roomy = max(map(len, groups.values())) <= _ROOMY
-    height = max(furniture.rows_height(rows, 0.5 if roomy else 0.27) for rows in labels.values()) + 0.6
-    canvas = Canvas(ax, study.results.simulated, len(groups), across=1, height=height, share="")
+    pitch = 0.5 if count <= _ROOMY else 0.27
+    height = max(rows_height(_names(shown.fits(study, g), v, False, 30, 3), pitch) for v, g in groups.items())
+    canvas = Canvas(ax, study.results.simulated, len(groups), across=1, height=height + 0.6, share="")
     most = max(table["estimate"].abs().max(), 1e-9)
     for axes, (value, names) in zip(canvas.axes, groups.items(), strict=True):
-        gaps = np.full((3, len(names), len(names)), np.nan)
-        for row in table[table["a"].isin(names)].to_dict("records"):
-            i, j = names.index(row["a"]), names.index(row["b"])
-            gaps[:, i, j] = row["estimate"], row["lower"], row["upper"]
-            gaps[:, j, i] = -row["estimate"], -row["upper"], -row["lower"]
-        clear = (gaps[1] > 0) | (gaps[2] < 0)
-        _matrix(
-            axes, np.where(clear, 0.5 + gaps[0] / most / 2, 0.5 + 0 * gaps[0]), _SIGNED, labels[value], roomy
-        )
-        heads = _labels(study, names, value, 66 // len(names)) if roomy else range(1, len(names) + 1)
-        axes.set_xticks(range(len(names)), list(map(str, heads)), **font(SIZE - 1))
-        for i, j in permutations(range(len(names)), 2):
-            estimate, lower, upper = gaps[:, i, j]
-            text = wording.number(estimate, 2 if len(names) <= 12 else 1)
-            text += f"\n{wording.span(lower, upper)}" if roomy and not np.isnan(estimate) else ""
-            _cell(axes, i, j, text.replace("-", "−"), bool(clear[i, j]), len(names))
+        _gaps(canvas, axes, shown.fits(study, names), value, table[table["a"].isin(names)], most)
         if value:
-            canvas.title(axes, plain(f"{study.by}: {value}", 50))
-    note = f"{shown.alpha_name(at)}{' (extrapolated)' * bool(table['extrapolated'].any())} of the row minus "
-    note += f"that of the column, {_pairing(table)}. Coloured and bold where zero lies outside the "
-    note += f"{shown.intervals(table.dropna(subset='estimate')['method'].tolist())}."
-    note += " Some fits did not converge." * bool(table["note"].str.contains("did not converge").any())
-    return canvas.finish(note=note + " n/a: not comparable." * bool(table["estimate"].isna().any()))
+            canvas.title(axes, plain(f"{study.by}: {value}", min(50, canvas.letters())))
+    what = shown.alpha_name(at) + (" (extrapolated)" if table["extrapolated"].any() else "")
+    known = table.dropna(subset="estimate")
+    notes = [f"{what} of the row minus that of the column, {_pairing(table)}."]
+    notes.append(
+        f"Coloured and bold where zero lies outside the {shown.intervals(known['method'].tolist())}."
+    )
+    if count > _MATRIX:
+        notes.append(f"These are the {_MATRIX // 2} greatest and least α of {count}.")
+    if len(known) < len(table):
+        notes.append("n/a: not comparable.")
+    notes += [f"{note}." for note in known["note"].unique() if note][:1]
+    return canvas.finish("" if canvas.figure else f"{what}, row − column", note=" ".join(notes))
+
+
+def _extremes(study: Study, names: list[str], at: float) -> list[str]:
+    """As many of the configurations as a matrix holds: those with the greatest and the least α."""
+    if len(names) <= _MATRIX:
+        return names
+    table = shown.preferred(shown.summary(study, (at,)).query("quantity == 'alpha'"), "config")
+    order = table[table["config"].isin(names)].sort_values("estimate", ascending=False)["config"].tolist()
+    return order[: _MATRIX // 2] + order[-_MATRIX // 2 :]
+
+
+def _gaps(canvas: Canvas, ax: Axes, fits: list[Fit], subgroup: str, table: pd.DataFrame, most: float) -> None:
+    names, count = [fit.config for fit in fits], len(fits)
+    gaps = np.full((3, count, count), np.nan)
+    for row in table.to_dict("records"):
+        i, j = names.index(row["a"]), names.index(row["b"])
+        gaps[:, i, j] = row["estimate"], row["lower"], row["upper"]
+        gaps[:, j, i] = -row["estimate"], -row["upper"], -row["lower"]
+    clear = (gaps[1] > 0) | (gaps[2] < 0)
+    roomy = count <= _ROOMY and canvas.letters(canvas.theme.tick) >= 15 * count  # letters of an interval
+    _matrix(canvas, ax, np.where(clear, gaps[0] / most, 0 * gaps[0]))
+    canvas.rows(count, partial(_names, fits, subgroup, not roomy), ax)
+    if roomy:
+        heads = _names(fits, subgroup, False, int(0.78 * canvas.letters(canvas.theme.tick)) // count, 3)
+        axis.ticks(ax.xaxis, range(count), heads)
+        ax.tick_params("x", labelsize=canvas.theme.tick - 0.5, labelfontfamily=family())
+    for i, j in permutations(range(count), 2):
+        estimate, lower, upper = gaps[:, i, j]
+        text = wording.number(estimate, 2 if count <= 12 else 1)
+        if roomy and not np.isnan(estimate):
+            text += f"\n{wording.span(lower, upper)}"
+        _cell(canvas, ax, i, j, text.replace("-", "−"), bool(clear[i, j]), count)
 
 
 def ranks(
     study: Study, distance: float | None = None, configs: shown.Configs = None, *, ax: Target = None
 ) -> Drawn:
-    """Each configuration's probability of each rank by α."""
+    """Each configuration's probability of each rank by α. Rank 1 gains most.
+
+    Past 20 configurations, or where the numbers would not fit, it shows each one's interval of ranks.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        distance: In seconds. By default, the data's median.
+        configs: One configuration's name, or several. By default, all.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> [label.get_text() for label in bl.plots.ranks(study).get_xticklabels()]
+        ['1', '2']
+    """
     table = study.ranks(distance, configs=[fit.config for fit in shown.fits(study, configs)])
     ranked = table.dropna(subset="mean_rank")
-    chances = ranked.filter(regex=r"^rank_\d").to_numpy()
-    labels = _labels(study, ranked["config"].tolist(), "")
-    canvas = Canvas(ax, study.results.simulated, height=furniture.rows_height(labels, 0.27) + 0.3)
+    chances, fits = ranked.filter(regex=r"^rank_\d").to_numpy(), shown.fits(study, ranked["config"].tolist())
+    written = partial(_names, fits, "", False)
+    canvas = Canvas(ax, study.results.simulated, height=rows_height(written(30, 3), 0.27) + 0.3)
     (axes,) = canvas.axes
-    _matrix(axes, chances, _CHANCE, labels, True)
-    axes.set_xticks(range(len(ranked)), [str(k + 1) for k in range(len(ranked))])
-    for i, j in zip(*np.nonzero(chances > 0.005), strict=True):
-        text = ">99" if chances[i, j] > 0.99 else f"{100 * chances[i, j]:.0f}"
-        _cell(axes, i, j, text, chances[i, j] == chances[i].max(), len(ranked))
-    note = f"Probability (%) of each rank by {shown.alpha_name(ranked['distance'].iloc[0])}"
-    note += " (extrapolated)" * bool(ranked["extrapolated"].any()) + ", where rank 1 gains most. "
-    note += f"From {ranked['sentence'].iloc[0].rpartition('), from ')[2]}"
-    left_out = table["config"][table["mean_rank"].isna()].tolist()
-    return canvas.finish(note=note + f" No α: {shown.some(left_out, 3)}." * bool(left_out))
+    what = shown.alpha_name(ranked["distance"].iloc[0])
+    if ranked["extrapolated"].any():
+        what += " (extrapolated)"
+    if len(fits) <= _MATRIX and _cell_size(canvas, len(fits)) >= SMALLEST:
+        _matrix(canvas, axes, chances)
+        for i, j in zip(*np.nonzero(chances > 0.005), strict=True):
+            text = ">99" if chances[i, j] > 0.99 else f"{100 * chances[i, j]:.0f}"
+            _cell(canvas, axes, i, j, text, chances[i, j] == chances[i].max(), len(fits))
+        what = f"Probability (%) of each rank by {what}"
+    else:
+        below = chances.cumsum(axis=1)
+        lower, median, upper = ((below < p).sum(axis=1) + 1 for p in sorted([0.5, *tails(shown.LEVEL)]))
+        axes.hlines(range(len(fits)), lower, upper, color=canvas.theme.colours[0], lw=1.2)
+        axes.plot(median, range(len(fits)), **canvas.theme.nth(0).sized(4))
+        axes.xaxis.set_major_locator(MaxNLocator(canvas.marks, integer=True))
+        axes.set_xlim(0.5, len(fits) + 0.5)
+        what = f"Rank by {what}, with {shown.LEVEL:.0%} interval"
+    canvas.rows(len(fits), written)
+    note = f"{what}, where rank 1 gains most, on the rows that all of them share"
+    note += f" ({METHOD_NAMES[ranked['method'].iloc[0]]})."
+    if left_out := table["config"][table["mean_rank"].isna()].tolist():
+        note += f" No α: {shown.some(left_out, 3)}."
+    return canvas.finish("" if canvas.figure else what, note=note)
 
 
-def _labels(study: Study, names: list[str], subgroup: str, width: int = 30) -> list[str]:
-    if subgroup:
-        return [plain(config.removesuffix(f" [{subgroup}]"), width) for config in names]
-    return [name(study[config], width) for config in names]
+def _names(fits: list[Fit], subgroup: str, numbered: bool, width: int, lines: int) -> list[str]:
+    names = labels.names(fits, width, lines, without=f" [{subgroup}]").values()
+    return [f"{name}  {k:>2}" if numbered else name for k, name in enumerate(names, 1)]
 
 
-def _matrix(
-    ax: Axes, shades: Array, colours: LinearSegmentedColormap, labels: list[str], named: bool
-) -> None:
-    edges = np.arange(len(shades) + 1) - 0.5
-    ax.pcolormesh(edges, edges, shades, cmap=colours, vmin=0, vmax=1, edgecolors="white", lw=1)
-    furniture.named_rows(ax, labels if named else [f"{label}  {k + 1:>2}" for k, label in enumerate(labels)])
-    ax.spines["bottom"].set_visible(False)
-    ax.tick_params(axis="x", length=0, labeltop=True, labelbottom=False, labelcolor=INK)
-
-
-def _cell(ax: Axes, row: int, column: int, text: str, strong: bool, count: int) -> None:
-    size = min(SIZE - 0.5, 110 / count)
-    weight, colour = ("bold", INK) if strong else ("normal", MUTED)
-    ax.text(
-        column, row, text, ha="center", va="center", size=size, weight=weight, color=colour, in_layout=False
+def _matrix(canvas: Canvas, ax: Axes, values: Array) -> None:
+    """Cells in the first colour where values are up to 1, and in the second where they are down to −1."""
+    theme, count = canvas.theme, len(values)
+    paper, first, second = (
+        np.array(to_rgb(c)) for c in (theme.paper, theme.nth(0).colour, theme.nth(1).colour)
     )
+    blank = (paper + to_rgb(theme.shade)) / 2
+    # Never the full colour, so that the text on it can be read.
+    shades = blank + 0.6 * np.abs(values)[..., None] * (
+        np.where(values[..., None] > 0, first, second) - blank
+    )
+    edges = np.arange(count + 1) - 0.5
+    shades = np.where(np.isnan(shades), paper, shades).clip(0, 1)
+    ax.pcolormesh(edges, edges, shades, edgecolors=theme.paper, lw=min(1, _cell_size(canvas, count) / 6))
+    axis.ticks(ax.xaxis, range(count), [str(k + 1) for k in range(count)])
+    ax.spines[:].set_visible(False)
+    size = max(SMALLEST, min(theme.tick, 1.6 * _cell_size(canvas, count)))
+    ax.tick_params("x", length=0, labeltop=True, labelbottom=False, labelcolor=theme.ink, labelsize=size)
+
+
+def _cell_size(canvas: Canvas, count: int) -> float:
+    """The size of type at which a number fits a cell, when the names take up to half of the panel."""
+    return min(canvas.theme.tick, canvas.room[0] / (4.7 if canvas.figure else 6.2) / count)
+
+
+def _cell(canvas: Canvas, ax: Axes, row: int, column: int, text: str, strong: bool, count: int) -> None:
+    """Write in a cell, unless it is so small that its colour has to do."""
+    if (size := _cell_size(canvas, count)) >= SMALLEST:
+        weight, colour = ("bold", canvas.theme.ink) if strong else ("normal", canvas.theme.muted)
+        ax.text(
+            column,
+            row,
+            text,
+            ha="center",
+            va="center",
+            size=size,
+            weight=weight,
+            color=colour,
+            in_layout=False,
+        )

@@ -1,5 +1,8 @@
 """The three methods side by side: their intervals, and how often those hold the truth."""
 
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,18 +12,20 @@ from matplotlib.lines import Line2D
 
 from bayeslaw.analysis import summary
 from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.draws import tails
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.report import shown
 from bayeslaw.report.display import METHOD_NAMES
-from bayeslaw.report.plots import canvas as furniture
-from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
-from bayeslaw.report.plots.style import INK, MUTED, RULE, SHADE, SIZE, font, look, name, nth, plain
+from bayeslaw.report.plots import axis, labels
+from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, rows_height
+from bayeslaw.report.plots.labels import plain
+from bayeslaw.report.plots.style import font
 from bayeslaw.study import Study
 
 # Methods differ in shape and weight, since colour belongs to the configurations.
 _METHODS: dict[str, dict[str, Any]] = {
-    "wls-cell": {"marker": "s", "mfc": "white", "ms": 3.8, "lw": 0.9, "ls": (0, (2, 1.2))},
-    "wls-video": {"marker": "o", "mfc": "white", "ms": 4.2, "lw": 1.0, "ls": "-"},
+    "wls-cell": {"marker": "s", "ms": 3.8, "lw": 0.9, "ls": (0, (2, 1.2))},
+    "wls-video": {"marker": "o", "ms": 4.2, "lw": 1.0, "ls": "-"},
     "hierarchical": {"marker": "o", "ms": 5, "lw": 2.2, "ls": "-"},
 }
 _SYMBOLS = {"alpha": "α", "beta": "β", "delta": "δ"}
@@ -34,50 +39,91 @@ def forest(
     of: str = "alpha",
     ax: Target = None,
 ) -> Drawn:
-    """Each method's interval for α, with a panel per distance, or for one coefficient."""
+    """Each method's interval for α, with a panel for each distance, or for one coefficient of the law.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        distances: In seconds. By default, a low, the median and a high one of the data.
+        configs: One configuration's name, or several. By default, all.
+        of: "alpha", or a coefficient such as "e", which takes no distances.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+
+    Returns:
+        The axes, or an array of them if there are several panels.
+
+    Example:
+        >>> bl.plots.forest(study, 300).get_title("left")
+        'α(300 s)'
+    """
     summary.quantity(of)  # refuses an unknown name
+    if of != "alpha" and distances is not None:
+        raise InputError(f"{of} does not depend on distance; leave out distances")
     fits = shown.fits(study, configs)
     table = summary.summary(fits, shown.distances(study, distances), shown.LEVEL, "tenfold")
     table = table[table["quantity"] == of]
     if table["estimate"].isna().all():
         raise NotEstimableError(shown.lacking(_SYMBOLS.get(of, of), table["note"].iloc[-1]))
-    panels, labels = list(table.groupby("distance", dropna=False)), [name(fit) for fit in fits]
-    height = furniture.rows_height(labels, 0.42 if len(fits) < 9 else 0.33) + 0.55
+    panels = list(table.groupby("distance", dropna=False))
+    height = rows_height(list(labels.names(fits).values()), 0.42 if len(fits) < 9 else 0.33) + 0.55
     canvas = Canvas(ax, study.results.simulated, len(panels), across=3, height=height)
+    _list(canvas, len(fits), lambda width, lines: list(labels.names(fits, width, lines).values()))
     ends = table[["estimate", "lower", "upper"]].to_numpy()
     low, high = min(0, np.nanmin(ends)), max(0, np.nanmax(ends))
     for axes, (at, rows) in zip(canvas.axes, panels, strict=True):
-        _list(axes, labels)
-        axes.axvline(0, color=MUTED, lw=0.7)
+        axes.axvline(0, color=canvas.theme.muted, lw=0.7)
         axes.set_xlim(low - 0.05 * (high - low) - 1e-6, high + 0.05 * (high - low) + 1e-6)
         canvas.title(axes, shown.alpha_name(at) if of == "alpha" else _SYMBOLS.get(of, of))  # type: ignore[arg-type]
+        records = defaultdict(list)
+        for row in rows.to_dict("records"):
+            records[row["config"]].append(row)
         for place, fit in enumerate(fits):
-            own = rows[rows["config"] == fit.config]
-            if own["extrapolated"].any():
+            own = records[fit.config]
+            if any(row["extrapolated"] for row in own):
                 canvas.key(
-                    axes.axhspan(place - 0.5, place + 0.5, color=SHADE, lw=0, zorder=0), "extrapolated"
+                    axes.axhspan(place - 0.5, place + 0.5, color=canvas.theme.shade, lw=0, zorder=0),
+                    "extrapolated",
                 )
-            if own["estimate"].isna().all():
-                why = own["note"].iloc[-1].split(":")[0]
+            if all(np.isnan(row["estimate"]) for row in own):
+                why = own[-1]["note"].split(":")[0]
                 spot: dict[str, Any] = {
                     "transform": axes.get_yaxis_transform(),
                     "ha": "center",
                     "va": "center",
                 }
-                axes.text(0.5, place, why, color=MUTED, backgroundcolor="white", **spot, **font(SIZE - 1.5))
-            for row in own.to_dict("records"):
-                colour = look(study, fit.config).colour
-                _interval(axes, place, study.methods, row["method"], row, colour)
+                axes.text(
+                    0.5,
+                    place,
+                    why,
+                    color=canvas.theme.muted,
+                    backgroundcolor=canvas.theme.paper,
+                    **spot,
+                    **font(0.82 * canvas.theme.text),
+                )
+            for row in own:
+                colour = canvas.theme.look(study, fit.config).colour
+                _interval(canvas, axes, place, study.methods, row["method"], row, colour)
     for method in study.methods:
-        canvas.key(Line2D([], [], color=INK, **_METHODS[method]), METHOD_NAMES[method])
+        canvas.key(Line2D([], [], color=canvas.theme.ink, **_style(canvas, method)), METHOD_NAMES[method])
     return canvas.finish("Log-odds", note=f"{shown.LEVEL:.0%} intervals")
 
 
 def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = shown.LEVEL) -> Drawn:
-    """How often each method's intervals held the truth, from `bayeslaw.calibrate`'s table.
+    """How often each method's intervals held the truth, with a panel for each setting and process.
 
-    There is a panel for each setting and process, and `level` is the intervals' nominal coverage.
+    Args:
+        table: What `bayeslaw.calibrate` returned.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+        level: The level at which those intervals were computed.
+
+    Returns:
+        The axes, or an array of them if there are several panels.
+
+    Example:
+        >>> row = {"setting": "small", "process": "logit", "method": "hierarchical", "quantity": "alpha"}
+        >>> bl.plots.coverage(pd.DataFrame([row | {"coverage": 0.94, "se": 0.01}])).get_title("left")
+        'small, logit'
     """
+    tails(level)  # refuses what is no probability
     if missing := {"setting", "process", "method", "quantity", "coverage", "se"} - set(table):
         raise InputError(
             f"the table lacks {', '.join(sorted(missing))}; give what bayeslaw.calibrate returns"
@@ -87,33 +133,48 @@ def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = shown.LEV
         raise NotEstimableError("the table has no coverage to draw")
     panels = list(table.groupby(["setting", "process"], sort=False))
     quantities, methods = (table[column].unique().tolist() for column in ("quantity", "method"))
-    labels = [plain(_SYMBOLS.get(quantity, quantity)) for quantity in quantities]
-    canvas = Canvas(ax, True, len(panels), across=2, height=furniture.rows_height(labels, 0.25) + 0.5)
+    names = [_SYMBOLS.get(quantity, quantity) for quantity in quantities]
+    canvas = Canvas(ax, True, len(panels), across=2, height=rows_height(labels.distinct(names), 0.25) + 0.5)
+    _list(canvas, len(names), partial(labels.distinct, names))
+    titles = labels.distinct(
+        [f"{setting}, {process}" for (setting, process), _ in panels], canvas.letters() - 8
+    )
     least = min(level - 0.1, (table["coverage"] - 2 * table["se"].fillna(0)).min() - 0.03)
-    for axes, ((setting, process), rows) in zip(canvas.axes, panels, strict=True):
-        _list(axes, labels)
-        canvas.title(axes, plain(f"{setting}, {process}", canvas.letters - 8))
-        axes.axvline(level, color=INK, lw=0.8)
+    for axes, title, (_, rows) in zip(canvas.axes, titles, panels, strict=True):
+        canvas.title(axes, title)
+        axes.axvline(level, color=canvas.theme.ink, lw=0.8)
         axes.set_xlim(max(least, -0.02), 1.01)
-        furniture.percent(axes.xaxis)
+        axis.percent(axes.xaxis)
         for row in rows.to_dict("records"):
             ends = np.clip(row["coverage"] + 2 * row["se"] * np.array([-1, 1]), 0, 1)
             values = {"estimate": row["coverage"], "lower": ends[0], "upper": ends[1]}
-            colour = nth(methods.index(row["method"])).colour
-            _interval(axes, quantities.index(row["quantity"]), methods, row["method"], values, colour)
+            colour = canvas.theme.nth(methods.index(row["method"])).colour
+            _interval(canvas, axes, quantities.index(row["quantity"]), methods, row["method"], values, colour)
     for place, method in enumerate(methods):
-        handle = Line2D([], [], color=nth(place).colour, **_METHODS.get(method, _METHODS["wls-video"]))
+        handle = Line2D([], [], color=canvas.theme.nth(place).colour, **_style(canvas, method))
         canvas.key(handle, plain(METHOD_NAMES.get(method, method)))
-    note = f"Bars: two standard errors. Vertical line: the nominal {level:.0%}."
+    note = f"Bars: two standard errors. Vertical line: the nominal {100 * level:g}%."
     return canvas.finish("Intervals that held the truth", note=note)
 
 
-def _list(ax: Axes, labels: list[str]) -> None:
-    furniture.named_rows(ax, labels)
-    ax.hlines(np.arange(len(labels) - 1) + 0.5, 0, 1, transform=ax.get_yaxis_transform(), color=RULE, lw=0.6)
+def _list(canvas: Canvas, count: int, written: Callable[[int, int], Sequence[str]]) -> None:
+    canvas.rows(count, written)
+    for ax in canvas.axes:
+        between = np.arange(count - 1) + 0.5
+        ax.hlines(between, 0, 1, transform=ax.get_yaxis_transform(), color=canvas.theme.rule, lw=0.6)
 
 
-def _interval(ax: Axes, place: int, methods: list[str], method: str, row: dict, colour: str) -> None:
+def _style(canvas: Canvas, method: str) -> dict[str, Any]:
+    hollow = {} if method == "hierarchical" else {"mfc": canvas.theme.paper}
+    return _METHODS.get(method, _METHODS["wls-video"]) | hollow
+
+
+def _interval(
+    canvas: Canvas, ax: Axes, place: int, methods: list[str], method: str, row: dict, colour: str
+) -> None:
     y = place + (methods.index(method) - (len(methods) - 1) / 2) * 0.78 / max(3, len(methods))
-    style = _METHODS.get(method, _METHODS["wls-video"])
+    style = _style(canvas, method)
+    # Thinner where a caller's axes leave the rows close together.
+    scale = float(np.clip(canvas.room[1] / (ax.get_ylim()[0] + 0.5) / 24, 0.35, 1))
+    style |= {key: scale * style[key] for key in ("ms", "lw")} | {"mew": scale}
     ax.plot([row["lower"], row["estimate"], row["upper"]], [y] * 3, color=colour, markevery=[1], **style)

@@ -1,20 +1,21 @@
-"""How a configuration looks, and how its name is written, in every figure."""
+"""The colours and type of a figure, ours or the caller's, and how each configuration looks in it."""
 
-import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
-from unicodedata import east_asian_width
 
+import numpy as np
 from matplotlib import font_manager, rcParams
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 
-from bayeslaw.fits.fit import Fit
-from bayeslaw.report import shown
 from bayeslaw.study import Study
 
-INK, MUTED, RULE, SHADE, ALERT = "#1f2733", "#5b6675", "#e4e7ec", "#eeece6", "#a8420a"
-SIZE = 8.5
+INK, MUTED, RULE, EDGE, ALERT = "#1f2733", "#5b6675", "#e4e7ec", "#aab1bb", "#a8420a"
+SMALLEST = 4.5  # points: text that has to shrink to fit stops here, where print still shows it
 # From Okabe and Ito's palette and Paul Tol's. The counts are coprime, so 70 pairs pass before one repeats.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#332288", "#56b4e9")
 _MARKERS = "osD^vPX<>p"
@@ -27,6 +28,7 @@ class Look:
     colour: str
     marker: str
     line: Any
+    rim: str
 
     @property
     def points(self) -> dict[str, Any]:
@@ -34,63 +36,81 @@ class Look:
 
     def sized(self, size: float, **more: Any) -> dict[str, Any]:
         size *= 1 if self.marker in "osD" else 1.3  # pointed markers hold less ink
-        return {
-            "color": self.colour,
-            "marker": self.marker,
-            "ms": size,
-            "mec": "white",
-            "mew": size / 12,
-            "ls": "",
-            **more,
-        }
+        shape = {"marker": self.marker, "ms": size, "mec": self.rim, "mew": size / 12}
+        return {"color": self.colour, "ls": "", **shape, **more}
 
     @property
     def handle(self) -> Line2D:
         return Line2D([], [], **self.sized(5, ls=self.line, lw=1.5))
 
 
-def nth(place: int) -> Look:
-    turn, colour = divmod(place, len(_COLOURS))
-    return Look(_COLOURS[colour], _MARKERS[place % len(_MARKERS)], _LINES[turn % len(_LINES)])
+@dataclass(frozen=True)
+class Theme:
+    """Colours, and sizes of type in points. The defaults are those of a figure that we lay out."""
+
+    colours: Sequence[str] = _COLOURS
+    ink: str = INK
+    muted: str = MUTED
+    rule: str = RULE
+    shade: str = "#eeece6"
+    paper: str = "#ffffff"
+    text: float = 8.5
+    title: float = 8.5
+    label: float = 8.5
+    tick: float = 8
+    legend: float = 8
+
+    @classmethod
+    def of(cls, ax: Axes) -> "Theme":
+        """The caller's matplotlib style."""
+        ink, paper = np.array(to_rgb(rcParams["text.color"])), np.array(to_rgb(ax.get_facecolor()))
+        if not ax.get_facecolor()[3]:  # type: ignore[index]
+            paper = 1 - ink.round()  # see-through, so the page is whatever the ink shows on
+        colours = rcParams["axes.prop_cycle"].by_key().get("color", [rcParams["text.color"]])
+        greys = [to_hex(paper + (ink - paper) * share) for share in (1, 0.65, 0.12, 0.07, 0)]
+        keys = ("font.size", "axes.titlesize", "axes.labelsize", "xtick.labelsize", "legend.fontsize")
+        sizes = [FontProperties(size=rcParams[key]).get_size_in_points() for key in keys]  # type: ignore[index]
+        return cls([to_hex(colour) for colour in colours], *greys, *sizes)  # type: ignore[arg-type]
+
+    def nth(self, place: int) -> Look:
+        turn, colour = divmod(place, len(self.colours))
+        marker, line = _MARKERS[place % len(_MARKERS)], _LINES[turn % len(_LINES)]
+        return Look(self.colours[colour], marker, line, self.paper)
+
+    def look(self, study: Study, config: str) -> Look:
+        """It depends on the study alone, so a figure of some configurations matches one of all."""
+        return self.nth(study.configs.index(config))
 
 
-def look(study: Study, config: str) -> Look:
-    """It depends on the study alone, so a figure of some configurations matches one of all."""
-    return nth(study.configs.index(config))
+OURS = Theme()
+nth, look = OURS.nth, OURS.look
 
 
-def columns(text: str) -> int:
-    """The width of the widest line, in Latin letters."""
-    return max(sum(1 + (east_asian_width(c) in "WF") for c in line) for line in text.split("\n"))
-
-
-def plain(text: str, width: int = 30, lines: int = 3) -> str:
-    """A user's text, wrapped, cut in the middle if it is very long, and never read as mathematics."""
-    text = "".join(c if c.isprintable() else " " for c in text)
-    width = max(4, width * len(text) // max(1, columns(text)))
-    if len(text) > width * lines:
-        half = (width * lines - 1) // 2
-        text = f"{text[:half]}…{text[-half:]}"
-    head, slash, tail = text.rpartition("/")
-    halves = [head + slash, tail]
-    parts = halves if max(map(len, halves)) <= width < len(text) else textwrap.wrap(text, width)
-    if len(parts) > lines:
-        parts = [text[start : start + width] for start in range(0, len(text), width)]
-    return "\n".join(parts).replace("$", r"\$")
-
-
-def name(fit: Fit, width: int = 30) -> str:
-    """The configuration's name, with a warning where its estimates must not be used."""
-    failed = shown.method(fit) == "hierarchical" and fit.convergence and fit.convergence.failure
-    return plain(fit.config, width) + "\n(did not converge)" * bool(failed)
-
-
-def font(size: float = SIZE) -> dict[str, Any]:
+def family() -> list[str]:
     """The user's font, then any installed one that has Chinese, Japanese and Korean."""
-    return {"size": size, "family": [*rcParams["font.family"], *_wide_fonts()]}
+    return [*rcParams["font.family"], *_wide_fonts()]
+
+
+def font(size: float) -> dict[str, Any]:
+    return {"size": size, "family": family()}
 
 
 @cache
 def _wide_fonts() -> list[str]:
     installed = set(font_manager.get_font_names())
-    return [family for family in _WIDE_FONTS if family in installed]
+    return [name for name in _WIDE_FONTS if name in installed]
+
+
+def measure(text: str, size: float) -> tuple[float, float]:
+    """The width and height of a text in points, without kerning, which is far quicker than laying it out."""
+    lines, path = text.split("\n"), font_manager.findfont(FontProperties())
+    return size * max(sum(_advance(path, c) for c in line) for line in lines), size * 1.2 * len(lines)
+
+
+@cache
+def _advance(path: str, character: str) -> float:
+    face = font_manager.get_font(path)
+    if not face.get_char_index(ord(character)):
+        return 1  # another font will draw it, and wide scripts are square
+    face.set_size(10, 72)
+    return face.load_char(ord(character)).linearHoriAdvance / 65536 / 10
