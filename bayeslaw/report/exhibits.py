@@ -19,12 +19,10 @@ from bayeslaw.report.plots.svg import svg
 from bayeslaw.study import Study
 
 _FAMILIES = 3
-# The user's style stays out. Text stays text, so the browser finds a font for any script, and the salt
-# makes the same study give the same file.
+# The user's style stays out.
 _STYLE: dict[Any, Any] = {
     key: rcParamsDefault[key] for key in rcParamsDefault if not key.startswith("backend")
 }
-_STYLE |= {"svg.fonttype": "none", "svg.hashsalt": "bayeslaw"}
 _STYLE["font.sans-serif"] = ["DejaVu Sans", "Helvetica", "Arial"]
 
 

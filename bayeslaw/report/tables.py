@@ -214,12 +214,10 @@ def comparisons(study: Study, distance: float | None = None, configs: shown.Conf
 
 def _greater_first(study: Study, at: float, configs: shown.Configs) -> pd.DataFrame:
     """The rows of every pair, with the greater α as A."""
-    sets = (
-        list(shown.subgroups(study).values())
-        if configs is None
-        else [[f.config for f in shown.fits(study, configs)]]
+    groups = (
+        shown.subgroups(study) if configs is None else {"": [f.config for f in shown.fits(study, configs)]}
     )
-    sets = [tuple(names) for names in sets if len(names) > 1]  # type: ignore[misc]
+    sets = [tuple(names) for names in groups.values() if len(names) > 1]
     if not sets:
         raise NotEstimableError("a comparison needs two configurations")
     table = shown.pairs(study, at) if configs is None else shown.pairs(study, at, sets[0])

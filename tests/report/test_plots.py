@@ -90,7 +90,7 @@ def test_accuracy_shows_the_answers_and_shades_budgets_that_were_set_aside(study
 
 def test_alpha_follows_the_summary_out_to_a_distance_that_was_asked_for(study):
     ax = bl.plots.alpha(study, "=x", [1], ax=Figure())
-    x, y = max(ax.lines, key=lambda line: len(line.get_xdata())).get_data()
+    x, y = ax.lines[1].get_data()  # after the line at zero
     expected = study.summary(x).query("config == '=x' and method == 'hierarchical' and quantity == 'alpha'")
     np.testing.assert_allclose(y, expected["estimate"])
     assert x.min() < 1
@@ -240,7 +240,7 @@ def test_the_greater_side_goes_on_top_of_the_ratio(four):
     least, most = "InternVL3.5-8B", "Qwen3-VL-8B"
     figures = [drawn(bl.plots.contrast, four, *pair) for pair in ((least, most), (most, least))]
     for figure in figures:
-        assert figure.legends[0].texts[0].get_text() == f"A: {most}\nB: {least}"
+        assert f"A: {most}\nB: {least}" in [text.get_text() for text in figure.legends[0].texts]
     np.testing.assert_array_equal(*(figure.axes[1].lines[0].get_ydata() for figure in figures))
 
 

@@ -49,7 +49,7 @@ class Canvas:
         self.simulated, self.share = simulated, share
         self.keys: dict[Any, tuple[Artist, str]] = {}
         self.figure: Figure | None = None
-        self.listed = False  # whether names down the y axis take much of the room
+        self.listed = 0.0  # points of a panel's width that go to names down its y axis
         if target is None or isinstance(target, Figure):
             self.axes = self._fill(target, panels, across, height)
         else:
@@ -145,13 +145,13 @@ class Canvas:
 
     def rows(self, count: int, written: Callable[[int, int], Sequence[str]], ax: Axes | None = None) -> None:
         """Turn each y axis, or that of `ax`, into a list. `written(width, lines)` gives its labels."""
-        self.listed = True
         size, width, lines = self.theme.text, 30, 3
         if not self.figure:
             pitch = 0.55 * self.room[1] / count  # the rest goes to the title, the x axis and the legend
             size = max(SMALLEST, min(self.theme.tick, pitch))
             width, lines = min(30, int(0.55 * self.letters(size))), int(np.clip(pitch / (1.3 * size), 1, 3))
         texts = written(max(width, 12), lines)
+        self.listed = max(measure(text, size)[0] for text in texts)
         for one in [ax] if ax else self.axes:
             axis.ticks(one.yaxis, range(count), texts)
             one.set_ylim(count - 0.5, -0.5)
@@ -163,8 +163,10 @@ class Canvas:
                 one.spines["left"].set_visible(False)
 
     def label(self, ax: Axes, x: str = "", y: str = "") -> None:
-        along = 0.65 if self.listed else 1.1
-        for one, text, room in ((ax.xaxis, x, along * self.room[0]), (ax.yaxis, y, 0.75 * self.room[1])):
+        for one, text, room in (
+            (ax.xaxis, x, 1.1 * (self.room[0] - self.listed)),
+            (ax.yaxis, y, 0.75 * self.room[1]),
+        ):
             if text and self.figure:
                 one.set_label_text(plain(text, 60), color=OURS.ink, **font(OURS.label))
             elif text:
@@ -181,7 +183,7 @@ class Canvas:
             ends = (limits.min(), limits.max())[:: -1 if self.axes[0].yaxis_inverted() else 1]
             for ax in self.axes:
                 ax.set_ylim(*ends)
-        corners = [tuple(ax.get_position(original=True).min.round(3)) for ax in self.axes]
+        corners = [_corner(ax) for ax in self.axes]
         lowest = dict(sorted(corners, reverse=True))  # for each column, the bottom of its last panel
         for ax, (left, bottom) in zip(self.axes, corners, strict=True):
             first = left == min(lowest)
@@ -210,10 +212,10 @@ class Canvas:
         figure.set_figheight(figure.get_figheight() + more / 72)
 
     def _finish_theirs(self, handles: list[Artist], texts: list[str], across: int) -> None:
-        last = min(self.axes, key=lambda ax: tuple(ax.get_position().min[::-1].round(3)))
+        last = min(self.axes, key=lambda ax: _corner(ax)[::-1])
         figure: Any = last.figure
         if self.simulated:  # along the right edge, where neither the caller's title nor a legend can meet it
-            ax = max(self.axes, key=lambda ax: tuple(ax.get_position().max.round(3)))
+            ax = max(self.axes, key=_corner)
             size = max(SMALLEST, min(self.theme.tick, self.room[1] / 22))
             mark: dict[str, Any] = {"color": ALERT, "weight": "bold", "va": "top", "rotation": 270}
             ax.text(1.01, 1, "Simulated data", transform=ax.transAxes, **mark, **font(size))
@@ -225,12 +227,18 @@ class Canvas:
         margins.make_room(figure)
 
 
+def _corner(ax: Axes) -> tuple[float, float]:
+    """Its left and bottom, rounded so that panels in line agree."""
+    box = ax.get_position(original=True)
+    return round(box.x0, 3), round(box.y0, 3)
+
+
 def _room(ax: Axes) -> tuple[float, float]:
     figure: Any = ax.figure
     width, height = 72 * figure.bbox.size / figure.dpi
     if (cell := ax.get_subplotspec()) is None:
         return width * ax.get_position().width, height * ax.get_position().height
-    share = cell.get_position(figure).size
+    share = np.array(cell.get_position(figure).size)
     spanned = np.array([len(cell.colspan), len(cell.rowspan)]) / cell.get_gridspec().get_geometry()[::-1]
     # Columns of unequal width, or a grid within a grid, can leave less than an equal share.
     wide, tall = np.minimum(spanned, 1.6 * share)

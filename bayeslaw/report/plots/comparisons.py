@@ -22,10 +22,12 @@ from bayeslaw.report.plots import axis, labels
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, rows_height
 from bayeslaw.report.plots.distances import reach
 from bayeslaw.report.plots.labels import plain
-from bayeslaw.report.plots.style import SMALLEST, family
+from bayeslaw.report.plots.style import SMALLEST, family, measure
 from bayeslaw.study import Study
 
 _MATRIX = 20  # past this many, a matrix cannot be read, and its cost grows with the square
+_MARGINS = 24  # points beside a matrix, besides its names
+_BOLD = 1.2  # how much wider a number is in bold, with a gap to the next
 _STEPS = 21  # distances along a contrast: each is a whole comparison, and the curves are smooth
 _ROOMY = 5  # up to this many, a matrix has room for names above it and intervals inside
 
@@ -184,18 +186,20 @@ def _gaps(canvas: Canvas, ax: Axes, fits: list[Fit], subgroup: str, table: pd.Da
         gaps[:, j, i] = -row["estimate"], -row["upper"], -row["lower"]
     clear = (gaps[1] > 0) | (gaps[2] < 0)
     roomy = count <= _ROOMY and canvas.letters(canvas.theme.tick) >= 15 * count  # letters of an interval
-    _matrix(canvas, ax, np.where(clear, gaps[0] / most, 0 * gaps[0]))
     canvas.rows(count, partial(_names, fits, subgroup, not roomy), ax)
+    _matrix(canvas, ax, np.where(clear, gaps[0] / most, 0 * gaps[0]))
+    digits = 2 if count <= 12 else 1
+    size = _cell_size(canvas, count, f"−{most:.{digits}f}")
     if roomy:
         heads = _names(fits, subgroup, False, int(0.78 * canvas.letters(canvas.theme.tick)) // count, 3)
         axis.ticks(ax.xaxis, range(count), heads)
         ax.tick_params("x", labelsize=canvas.theme.tick - 0.5, labelfontfamily=family())
     for i, j in permutations(range(count), 2):
         estimate, lower, upper = gaps[:, i, j]
-        text = wording.number(estimate, 2 if count <= 12 else 1)
+        text = wording.number(estimate, digits)
         if roomy and not np.isnan(estimate):
             text += f"\n{wording.span(lower, upper)}"
-        _cell(canvas, ax, i, j, text.replace("-", "−"), bool(clear[i, j]), count)
+        _cell(canvas, ax, i, j, text.replace("-", "−"), bool(clear[i, j]), size)
 
 
 def ranks(
@@ -227,11 +231,13 @@ def ranks(
     what = shown.alpha_name(ranked["distance"].iloc[0])
     if ranked["extrapolated"].any():
         what += " (extrapolated)"
-    if len(fits) <= _MATRIX and _cell_size(canvas, len(fits)) >= SMALLEST:
+    canvas.rows(len(fits), written)
+    size = _cell_size(canvas, len(fits), ">99")
+    if len(fits) <= _MATRIX and size >= SMALLEST:
         _matrix(canvas, axes, chances)
         for i, j in zip(*np.nonzero(chances > 0.005), strict=True):
             text = ">99" if chances[i, j] > 0.99 else f"{100 * chances[i, j]:.0f}"
-            _cell(canvas, axes, i, j, text, chances[i, j] == chances[i].max(), len(fits))
+            _cell(canvas, axes, i, j, text, chances[i, j] == chances[i].max(), size)
         what = f"Probability (%) of each rank by {what}"
     else:
         below = chances.cumsum(axis=1)
@@ -241,7 +247,6 @@ def ranks(
         axes.xaxis.set_major_locator(MaxNLocator(canvas.marks, integer=True))
         axes.set_xlim(0.5, len(fits) + 0.5)
         what = f"Rank by {what}, with {shown.LEVEL:.0%} interval"
-    canvas.rows(len(fits), written)
     note = f"{what}, where rank 1 gains most, on the rows that all of them share"
     note += f" ({METHOD_NAMES[ranked['method'].iloc[0]]})."
     if left_out := table["config"][table["mean_rank"].isna()].tolist():
@@ -265,23 +270,23 @@ def _matrix(canvas: Canvas, ax: Axes, values: Array) -> None:
     shades = blank + 0.6 * np.abs(values)[..., None] * (
         np.where(values[..., None] > 0, first, second) - blank
     )
-    edges = np.arange(count + 1) - 0.5
+    edges, size = np.arange(count + 1) - 0.5, max(SMALLEST, _cell_size(canvas, count, str(count)))
     shades = np.where(np.isnan(shades), paper, shades).clip(0, 1)
-    ax.pcolormesh(edges, edges, shades, edgecolors=theme.paper, lw=min(1, _cell_size(canvas, count) / 6))
+    ax.pcolormesh(edges, edges, shades, edgecolors=theme.paper, lw=min(1, size / 8))
     axis.ticks(ax.xaxis, range(count), [str(k + 1) for k in range(count)])
     ax.spines[:].set_visible(False)
-    size = max(SMALLEST, min(theme.tick, 1.6 * _cell_size(canvas, count)))
     ax.tick_params("x", length=0, labeltop=True, labelbottom=False, labelcolor=theme.ink, labelsize=size)
 
 
-def _cell_size(canvas: Canvas, count: int) -> float:
-    """The size of type at which a number fits a cell, when the names take up to half of the panel."""
-    return min(canvas.theme.tick, canvas.room[0] / (4.7 if canvas.figure else 6.2) / count)
+def _cell_size(canvas: Canvas, count: int, widest: str) -> float:
+    """The size of type at which the widest text fits a cell."""
+    cell = (canvas.room[0] - canvas.listed - _MARGINS) / count
+    return min(canvas.theme.tick, cell / (_BOLD * measure(widest, 1)[0]))
 
 
-def _cell(canvas: Canvas, ax: Axes, row: int, column: int, text: str, strong: bool, count: int) -> None:
+def _cell(canvas: Canvas, ax: Axes, row: int, column: int, text: str, strong: bool, size: float) -> None:
     """Write in a cell, unless it is so small that its colour has to do."""
-    if (size := _cell_size(canvas, count)) >= SMALLEST:
+    if size >= SMALLEST:
         weight, colour = ("bold", canvas.theme.ink) if strong else ("normal", canvas.theme.muted)
         ax.text(
             column,

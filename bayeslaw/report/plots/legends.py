@@ -43,7 +43,7 @@ def under_axes(
     room: tuple[float, float],
     whole: bool,
 ) -> None:
-    """Add a legend to `ax`, below all panels' labels and within `room` points. `whole` centres it on the figure."""
+    """Add a legend to `ax`, under the panels and within `room` points. `whole` centres it on the figure."""
     size = theme.legend
     while True:
         count, width, height = _grid(labels, room[0] / size)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex, to_rgb
+from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 
@@ -64,7 +64,7 @@ class Theme:
     def of(cls, ax: Axes) -> "Theme":
         """The caller's matplotlib style."""
         ink, paper = np.array(to_rgb(rcParams["text.color"])), np.array(to_rgb(ax.get_facecolor()))
-        if not ax.get_facecolor()[3]:  # type: ignore[index]
+        if not to_rgba(ax.get_facecolor())[3]:
             paper = 1 - ink.round()  # see-through, so the page is whatever the ink shows on
         colours = rcParams["axes.prop_cycle"].by_key().get("color", [rcParams["text.color"]])
         greys = [to_hex(paper + (ink - paper) * share) for share in (1, 0.65, 0.12, 0.07, 0)]

@@ -9,6 +9,7 @@ import re
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -143,12 +144,14 @@ def svg(figure: Figure) -> str:
     """Draw a figure that `Canvas` laid out. It cannot be drawn again afterwards."""
     figure.set_dpi(72)
     text = io.StringIO()
-    renderer = _Renderer(
-        *figure.bbox.size, text, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    )
-    _arrange(figure, renderer)
-    figure.draw(renderer)
-    renderer.finalize()
+    # Text stays text, so the browser finds a font for any script. The salt gives a figure the same ids.
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "bayeslaw"}):
+        renderer = _Renderer(
+            *figure.bbox.size, text, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        )
+        _arrange(figure, renderer)
+        figure.draw(renderer)
+        renderer.finalize()
     return _shrunk(text.getvalue()[text.getvalue().index("<svg") :])
 
 
