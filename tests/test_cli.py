@@ -22,10 +22,11 @@ def results(answers, tmp_path, monkeypatch):
     return table
 
 
+@pytest.mark.slow
 def test_fit_compare_report_and_a_new_model(results, tmp_path, capsys):
     assert main(["fit", "results.csv", "--out", "out", "--distance", "5", "--distance", "100", *QUICK]) == 0
     assert "α(5 s)*" in capsys.readouterr().out
-    assert sorted(path.name for path in tmp_path.glob("out/*")) == [
+    assert sorted(path.name for path in tmp_path.glob("out/[!.]*")) == [
         "estimates.csv",
         "report.html",
         "study.nc",
@@ -55,6 +56,7 @@ def test_fit_compare_report_and_a_new_model(results, tmp_path, capsys):
         ("fit results.csv --seed -1", "seed"),
         ("fit results.csv --column video", "OURS=THEIRS"),
         ("fit results.csv --out results.csv/out", "cannot be written"),
+        ("fit results.csv --wls-only --chains 2", "--chains sets the sampler"),
         ("compare results.csv A B", "not a bayeslaw study"),
         ("report missing.nc", "no such file"),
         ("calibrate nowhere", "river"),
@@ -66,6 +68,7 @@ def test_refused_input_is_one_line_and_status_2(results, capsys, arguments, caus
     assert cause in line
 
 
+@pytest.mark.slow
 def test_a_fit_that_did_not_converge_is_status_3(results, capsys):
     assert main(["fit", "results.csv", "--draws", "10", "--chains", "2"]) == 3
     assert "did not converge" in capsys.readouterr().out
@@ -88,6 +91,7 @@ def test_light_commands_import_nothing_heavy(results, arguments, unwanted):
     assert not unwanted & {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
 
 
+@pytest.mark.slow
 def test_cold_and_warm_caches_give_the_same_numbers(results, tmp_path):
     script = (
         "import bayeslaw as bl;"
@@ -126,6 +130,7 @@ def test_ctrl_c_in_a_finaliser_is_not_lost(monkeypatch):
 
 
 @pytest.mark.usefixtures("interruptible")
+@pytest.mark.slow
 def test_ctrl_c_harms_nothing_and_the_command_resumes(answers, tmp_path, capsys):
     answers({f"m{k}": bl.Logit() for k in range(8)}, videos=20).to_csv(tmp_path / "results.csv", index=False)
     (tmp_path / "estimates.csv").write_text("earlier")
@@ -142,12 +147,14 @@ def test_ctrl_c_harms_nothing_and_the_command_resumes(answers, tmp_path, capsys)
     assert f"Reused {kept} of 8 fits" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_demo(tmp_path, capsys):
     assert main(["demo", "--out", str(tmp_path)]) == 0
     assert "Simulated study of 3 configurations" in capsys.readouterr().out
     assert bl.read(tmp_path / "simulated-results.csv").simulated
 
 
+@pytest.mark.slow
 def test_a_folder_of_real_logs_becomes_a_report(shared, tmp_path):
     logs = shared / "lmms-eval-longvideobench"
     assert main(["fit", str(logs), "--annotations", str(logs / "lvb_val.json"), "--out", str(tmp_path)]) == 0

@@ -1,13 +1,13 @@
 import json
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 
 import bayeslaw as bl
+from bayeslaw.core import netcdf
 
 QUICK = {"draws": 20, "chains": 2, "progress": False}
 FORMATS = Path(__file__).parent / "formats"
@@ -62,8 +62,7 @@ def test_every_released_format_opens_whole(path):
 def test_a_damaged_or_foreign_file_is_refused(answers, tmp_path):
     path = bl.wls(answers()).save(tmp_path / "study.nc")
     whole = path.read_bytes()
-    with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 99
+    netcdf.write(path, {"/": xr.Dataset(attrs={"format_version": 99})})
     with pytest.raises(bl.InputError, match="newer bayeslaw"):
         bl.load(path)
     xr.Dataset({"x": 1}).to_netcdf(path, engine="h5netcdf")
@@ -77,8 +76,7 @@ def test_a_failed_save_leaves_the_earlier_file(answers, tmp_path, monkeypatch):
     study = bl.wls(answers())
     before = study.save(tmp_path / "study.nc").read_bytes()
 
-    def interrupted(self, path, **options):
-        path.write_bytes(b"half")
+    def interrupted(self, **options):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)

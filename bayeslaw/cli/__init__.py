@@ -9,6 +9,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from importlib import import_module
 
+from bayeslaw.cli.streams import patient_streams
 from bayeslaw.errors import BayeslawError, InputError
 from bayeslaw.version import __version__
 
@@ -26,7 +27,7 @@ _PARALLEL = {"fit", "plan", "calibrate"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit status: 0; 2 for input that is refused; 3 when a fit did not converge; 130 after Ctrl-C."""
+    """Exit status: 0; 2 for refused input or a failed write; 3 for no convergence; 130 after Ctrl-C."""
     parser = argparse.ArgumentParser(prog="bayeslaw", description="What more frames buy a video model.")
     parser.add_argument("--version", action="version", version=f"bayeslaw {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -40,10 +41,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # Greek letters, on a console that has none
+    with patient_streams():
+        return _run(args)
+
+
+def _run(args: argparse.Namespace) -> int:
     try:
         with _sure_interrupts(), _executor(args.scheduler) as executor:
-            return int(args.run(args, executor))
-    except BayeslawError as error:
+            status = int(args.run(args, executor))
+        sys.stdout.flush()
+        return status
+    except (BayeslawError, OSError) as error:  # the latter from a library's own files, on a full disk
         print(f"bayeslaw: {error}", file=sys.stderr)
         return REFUSED
     except KeyboardInterrupt:

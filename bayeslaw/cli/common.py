@@ -1,13 +1,7 @@
 """Arguments that several commands share."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    pass
 
 
 def positive(text: str) -> float:

@@ -24,24 +24,26 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.errors import NotEstimableError
     from bayeslaw.reading.csvout import write_csv
     from bayeslaw.report.display import comparison
+    from bayeslaw.storage.study_file import load
 
     if args.b is None and (args.a or args.frames or args.budget or args.by):
         raise InputError("name two configurations, or none and no --frames, --budget or --by for all pairs")
-    with outputs.opened(args.study) as study:
-        if args.b is not None:
-            options = {name: getattr(args, name) for name in ("of", "frames", "budget", "by")}
-            table = study.compare(args.a, args.b, args.distance, **options)
-            print(comparison(table, args.by or study.by))
-        else:
-            table = study.pairs(args.distance, of=args.of)
-            lines = table[(table["method"] == study.methods[-1]) & (table["quantity"] == "gap")][
-                "sentence"
-            ].tolist()
-            try:
-                lines += ["", *study.ranks(args.distance, of=args.of)["sentence"].dropna()]
-            except NotEstimableError as error:
-                lines += ["", f"No ranks: {error}."]
-            print("\n".join(lines))
+    outputs.guard([args.csv])
+    study = load(args.study)
+    if args.b is not None:
+        options = {name: getattr(args, name) for name in ("of", "frames", "budget", "by")}
+        table = study.compare(args.a, args.b, args.distance, **options)
+        print(comparison(table, args.by or study.by))
+    else:
+        table = study.pairs(args.distance, of=args.of)
+        lines = table[(table["method"] == study.methods[-1]) & (table["quantity"] == "gap")][
+            "sentence"
+        ].tolist()
+        try:
+            lines += ["", *study.ranks(args.distance, of=args.of)["sentence"].dropna()]
+        except NotEstimableError as error:
+            lines += ["", f"No ranks: {error}."]
+        print("\n".join(lines))
     if args.csv:
         write_csv(table, args.csv)
     return outputs.NOT_CONVERGED if table["note"].str.contains("did not converge").any() else 0

@@ -23,9 +23,10 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
         "simulated-steady": Logit(a=0.4, e=-0.07, beta=-0.2, accuracy=0.46),
     }
     simulation = simulate(processes, seed=args.seed)
-    simulation.results.to_csv(args.out / "simulated-results.csv")
-    study = fit(simulation.results, seed=args.seed, executor=executor)
-    status = outputs.finish(study, args.out, _DISTANCES)
+    with outputs.locked(args.out):
+        study = fit(simulation.results, seed=args.seed, executor=executor)
+        status = outputs.finish(study, args.out, _DISTANCES)
+        simulation.results.to_csv(args.out / "simulated-results.csv")
     truths = law.alpha(simulation.truth.to_numpy(), 1000)
     print(
         "\nTrue α(1000 s): " + ", ".join(f"{name} {v:.2f}" for name, v in zip(processes, truths, strict=True))

@@ -1,11 +1,14 @@
 """`bayeslaw fit`"""
 
 import argparse
+import os
 from concurrent.futures import Executor
+from pathlib import Path
 
 from bayeslaw.cli import common, inputs, outputs
+from bayeslaw.errors import InputError
 
-_KEPT = ".finished-fits"
+_OWN_HEADER = b"config,method,quantity,"  # how the estimates that `fit` writes begin
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--spec", metavar="FILE", help="a TOML file, or: default, intercepts, no-interaction, curved")
     add("--by", metavar="COLUMN", help="fit each value of a column, such as task, separately")
     add("--draws", type=int, metavar="N", help="per chain (default: 500, with longer chains if needed)")
-    add("--chains", type=int, default=4, metavar="N", help="default: 4")
+    add("--chains", type=int, metavar="N", help="default: 4")
     add("--distance-edges", type=common.positive, nargs="+", metavar="S", help="between the paper's tiers")
     add("--length-edges", type=common.positive, nargs="+", metavar="S", help="between its length buckets")
     add("--wls-only", action="store_true", help="the paper's estimator alone; writes estimates.csv only")
@@ -24,21 +27,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.api import fit, wls
-    from bayeslaw.core.files import writable
+    from bayeslaw.storage.folder import ESTIMATES, FINISHED_FITS, REPORT, STUDY
 
-    results = inputs.read_results(args)
     options = {name: getattr(args, name) for name in ("seed", "spec", "by", "distance_edges", "length_edges")}
-    if args.wls_only:
-        return outputs.finish(wls(results, **options), args.out, args.distance)
+    sampling = {name: value for name in ("draws", "chains") if (value := getattr(args, name)) is not None}
+    if args.wls_only and sampling:
+        raise InputError(f"--{next(iter(sampling))} sets the sampler, which --wls-only does not run")
+    results = inputs.read_results(args)
+    targets = [args.out / ESTIMATES] if args.wls_only else [args.out / ESTIMATES, args.out / REPORT]
+    outputs.guard(targets, [*_read_files(args), args.annotations, args.spec])
+    with outputs.locked(args.out):
+        if args.wls_only:
+            return outputs.finish(wls(results, executor=executor, **options), args.out, args.distance)
 
-    from bayeslaw.fits.cache import Cache
+        from bayeslaw.fits.cache import Cache
 
-    writable(args.out)
-    cache = Cache(args.out / _KEPT, [args.out / "study.nc"])
-    study = fit(results, draws=args.draws, chains=args.chains, executor=executor, cache=cache, **options)
-    study.fitter.executor = executor  # still open, so the report's refits can use it
-    if study.fitter.reused:
-        print(f"Reused {study.fitter.reused} of {len(study)} fits from {args.out}\n")
-    status = outputs.finish(study, args.out, args.distance)
-    cache.clear()  # study.nc now holds them all
+        cache = Cache(args.out / FINISHED_FITS, [args.out / STUDY])
+        study = fit(results, executor=executor, cache=cache, **options, **sampling)
+        if study.fitter.reused:
+            print(f"Reused {study.fitter.reused} of {len(study)} fits from {args.out}\n")
+        status = outputs.finish(study, args.out, args.distance)
+        cache.clear()  # study.nc now holds them all
     return status
+
+
+def _read_files(args: argparse.Namespace) -> list[Path]:
+    """The files of results. A folder of them may also hold the estimates of an earlier fit."""
+    from bayeslaw.reading.sources import files
+    from bayeslaw.storage.folder import ESTIMATES
+
+    def ours(path: Path) -> bool:
+        with path.open("rb") as file:
+            return file.read(len(_OWN_HEADER)) == _OWN_HEADER
+
+    texts = [text for given in args.results for text in (given, given.partition("=")[2]) if text]
+    named = [path for text in texts if (path := Path(os.path.expanduser(text))).exists()]  # noqa: PTH111
+    return [path for source in named for path in files(source) if not (path.name == ESTIMATES and ours(path))]

@@ -1,12 +1,15 @@
-"""Writing a study's files, and opening them again."""
+"""Writing a command's files without harm to its input or to anyone's study."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from bayeslaw.core import files
+from bayeslaw.errors import InputError
 
 if TYPE_CHECKING:
     from bayeslaw.study import Study
@@ -14,34 +17,50 @@ if TYPE_CHECKING:
 NOT_CONVERGED = 3
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[Study]:
-    """A saved study. Refits that are made meanwhile are saved with it, where it can be written."""
-    from bayeslaw.storage.study_file import file_of, load
+def guard(targets: Iterable[str | Path | None], inputs: Iterable[str | Path | None] = ()) -> None:
+    """Refuse, before any work, tables and pages that would replace an input or a study. None is skipped."""
+    sources = [Path(source) for source in inputs if source is not None and Path(source).exists()]
+    for target in (Path(target) for target in targets if target is not None):
+        files.check_replaceable(target)
+        if target.exists() and any(target.samefile(source) for source in sources):
+            raise InputError(f"{target}: is an input, which this would replace; write somewhere else")
 
-    study, file = load(path), file_of(path)
-    known = len(study.fitter.done)
-    yield study
-    if len(study.fitter.done) > known and os.access(file, os.W_OK) and os.access(file.parent, os.W_OK):
-        study.save(file)
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    """Be the only command that writes into the folder, waiting for any other."""
+    from bayeslaw.storage import folder
+
+    def tell() -> None:
+        print(f"bayeslaw: waiting for another command that is writing into {out}", file=sys.stderr)
+
+    with folder.locked(out, tell):
+        yield
 
 
 def finish(study: Study, out: Path, distances: Sequence[float] | None) -> int:
-    """Print a fitted study and write its files. Returns the exit status."""
+    """Print a study, and write all of its files or none into a locked folder. Returns the exit status."""
     from bayeslaw.reading.csvout import write_csv
     from bayeslaw.report.display import text
+    from bayeslaw.storage.folder import ESTIMATES, REPORT, STUDY, keep_earlier
 
     print(text(study, distances), flush=True)
-    written = [write_csv(study.summary(distances), out / "estimates.csv")]
-    if study.settings.hierarchical:
-        try:
-            written.append(study.report(out / "report.html", distances))
-        finally:  # last, so that it holds the report's refits, but whatever becomes of the report
-            written.append(study.save(out / "study.nc"))
-        _print_checks(study)
+    if not study.settings.hierarchical:
+        print(f"\nWrote {write_csv(study.summary(distances), out / ESTIMATES)}")
+        if (out / STUDY).exists():
+            print(f"{STUDY} and {REPORT} there are from an earlier fit.")
+        return 0
+    with files.together():
+        kept = keep_earlier(out, study)
+        written = [
+            write_csv(study.summary(distances), out / ESTIMATES),
+            study.report(out / REPORT, distances),
+            study.save(out / STUDY),
+        ]
+    _print_checks(study)
     print(f"\nWrote {', '.join(map(str, written))}")
-    if not study.settings.hierarchical and (out / "study.nc").exists():
-        print("study.nc and report.html there are from an earlier fit.")
+    if kept:
+        print(kept)
     failed = any(fit.convergence and fit.convergence.failure for fit in study.fits.values())
     return NOT_CONVERGED if failed else 0
 
@@ -49,9 +68,7 @@ def finish(study: Study, out: Path, distances: Sequence[float] | None) -> int:
 def _print_checks(study: Study) -> None:
     checks = study.check()
     raised = checks[checks["status"] != "pass"]
-    print(
-        f"\n{len(checks) - len(raised)} of {len(checks)} checks pass."
-        + " See the report for:" * bool(len(raised))
-    )
+    passed = f"\n{len(checks) - len(raised)} of {len(checks)} checks pass."
+    print(passed if raised.empty else f"{passed} See the report for:")
     for config, rows in raised.groupby("config", sort=False):
         print(f"  {config}: " + "; ".join(rows["check"] + " (" + rows["status"] + ")"))

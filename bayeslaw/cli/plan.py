@@ -6,7 +6,7 @@ import warnings
 from concurrent.futures import Executor
 from pathlib import Path
 
-from bayeslaw.cli import common
+from bayeslaw.cli import common, outputs
 
 _PASSED_ON = (
     *("pilot", "config", "width", "gap", "power", "correlation", "distance"),
@@ -51,10 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from matplotlib.figure import Figure
 
-    from bayeslaw.core.files import atomic
+    from bayeslaw.core.files import atomic, together
     from bayeslaw.planning import assumptions, plan, sheet
     from bayeslaw.planning.figure import precision_against_cost
 
+    outputs.guard([args.out / name for name in ("run-sheet.csv", "plan.csv", "plan.png")], [args.annotations])
     found = plan(
         args.annotations,
         assume=assumptions.parse(args.assume or "logit", args.set) if args.assume or args.set else None,
@@ -63,23 +64,24 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
         **{name: getattr(args, name) for name in _PASSED_ON},
     )
     print(found, end="\n\n", flush=True)
-    written, path = [], args.out / "run-sheet.csv"
-    # The sheet comes first: when one with answers is refused, the plan that it came from is kept too.
-    sheet.check_unanswered(path)
-    if obstacle := found.sheet_obstacle(args.design):
-        print(f"No run sheet: {obstacle}." + f" {path} is from an earlier plan." * path.exists())
-    else:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", sheet.LongCellWarning)
-            rows = found.run_sheet(path, design=args.design, strategies=args.strategy, fps=args.fps)
-        for warning in caught:
-            print(f"warning: {warning.message}", file=sys.stderr)
-        print(f"The run sheet has {len(rows):,} calls, with frames chosen from {args.fps:g} a second.")
-        written.append(path)
-    written.append(found.to_csv(args.out / "plan.csv"))
-    figure = Figure()
-    precision_against_cost(found, figure)
-    with atomic(args.out / "plan.png") as scratch:
-        figure.savefig(scratch, format="png", dpi=200)
+    with outputs.locked(args.out), together():
+        written, path = [], args.out / "run-sheet.csv"
+        # The sheet comes first: when one with answers is refused, the plan that it came from is kept too.
+        sheet.check_unanswered(path)
+        if obstacle := found.sheet_obstacle(args.design):
+            print(f"No run sheet: {obstacle}." + f" {path} is from an earlier plan." * path.exists())
+        else:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", sheet.LongCellWarning)
+                rows = found.run_sheet(path, design=args.design, strategies=args.strategy, fps=args.fps)
+            for warning in caught:
+                print(f"warning: {warning.message}", file=sys.stderr)
+            print(f"The run sheet has {len(rows):,} calls, with frames chosen from {args.fps:g} a second.")
+            written.append(path)
+        written.append(found.to_csv(args.out / "plan.csv"))
+        figure = Figure()
+        precision_against_cost(found, figure)
+        with atomic(args.out / "plan.png") as scratch:
+            figure.savefig(scratch, format="png", dpi=200)
     print(f"Wrote {', '.join(map(str, [*written, args.out / 'plan.png']))}")
     return 0

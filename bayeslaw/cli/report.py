@@ -2,6 +2,7 @@
 
 import argparse
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from pathlib import Path
 
 from bayeslaw.cli import common, outputs
@@ -14,8 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
+    from bayeslaw.storage.study_file import file_of, load
+
     out = args.out or (args.study if args.study.is_dir() else args.study.parent)
-    with outputs.opened(args.study) as study:
-        path = study.report(out if out.suffix in (".html", ".htm") else out / "report.html", args.distance)
+    path = out if out.suffix in (".html", ".htm") else out / "report.html"
+    outputs.guard([path])
+    # Beside its study, a report must not outlast a fit that replaces the study meanwhile.
+    file = file_of(args.study)
+    beside = file.exists() and path.parent.resolve() == file.parent.resolve()
+    with outputs.locked(path.parent) if beside else nullcontext():
+        load(file).report(path, args.distance)
     print(f"Wrote {path}")
     return 0

@@ -1,31 +1,51 @@
-"""Writing and opening netCDF files safely."""
+"""Writing and opening netCDF files safely.
 
+HDF5 reads damaged numbers without complaint, so a file ends with a checksum of all that comes before it.
+Readers of netCDF ignore such trailing bytes.
+"""
+
+import os
 import warnings
+import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
+import h5py
 import xarray as xr
 
 from bayeslaw.core.files import atomic
 from bayeslaw.errors import InputError
 
+_MARK = b"bayeslaw crc32 "
+_SEAL_BYTES = len(_MARK) + 4
+_SEALED = "checksum"  # an attribute that tells a file that has lost its seal from one that never had it
+_BLOCK = 2**20  # small enough to stay in the processor's cache
+_intact: set[tuple[int, ...]] = set()  # a study is opened once for each fit that it might supply
+
 
 def write(path: str | Path, found: dict[str, xr.Dataset]) -> None:
-    def whole() -> None:
-        with atomic(path) as scratch:
-            xr.DataTree.from_dict(found).to_netcdf(scratch, engine="h5netcdf")
-
-    # Ctrl-C reaches only the main thread. Inside the writer it would leave half-made handles behind.
+    """Write datasets, by the path of their group, as one file. The time goes with the number of variables."""
+    tree = xr.DataTree.from_dict(found)
+    tree.attrs = {**tree.attrs, _SEALED: "the file's last 4 bytes are the CRC-32 of the netCDF before them"}
+    # In memory, since HDF5 crashes after a write that fails. On another thread, since Ctrl-C reaches only
+    # the main one, and inside the writer it would leave half-made handles behind.
     with ThreadPoolExecutor(1) as aside:
-        aside.submit(whole).result()
+        content = aside.submit(lambda: tree.to_netcdf(engine="h5netcdf")).result()
+    with content, atomic(path, study=True) as scratch, scratch.open("wb") as file:
+        file.write(content)
+        file.write(_seal(zlib.crc32(content)))
 
 
 @contextmanager
 def opened(path: str | Path, group: str | None = None) -> Iterator[xr.DataTree]:
     """Open a file of ours. Whatever goes wrong while reading it is an InputError."""
     try:
+        with Path(path).open("rb") as file:
+            if _damaged(file):
+                raise InputError(f"{path}: is damaged (it does not match its checksum); fit it again")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*phony_dims")  # a foreign HDF5 file
             tree = xr.open_datatree(path, engine="h5netcdf", group=group)
@@ -35,5 +55,31 @@ def opened(path: str | Path, group: str | None = None) -> Iterator[xr.DataTree]:
         raise
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file") from error
+    except PermissionError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{path}: not a bayeslaw study, or a damaged one") from error
+
+
+def _seal(checksum: int) -> bytes:
+    return _MARK + checksum.to_bytes(4)
+
+
+def _damaged(file: BinaryIO) -> bool:
+    status = os.fstat(file.fileno())
+    version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if version in _intact:
+        return False
+    size = file.seek(-_SEAL_BYTES, os.SEEK_END)
+    seal = file.read()
+    if not seal.startswith(_MARK):
+        with h5py.File(file) as unsealed:
+            return _SEALED in unsealed.attrs
+    file.seek(0)
+    checksum = 0
+    for start in range(0, size, _BLOCK):
+        checksum = zlib.crc32(file.read(min(_BLOCK, size - start)), checksum)
+    if seal != _seal(checksum):
+        return True
+    _intact.add(version)
+    return False

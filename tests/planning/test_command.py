@@ -34,7 +34,7 @@ def test_with_a_pilot_and_a_missed_target_there_is_no_sheet(command, pilot, tmp_
     pilot.save("study.nc")
     assert main([*command, "--pilot", "study.nc", "--gap", "0.05", "--out", "o"]) == 0
     assert "No candidate meets the target" in capsys.readouterr().out
-    assert {path.name for path in (tmp_path / "o").iterdir()} == {"plan.csv", "plan.png"}
+    assert {path.name for path in (tmp_path / "o").glob("[!.]*")} == {"plan.csv", "plan.png"}
 
 
 def test_assumptions_can_be_stated(command, capsys):

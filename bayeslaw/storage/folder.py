@@ -1,0 +1,85 @@
+"""A folder of outputs: one writer at a time, and no earlier study lost."""
+
+from __future__ import annotations
+
+import itertools
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from bayeslaw.core import files
+from bayeslaw.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bayeslaw.fits.fitted import Fitted
+
+STUDY, REPORT, ESTIMATES = "study.nc", "report.html", "estimates.csv"
+FINISHED_FITS = ".finished-fits"
+LOCK = ".bayeslaw.lock"
+
+
+@contextmanager
+def locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+    """Be the folder's only writer. Readers need no lock, since every file is replaced in one step."""
+    lock = FileLock(folder / LOCK)
+    with ExitStack() as stack:
+        with files.writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(lock.acquire(blocking=False))
+            except Timeout:
+                on_wait()
+                stack.enter_context(lock.acquire())
+        for place in (folder, folder / FINISHED_FITS, *folder.glob("earlier-*")):
+            files.clear_scratch(place)
+        yield
+
+
+def lacks(new: Fitted, old: Fitted) -> str | None:
+    """What the old study holds and the new one does not, in words."""
+    if missing := [config for config in old.fits if config not in new.fits]:
+        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
+        return f"has {missing[0]}{more}, which the new one lacks"
+    if old.results.simulated != new.results.simulated or not _within(old.results.table, new.results.table):
+        return "has rows that the new one lacks"
+    if (old.settings, old.by) != (new.settings, new.by):
+        return "was fitted with other settings"
+    return None
+
+
+def keep_earlier(folder: Path, new: Fitted) -> str | None:
+    """Copy the folder's study and its files aside, unless `new` holds all of it. Returns what to tell."""
+    from bayeslaw.storage.study_file import load
+
+    if not (folder / STUDY).exists():
+        return None
+    try:
+        reason = lacks(new, load(folder / STUDY))
+    except InputError:
+        reason = "cannot be opened"  # a later bayeslaw may have written it
+    if reason is None:
+        return None
+    places = (folder / f"earlier-{number}" for number in itertools.count(1))
+    # An empty folder is what a failed write left.
+    place = next(path for path in places if not path.exists() or (path.is_dir() and not any(path.iterdir())))
+    for name in (STUDY, REPORT, ESTIMATES):
+        if (folder / name).exists():
+            with files.atomic(place / name) as scratch:
+                shutil.copy2(folder / name, scratch)
+    return f"The earlier study {reason}, so it is kept in {place}"
+
+
+def _within(old: pd.DataFrame, new: pd.DataFrame) -> bool:
+    """Whether every row of `old`, in every column and as often, is in `new`."""
+    from pandas.util import hash_pandas_object
+
+    if not set(old.columns) <= set(new.columns):
+        return False
+    before, after = (hash_pandas_object(rows[old.columns], index=False).value_counts() for rows in (old, new))
+    return bool((after.reindex(before.index, fill_value=0) >= before).all())
