@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from bayeslaw.report.shown import some
 
 _PAGE = 40  # rows that a LaTeX float can hold
 _PROSE = 60  # letters beyond which a LaTeX column wraps
+_COLUMN = 50  # letters in a row that fit one column of a paper; past them, intervals go under estimates
 _LABEL = r"[A-Za-z0-9:._/-]+"
 _LENGTH = r"(?=[\d.]*[1-9])\d*\.?\d+(pt|mm|cm|in|em|\\(line|column|text)width)|\\(line|column|text)width"
 
@@ -153,11 +154,11 @@ class Table:
         if self.simulated:
             said += " (simulated data)"
         heading = rf"\caption{{{said}}}" + (rf"\label{{{label}}}" if label else "")
-        head, *body = (
-            " & ".join(latex(str(cell)) for cell in row) + r" \\" for row in [self.header, *self.rows]
-        )
-        top, notes = [r"\toprule", head, r"\midrule"], latex(" ".join(self.notes))
         widest = [max((len(str(row[k])) for row in self.rows), default=0) for k in range(len(self.align))]
+        stacked = width != "page" and sum(widest) > _COLUMN
+        head = _latex_row(self.header)
+        body = [_stacked_row(row) if stacked else _latex_row(row) for row in self.rows]
+        top, notes = [r"\toprule", head, r"\midrule"], latex(" ".join(self.notes))
         columns = "".join(
             r"p{0.45\linewidth}" if letters > _PROSE else side
             for side, letters in zip(self.align, widest, strict=True)
@@ -172,7 +173,11 @@ class Table:
         kind = "table*" if width == "page" or width.endswith(r"\textwidth") else "table"
         most = r"\linewidth" if width in ("page", "column") else width
         lines = [r"% Needs \usepackage{booktabs}. With graphicx, a wide table shrinks to fit."]
-        lines += [rf"\begin{{{kind}}}", r"\centering\small", rf"{heading}\smallskip"]
+        lines += [
+            rf"\begin{{{kind}}}",
+            r"\centering\small\setlength{\tabcolsep}{4pt}",
+            rf"{heading}\smallskip",
+        ]
         lines += [r"\providecommand{\resizebox}[3]{#3}"]
         lines += [rf"\resizebox{{\ifdim\width>{most} {most}\else\width\fi}}{{!}}{{%"]
         lines += [rf"\begin{{tabular}}{{{columns}}}", *top, *body, r"\bottomrule", r"\end{tabular}}"]
@@ -204,6 +209,18 @@ class Table:
         if unused := set(options) - ({"caption", "label", "width"} if suffix == ".tex" else set()):
             raise InputError(f"{path}: a {suffix} table takes no {', '.join(sorted(unused))}")
         return write_text(path, writers[suffix](**options))
+
+
+def _latex_row(cells: Iterable[object]) -> str:
+    return " & ".join(latex(str(cell)) for cell in cells) + r" \\"
+
+
+def _stacked_row(cells: Sequence[Cell]) -> str:
+    """The row with its intervals on a second line."""
+    first = _latex_row(replace(cell, interval="") for cell in cells)
+    if not any(cell.interval for cell in cells):
+        return first
+    return f"{first}\n{_latex_row(f'({cell.interval})' if cell.interval else '' for cell in cells)}"
 
 
 def spent(fits: Iterable[Fit]) -> str:

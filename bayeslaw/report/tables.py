@@ -136,7 +136,11 @@ def coefficients(study: Study, method: str | None = None) -> Table:
     remarks = [
         f"{law} for {shown.some(list(names))}." if len(laws) > 1 else f"{law}." for law, names in laws.items()
     ]
-    remarks += ["B is the budget, D the distance to the evidence and T the video's length."]
+    remarks += ["P is accuracy and B the budget."]
+    if "beta" in terms and not all(fit.form.distance_is_length for fit in study.fits.values()):
+        remarks.append("D is how many seconds back the evidence lies.")
+    if "delta" in terms:
+        remarks.append("T is the video's length in seconds.")
     remarks += ["Logarithms are to base 10.", "a is α at 1 s." if "e" in terms else "", *_remarks(table)]
     header = [_CONFIG, *({"beta": "β", "delta": "δ"}.get(term, term) for term in terms)]
     caption = "Coefficients of the regression for the log-odds of a correct answer."

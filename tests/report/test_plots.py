@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 import bayeslaw as bl
 from bayeslaw.report.exhibits import exhibit
-from bayeslaw.report.plots import labels, style, svg
+from bayeslaw.report.plots import axis, labels, style, svg
 from bayeslaw.simulation import designs
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing from font")
@@ -292,6 +292,16 @@ def test_the_svgs_ticks_are_where_matplotlib_puts_them(four):
     x, y = ax.transData.transform((0.3, 0.4))
     assert float(places["0.3"]["x"]) == pytest.approx(x, abs=0.02)
     assert ax.figure.bbox.height - float(places["40%"]["y"]) == pytest.approx(y, abs=4)
+
+
+def test_large_budgets_keep_every_digit():
+    ax = Figure().subplots()
+    axis.log_axis(ax, 900, 20000, 9, [1024, 4096, 16384])
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["1024", "4096", "16384"]
+
+
+def test_a_grid_of_panels_fits_a_column(study):
+    assert_legible(bl.plots.predictive(study, ax=Figure((3.25, 2.3)))[0].figure)
 
 
 def test_no_argument_is_ignored(study, shaped):

@@ -95,6 +95,8 @@ def test_latex_takes_a_caption_a_label_and_a_width(shaped):
     assert r"\begin{table}" in source and r"\begin{table*}" in table.to_latex()
     assert r"\width>8cm" in table.to_latex(width="8cm")
     assert "from resampling videos" in source
+    gain = table.rows[0][3]
+    assert f"& {gain.text} &" in source and f"& ({gain.interval}) &" in source  # stacked, to fit
     for options in ({"label": "a}b"}, {"width": "wide"}, {"width": 0.5}, {"width": "0cm"}):
         with pytest.raises(bl.InputError, match=next(iter(options))):
             table.to_latex(**options)

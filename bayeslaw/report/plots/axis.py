@@ -9,6 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedFormatter, FixedLocator, FuncFormatter, NullLocator
 
+from bayeslaw.core.law import Array
+
+_MARKS = 9  # more values than this are not a list that a reader looks for on the axis
+
 
 def ticks(axis: Axis, places: Any, labels: Sequence[str]) -> None:
     axis.set_major_locator(FixedLocator(places))
@@ -17,26 +21,28 @@ def ticks(axis: Axis, places: Any, labels: Sequence[str]) -> None:
 
 
 def log_axis(ax: Axes, low: float, high: float, most: int = 5, marks: Sequence[float] = ()) -> None:
-    """A logarithmic x axis with plain numbers: `marks` or every other one if they fit, or else round ones."""
+    """A logarithmic x axis with plain numbers: a few `marks`, or else about `most` round ones."""
     ax.set_xscale("log")
     ax.set_xlim(low, high)
-    choices = [np.unique(marks), np.unique(marks)[::2]] if len(marks) else []
+    places = np.unique(marks)
+    if not 0 < len(places) <= _MARKS:
+        places = _round(low, high, most)
+    kept: list[tuple[float, str]] = []
+    for at in places:
+        label = f"{at:.0f}" if at >= 100 else f"{at:.3g}"
+        room = np.log(at / kept[-1][0]) / np.log(high / low) * 5 * most if kept else np.inf  # in letters
+        if not kept or room >= (len(label) + len(kept[-1][1])) / 2 + 0.6:
+            kept.append((at, label))
+    ticks(ax.xaxis, [at for at, _ in kept], [label for _, label in kept])
+
+
+def _round(low: float, high: float, most: int) -> Array:
     decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
     for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
-        round_ones = np.outer(decades, steps).ravel()
-        round_ones = round_ones[(round_ones >= low) & (round_ones <= high)]
-        if 0 < len(round_ones) <= most:
-            choices.append(round_ones)
-    choices.append(
-        round_ones[:: math.ceil(len(round_ones) / most)] if len(round_ones) else np.array([low, high])
-    )
-    for places in choices:
-        labels = [f"{at:.0f}" if at >= 100 else f"{at:.3g}" for at in places]
-        letters = np.array([len(label) for label in labels])
-        room = np.diff(np.log(places)) / np.log(high / low) * 5 * most  # in letters
-        if (room >= (letters[1:] + letters[:-1]) / 2 + 0.6).all():
+        places = np.outer(decades, steps).ravel()
+        if len(places := places[(places >= low) & (places <= high)]) <= most:
             break
-    ticks(ax.xaxis, places, labels)
+    return places[:: math.ceil(len(places) / most)] if len(places) else np.array([low, high])
 
 
 def percent(*axes: Axis) -> None:

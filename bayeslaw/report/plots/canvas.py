@@ -24,6 +24,7 @@ Drawn = Axes | Array
 
 WIDTH = 7.2  # inches: two columns of a paper
 _LETTER = 0.72  # of the font's size: a letter's width, with its share of the margins
+_LINES = 11  # lines of text that a caller's panel must have room for, or else its text shrinks
 _NOTE = 115  # letters in a line of the note
 
 
@@ -58,8 +59,11 @@ class Canvas:
                 raise InputError(f"ax is {target!r}; it takes matplotlib axes or an empty figure")
             if len(self.axes) != panels:
                 raise InputError(f"this figure has {panels} panel(s), but ax holds {len(self.axes)}")
-        self.theme = OURS if self.figure else Theme.of(self.axes[0])
         self.room = _room(self.axes[0])
+        self.theme = OURS if self.figure else Theme.of(self.axes[0])
+        self.cramped = not self.figure and min(self.room) < _LINES * self.theme.tick
+        if self.cramped:
+            self.theme = self.theme.scaled(min(self.room) / (_LINES * self.theme.tick))
         for ax in self.axes:
             self._dress(ax)
 
@@ -90,6 +94,10 @@ class Canvas:
         ax.set_ymargin(0.08)
         ax.xaxis.set_major_locator(MaxNLocator(min(5, self.marks), steps=[1, 2, 5, 10]))
         ax.yaxis.set_major_locator(MaxNLocator(6 if self.figure else "auto", steps=[1, 2, 5, 10]))
+        if self.cramped:
+            ax.tick_params(labelsize=self.theme.tick)
+            for one in (ax.xaxis, ax.yaxis):
+                one.label.set_fontsize(self.theme.label)
         if self.figure:
             ax.spines[["top", "right"]].set_visible(False)
             ax.spines[["left", "bottom"]].set(color=EDGE, linewidth=0.7)
@@ -148,9 +156,13 @@ class Canvas:
         size, width, lines = self.theme.text, 30, 3
         if not self.figure:
             pitch = 0.55 * self.room[1] / count  # the rest goes to the title, the x axis and the legend
-            size = max(SMALLEST, min(self.theme.tick, pitch))
-            width, lines = min(30, int(0.55 * self.letters(size))), int(np.clip(pitch / (1.3 * size), 1, 3))
-        texts = written(max(width, 12), lines)
+            room = 0.55 * self.room[0] * (1 if ax else len({_corner(one)[0] for one in self.axes}))
+            whole = room / (_LETTER * max(map(labels.columns, written(width, 1))))
+            # A name shrinks by up to a quarter before it is wrapped or cut.
+            size = max(SMALLEST, min(self.theme.tick, pitch, max(whole, 0.75 * self.theme.tick)))
+            width = int(np.clip(round(room / (_LETTER * size)), 12, width))
+            lines = int(np.clip(pitch / (1.2 * size), 1, 3))
+        texts = written(width, lines)
         self.listed = max(measure(text, size)[0] for text in texts)
         for one in [ax] if ax else self.axes:
             axis.ticks(one.yaxis, range(count), texts)

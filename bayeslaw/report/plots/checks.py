@@ -51,7 +51,9 @@ def predicted(study: Study, configs: shown.Configs = None, *, ax: Target = None)
         draws = replace(fit.laws[shown.method(fit)], partner=None)  # only comparisons need the pairing
         value = draws.of(lambda c, at=places: law.accuracy(c, *at))  # type: ignore[misc]
         faint = len(cells) > 40
-        axes.hlines(cells["accuracy"], *value.interval(shown.LEVEL), color=own.colour, lw=0.7, alpha=0.4)
+        # One broken line makes a far smaller file than a line for each cell.
+        bars = np.column_stack([*value.interval(shown.LEVEL), np.full(len(cells), np.nan)]).ravel()
+        axes.plot(bars, np.repeat(cells["accuracy"], 3), "-", color=own.colour, lw=0.7, alpha=0.4)
         axes.plot(value.estimate, cells["accuracy"], **own.sized(3 if faint else 4.5))
         seen += [*value.estimate, *cells["accuracy"]]
     ends = max(0, min(seen) - 0.04) - 0.01, min(1, max(seen) + 0.04) + 0.01

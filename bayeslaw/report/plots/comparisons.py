@@ -165,7 +165,7 @@ def pairs(
     if len(known) < len(table):
         notes.append("n/a: not comparable.")
     notes += [f"{note}." for note in known["note"].unique() if note][:1]
-    return canvas.finish("" if canvas.figure else f"{what}, row − column", note=" ".join(notes))
+    return canvas.finish("" if canvas.figure else f"{what}, row − col.", note=" ".join(notes))
 
 
 def _extremes(study: Study, names: list[str], at: float) -> list[str]:
@@ -238,7 +238,7 @@ def ranks(
         for i, j in zip(*np.nonzero(chances > 0.005), strict=True):
             text = ">99" if chances[i, j] > 0.99 else f"{100 * chances[i, j]:.0f}"
             _cell(canvas, axes, i, j, text, chances[i, j] == chances[i].max(), size)
-        what = f"Probability (%) of each rank by {what}"
+        short, what = f"{what} rank, % chance", f"Probability (%) of each rank by {what}"
     else:
         below = chances.cumsum(axis=1)
         lower, median, upper = ((below < p).sum(axis=1) + 1 for p in sorted([0.5, *tails(shown.LEVEL)]))
@@ -246,12 +246,12 @@ def ranks(
         axes.plot(median, range(len(fits)), **canvas.theme.nth(0).sized(4))
         axes.xaxis.set_major_locator(MaxNLocator(canvas.marks, integer=True))
         axes.set_xlim(0.5, len(fits) + 0.5)
-        what = f"Rank by {what}, with {shown.LEVEL:.0%} interval"
+        short, what = f"Rank by {what}", f"Rank by {what}, with {shown.LEVEL:.0%} interval"
     note = f"{what}, where rank 1 gains most, on the rows that all of them share"
     note += f" ({METHOD_NAMES[ranked['method'].iloc[0]]})."
     if left_out := table["config"][table["mean_rank"].isna()].tolist():
         note += f" No α: {shown.some(left_out, 3)}."
-    return canvas.finish("" if canvas.figure else what, note=note)
+    return canvas.finish("" if canvas.figure else short, note=note)
 
 
 def _names(fits: list[Fit], subgroup: str, numbered: bool, width: int, lines: int) -> list[str]:

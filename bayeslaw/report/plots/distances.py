@@ -19,7 +19,7 @@ from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
 from bayeslaw.report.plots.labels import plain
 from bayeslaw.study import Study
 
-_RUG = 60  # quantiles of the observed distances
+_RUG = 8  # points of a panel's width for each tick that marks a quantile of the observed distances
 
 
 def alpha(
@@ -179,8 +179,8 @@ def _curves(
         marks = ends[0] * (ends[1] / ends[0]) ** ((np.arange(3) + (place + 0.5) / len(able)) / 3)
         ax.plot(marks, np.interp(np.log(marks), np.log(grid), heights), **own.sized(4.5))
     seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
-    rug = np.unique(np.quantile(seen, np.linspace(0, 1, _RUG), method="nearest"))
-    # One broken line is a tenth the size, in a file, of a line for each tick.
+    rug = np.unique(np.quantile(seen, np.linspace(0, 1, int(canvas.room[0] / _RUG)), method="nearest"))
+    # One broken line makes a far smaller file than a line for each tick.
     strokes = np.repeat(rug, 3), np.tile([0, 0.025, np.nan], len(rug))
     ax.add_artist(Line2D(*strokes, transform=ax.get_xaxis_transform(), color=canvas.theme.muted, lw=0.5))
     canvas.shade(ax, *extent(able, "distance"))

@@ -1,7 +1,7 @@
 """The colours and type of a figure, ours or the caller's, and how each configuration looks in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -71,6 +71,10 @@ class Theme:
         keys = ("font.size", "axes.titlesize", "axes.labelsize", "xtick.labelsize", "legend.fontsize")
         sizes = [FontProperties(size=rcParams[key]).get_size_in_points() for key in keys]  # type: ignore[index]
         return cls([to_hex(colour) for colour in colours], *greys, *sizes)  # type: ignore[arg-type]
+
+    def scaled(self, factor: float) -> "Theme":
+        sizes = ("text", "title", "label", "tick", "legend")
+        return replace(self, **{name: max(SMALLEST, factor * getattr(self, name)) for name in sizes})
 
     def nth(self, place: int) -> Look:
         turn, colour = divmod(place, len(self.colours))
