@@ -24,23 +24,31 @@ def log_axis(ax: Axes, low: float, high: float, most: int = 5, marks: Sequence[f
     """A logarithmic x axis with plain numbers: a few `marks`, or else about `most` round ones."""
     ax.set_xscale("log")
     ax.set_xlim(low, high)
-    places = np.unique(marks)
-    if not 0 < len(places) <= _MARKS:
-        places = _round(low, high, most)
-    kept: list[tuple[float, str]] = []
-    for at in places:
-        label = f"{at:.0f}" if at >= 100 else f"{at:.3g}"
-        room = np.log(at / kept[-1][0]) / np.log(high / low) * 5 * most if kept else np.inf  # in letters
-        if not kept or room >= (len(label) + len(kept[-1][1])) / 2 + 0.6:
-            kept.append((at, label))
-    ticks(ax.xaxis, [at for at, _ in kept], [label for _, label in kept])
+    per_letter = np.log(high / low) / (5 * most)  # a number and its gap take about five letters
+    few = 0 < len(np.unique(marks)) <= _MARKS
+    places = _spaced(np.unique(marks), per_letter) if few else _round(low, high, most, per_letter)
+    ticks(ax.xaxis, places, [_written(at) for at in places])
 
 
-def _round(low: float, high: float, most: int) -> Array:
+def _written(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _spaced(places: Array, per_letter: float) -> Array:
+    """Without those whose label would touch the one before."""
+    kept = list(places[:1])
+    for at in places[1:]:
+        if np.log(at / kept[-1]) / per_letter >= (len(_written(at)) + len(_written(kept[-1]))) / 2 + 0.6:
+            kept.append(at)
+    return np.array(kept)
+
+
+def _round(low: float, high: float, most: int, per_letter: float) -> Array:
     decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
     for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
         places = np.outer(decades, steps).ravel()
-        if len(places := places[(places >= low) & (places <= high)]) <= most:
+        places = places[(places >= low) & (places <= high)]
+        if len(_spaced(places, per_letter)) == len(places) <= most:
             break
     return places[:: math.ceil(len(places) / most)] if len(places) else np.array([low, high])
 

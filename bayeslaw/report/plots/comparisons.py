@@ -161,7 +161,7 @@ def pairs(
         f"Coloured and bold where zero lies outside the {shown.intervals(known['method'].tolist())}."
     )
     if count > _MATRIX:
-        notes.append(f"These are the {_MATRIX // 2} greatest and least α of {count}.")
+        notes.append(f"Of {count}, these have the {_MATRIX // 2} greatest and the {_MATRIX // 2} least α.")
     if len(known) < len(table):
         notes.append("n/a: not comparable.")
     notes += [f"{note}." for note in known["note"].unique() if note][:1]
@@ -256,7 +256,7 @@ def ranks(
 
 def _names(fits: list[Fit], subgroup: str, numbered: bool, width: int, lines: int) -> list[str]:
     names = labels.names(fits, width, lines, without=f" [{subgroup}]").values()
-    return [f"{name}  {k:>2}" if numbered else name for k, name in enumerate(names, 1)]
+    return [f"{name} ({k})" if numbered else name for k, name in enumerate(names, 1)]
 
 
 def _matrix(canvas: Canvas, ax: Axes, values: Array) -> None:

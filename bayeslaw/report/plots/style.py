@@ -73,8 +73,9 @@ class Theme:
         return cls([to_hex(colour) for colour in colours], *greys, *sizes)  # type: ignore[arg-type]
 
     def scaled(self, factor: float) -> "Theme":
-        sizes = ("text", "title", "label", "tick", "legend")
-        return replace(self, **{name: max(SMALLEST, factor * getattr(self, name)) for name in sizes})
+        names = ("text", "title", "label", "tick", "legend")
+        sizes: dict[str, Any] = {name: max(SMALLEST, factor * getattr(self, name)) for name in names}
+        return replace(self, **sizes)
 
     def nth(self, place: int) -> Look:
         turn, colour = divmod(place, len(self.colours))
