@@ -300,6 +300,12 @@ def test_large_budgets_keep_every_digit():
     assert [label.get_text() for label in ax.get_xticklabels()] == ["1024", "4096", "16384"]
 
 
+def test_a_narrow_axis_still_shows_its_scale():
+    ax = Figure().subplots()
+    axis.log_axis(ax, 140, 9000, 3)
+    assert ax.get_xticks().tolist() == [300, 3000]
+
+
 def test_a_grid_of_panels_fits_a_column(study):
     assert_legible(bl.plots.predictive(study, ax=Figure((3.25, 2.3)))[0].figure)
 

@@ -45,12 +45,16 @@ def _spaced(places: Array, per_letter: float) -> Array:
 
 def _round(low: float, high: float, most: int, per_letter: float) -> Array:
     decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    best = np.array([low, high])
     for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
         places = np.outer(decades, steps).ravel()
         places = places[(places >= low) & (places <= high)]
+        if len(places) < 2:  # one number does not show a scale
+            break
+        best = places
         if len(_spaced(places, per_letter)) == len(places) <= most:
             break
-    return places[:: math.ceil(len(places) / most)] if len(places) else np.array([low, high])
+    return _spaced(best[:: math.ceil(len(best) / most)], per_letter)
 
 
 def percent(*axes: Axis) -> None:
