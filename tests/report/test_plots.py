@@ -303,7 +303,7 @@ def test_large_budgets_keep_every_digit():
 def test_a_narrow_axis_still_shows_its_scale():
     ax = Figure().subplots()
     axis.log_axis(ax, 140, 9000, 3)
-    assert ax.get_xticks().tolist() == [300, 3000]
+    assert ax.get_xticks().tolist() == [300, 1000]  # 3000 would touch 1000
 
 
 def test_a_grid_of_panels_fits_a_column(study):
