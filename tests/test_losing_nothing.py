@@ -208,11 +208,15 @@ def test_fit_runs_with_a_read_only_installation_and_home(tmp_path):
         text=True,
         preexec_fn=obey_permissions,
     )
+    left = list((tmp_path / "tmp").iterdir())
+    plain = "import bayeslaw.hierarchical, pytensor.tensor as pt; x = pt.scalar(); (2 * x).eval({x: 1.0})"
+    compiled = subprocess.run([sys.executable, "-c", plain], env=environment, preexec_fn=obey_permissions)
     for place in places:
         place.chmod(0o755)
+    assert compiled.returncode == 0
     assert done.returncode in FINISHED, done.stderr
     assert not any(frozen.rglob("__pycache__"))
-    assert not any((tmp_path / "tmp").iterdir())
+    assert not left
     assert bl.load("out").configs == ["A"]
 
 
