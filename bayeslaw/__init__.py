@@ -8,8 +8,8 @@ from bayeslaw.version import __version__
 
 # Names load on first use, so that `bayeslaw --help` imports no numerical library.
 _HOMES = {
-    "Logit": "simulation.processes",
-    "Memory": "simulation.processes",
+    "Logit": "simulation.logit",
+    "Memory": "simulation.memory",
     "NearCopy": "simulation.processes",
     "Results": "reading.results",
     "Spec": "core.spec",
@@ -21,7 +21,7 @@ _HOMES = {
     "load": "storage.study_file",
     "plan": "planning",
     "read": "reading.read",
-    "simulate": "simulation.processes",
+    "simulate": "simulation.simulator",
     "wls": "api",
 }
 _MODULES = {"datasets": "datasets", "plots": "report.plots", "tables": "report.tables"}

@@ -28,7 +28,10 @@ from bayeslaw.fits.fit import estimates
 from bayeslaw.least_squares.cells import Cells
 from bayeslaw.least_squares.estimate import point_estimate
 from bayeslaw.simulation import designs
-from bayeslaw.simulation.processes import Logit, Memory, NearCopy, Process, Simulator
+from bayeslaw.simulation.logit import Logit
+from bayeslaw.simulation.memory import Memory
+from bayeslaw.simulation.processes import NearCopy, Process
+from bayeslaw.simulation.simulator import Simulator
 
 Design = str | Path | pd.DataFrame
 STANDARD: Sequence[Design | tuple[Design, int]] = ("river", ("river", 20), "mlvu", "lvomnibench")

@@ -21,7 +21,7 @@ from bayeslaw.hierarchical.fast import nuts
 from bayeslaw.hierarchical.fast.layout import Layout
 from bayeslaw.hierarchical.fast.sites import fit_sites
 from bayeslaw.hierarchical.structure import Structure
-from bayeslaw.simulation.processes import simulate
+from bayeslaw.simulation.simulator import simulate
 
 _DRAWS, _THINNING, _BINS = 49, 4, 10
 

@@ -15,7 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.api import fit
     from bayeslaw.core import law
-    from bayeslaw.simulation.processes import Logit, simulate
+    from bayeslaw.simulation.logit import Logit
+    from bayeslaw.simulation.simulator import simulate
 
     processes = {
         "simulated-streaming": Logit(a=1.9, e=-0.2, beta=-0.3, accuracy=0.42),

@@ -13,7 +13,9 @@ from bayeslaw.core.spec import EFFECTS
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.simulation.processes import Chances, Logit, Memory, Process, validate
+from bayeslaw.simulation.logit import Logit, LogitChances
+from bayeslaw.simulation.memory import Memory
+from bayeslaw.simulation.processes import Process, validate
 from bayeslaw.study import Study
 
 
@@ -68,7 +70,7 @@ class Piloted(Logit):
         centres = np.where(fit.form.mask[[1, 2, 4]], fit.sample.centres, np.nan)
         return cls(a, beta, e, delta, c, 0.5, scales["video"], scales["question"], tuple(centres))  # type: ignore[arg-type]
 
-    def chances(self, sample: Sample) -> Chances:
+    def chances(self, sample: Sample) -> LogitChances:
         pilot, varies = np.array(self.centres), sample.form.mask[[1, 2, 4]]
         middle = np.where(varies & ~np.isnan(pilot), pilot, sample.centres)
         # A term that the design lacks is held at the design's one value, or else at the pilot's centre.

@@ -24,7 +24,8 @@ from bayeslaw.errors import BayeslawError, InputError, NotEstimableError
 from bayeslaw.planning.candidates import Budgets
 from bayeslaw.planning.pool import Pool
 from bayeslaw.simulation import designs
-from bayeslaw.simulation.processes import Process, Simulator
+from bayeslaw.simulation.processes import Process
+from bayeslaw.simulation.simulator import Simulator
 
 MOST_ROWS = 400_000  # of the videos that stand for the rest
 _ENOUGH_ROWS = 50_000

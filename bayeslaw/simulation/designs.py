@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayeslaw.core.arguments import positive
 from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError
 from bayeslaw.reading.annotations import read_annotations
@@ -14,21 +15,24 @@ from bayeslaw.reading.read import read
 
 RIVER_BUDGETS = (0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
 _RIVER_TIERS = {"short": (15, 30), "medium": (30, 60), "long": (300, 900), "very long": (1800, 3600)}
+_SHAPE_SEED = 0  # a built-in design is a constant, whatever the seed of its answers
 _COLUMNS = ["video", "question", "tier", "distance", "length"]
 
 
 def grid(items: pd.DataFrame, budgets: Sequence[float]) -> pd.DataFrame:
-    """Ask every item at every budget. Budgets above 1 are frame counts."""
-    if not len(budgets) or min(budgets) <= 0:
-        raise InputError(f"budgets are {list(budgets)}; they take positive fractions or frame counts")
+    """Ask every item at every budget. Budgets above 1 are counts: of frames, or in the items' own unit."""
+    budgets = positive(budgets, "budgets")
     rows = _complete(items)[_COLUMNS].drop_duplicates()
-    rows = rows.merge(pd.DataFrame({"budget": np.unique(np.asarray(budgets, dtype=float))}), how="cross")
-    return rows.assign(unit="frames" if max(budgets) > 1 else "fraction", trials=1)
+    rows = rows.merge(pd.DataFrame({"budget": np.unique(budgets)}), how="cross")
+    own = items["unit"].iloc[0] if "unit" in items else "fraction"
+    if own in ("fraction", "frames"):
+        return rows.assign(unit="frames" if max(budgets) > 1 else "fraction", trials=1)
+    return rows.assign(unit=own, trials=1)
 
 
 def river(videos: int = 91) -> pd.DataFrame:
     """Shaped like RIVER: about four questions a video, each at four distances and 13 budgets."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(_SHAPE_SEED)
     questions = _questions(1 + rng.poisson(3.1, videos), _log_uniform(rng, 3600, 8400, videos))
     tiers = [
         questions.assign(tier=tier, distance=rng.uniform(*span, len(questions)).round(1))
@@ -39,7 +43,7 @@ def river(videos: int = 91) -> pd.DataFrame:
 
 def mlvu(videos: int = 150) -> pd.DataFrame:
     """Shaped like MLVU: most videos have one question and a few have many; D is the video's length."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(_SHAPE_SEED)
     counts = np.where(rng.random(videos) < 0.7, 1, 1 + rng.geometric(0.3, videos))
     lengths = np.exp(rng.normal(np.log(550), 0.7, videos)).clip(180, 7200).round()
     return grid(_questions(counts, lengths), (16, 32, 64, 128))
@@ -48,7 +52,7 @@ def mlvu(videos: int = 150) -> pd.DataFrame:
 def lvomnibench(videos: int = 50) -> pd.DataFrame:
     """The size of the paper's LVOmniBench study: 60 questions at five budgets; D is the video's length."""
     counts = 1 + (np.arange(videos) % 5 == 0)
-    lengths = _log_uniform(np.random.default_rng(0), 600, 5400, videos)
+    lengths = _log_uniform(np.random.default_rng(_SHAPE_SEED), 600, 5400, videos)
     return grid(_questions(counts, lengths), (0.05, 0.1, 0.2, 0.5, 1.0))
 
 
@@ -59,6 +63,8 @@ def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = No
     """A built-in design by name, a file of annotations or results, or a table of items."""
     if isinstance(source, pd.DataFrame):
         rows = _complete(source)
+    elif not isinstance(source, str | Path):
+        raise InputError(f"design is a {type(source).__name__}; it takes a name, a file or a table")
     elif str(source) in BUILT_IN:
         rows = BUILT_IN[str(source)]()
     elif Path(source).exists():
@@ -80,6 +86,8 @@ def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = No
 def _complete(items: pd.DataFrame) -> pd.DataFrame:
     if missing := [name for name in ("video", "question") if name not in items]:
         raise InputError(f"a design needs a {missing[0]} column; this one has: {', '.join(map(str, items))}")
+    if items.empty:
+        raise InputError("the design has no rows")
     defaults: dict[str, Any] = {"tier": "", "distance": np.nan, "length": np.nan}
     items = items.assign(**{name: value for name, value in defaults.items() if name not in items})
     return items.astype(

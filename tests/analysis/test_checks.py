@@ -16,7 +16,7 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import prepare
 from bayeslaw.fits.fit import Fit
 from bayeslaw.simulation import designs
-from bayeslaw.simulation.processes import Simulator
+from bayeslaw.simulation.simulator import Simulator
 
 OF_POSTERIOR = {"convergence", "parameter mixing", "predictive, these videos", "predictive, new videos"}
 OF_POSTERIOR |= {"prior predictive", "prior sensitivity"}

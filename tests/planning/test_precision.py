@@ -9,7 +9,7 @@ from bayeslaw.core.pooled import logistic
 from bayeslaw.design.sample import prepare
 from bayeslaw.planning.assumptions import Piloted
 from bayeslaw.simulation import designs
-from bayeslaw.simulation.processes import Simulator
+from bayeslaw.simulation.simulator import Simulator
 
 THREE = (0.03, 0.15, 0.9)
 WITHIN = 0.15

@@ -51,3 +51,44 @@ def test_an_unknown_design_lists_the_known_ones():
 def test_a_process_that_makes_no_sense_is_refused(process, cause):
     with pytest.raises(bl.BayeslawError, match=cause):
         bl.simulate({"m": process}, "lvomnibench")
+
+
+def test_a_bend_makes_accuracy_rise_and_fall_about_the_stated_law():
+    process = bl.Logit(c=1.0, a=0.2, beta=-0.3, e=0, bend=-1.5)
+    simulation = bl.simulate({"m": process}, designs.mlvu(8000), budgets=(8, 16, 32, 256))
+    np.testing.assert_allclose(simulation.truth.loc["m"], [1.0, 0.2, -0.3, 0, 0], atol=1e-7)
+    rows = simulation.results.table
+    assert rows.groupby("budget")["correct"].mean().idxmax() == 32
+    b = np.log10(rows["budget"])
+    x = np.column_stack([np.ones(len(b)), b, np.log10(rows["length"]), b**2])
+    groups = {"groups": rows["video"].factorize()[0]}
+    fit = sm.GLM(rows["correct"].to_numpy(), x, sm.families.Binomial()).fit(
+        cov_type="cluster", cov_kwds=groups
+    )
+    assert fit.params[-1] == pytest.approx(-1.5, abs=3.5 * fit.bse[-1])
+
+
+def test_a_named_unit_survives_new_budgets():
+    design = designs.mlvu(10).assign(unit="tokens")
+    assert set(bl.simulate(design=design, budgets=(256, 1024)).results.table["unit"]) == {"tokens"}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"configs": bl.Logit()}, "names with their processes"),
+        ({"configs": {}}, "names with their processes"),
+        ({"configs": {"A": None}}, "not a bayeslaw.Logit"),
+        ({"configs": {"A": bl.Logit(c=1, accuracy=0.7)}}, "give one"),
+        ({"configs": {"A": bl.Logit(sd_video=(-1, 0, 0, 0))}}, "negative"),
+        ({"configs": {"A": bl.Logit(), "B": bl.NearCopy("A", "half")}}, "changed is"),
+        ({"shared": 1.5}, "shared is"),
+        ({"seed": -1}, "seed is"),
+        ({"budgets": ["many"]}, "budgets is"),
+        ({"design": 20}, "design is a int"),
+        ({"design": designs.mlvu(5).iloc[:0]}, "no rows"),
+    ],
+)
+def test_bad_arguments_are_refused(options, cause):
+    with pytest.raises(bl.InputError, match=cause):
+        bl.simulate(**{"design": "lvomnibench"} | options)

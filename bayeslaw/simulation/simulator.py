@@ -1,0 +1,138 @@
+"""Laying processes over a design, and drawing answers from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core.grouping import codes
+from bayeslaw.core.law import TERMS, Array
+from bayeslaw.core.pooled import logistic
+from bayeslaw.core.settings import Settings
+from bayeslaw.design.sample import Sample, prepare
+from bayeslaw.errors import InputError
+from bayeslaw.reading.results import COLUMNS, Results
+from bayeslaw.simulation import designs
+from bayeslaw.simulation.logit import Logit
+from bayeslaw.simulation.processes import Chances, NearCopy, Process, check_share, validate
+
+
+class Simulator:
+    """Processes laid over a design. Making one solves for the truth; drawing answers is then quick."""
+
+    def __init__(
+        self, design: pd.DataFrame, configs: Mapping[str, Process | NearCopy], terms: Sequence[str] = TERMS
+    ) -> None:
+        rows = design.sort_values(["video", "question", "distance", "tier", "budget"], ignore_index=True)
+        self.rows = rows.assign(config="", model="", strategy="", correct=rows["trials"] / 2, invalid=0)
+        self.configs = dict(configs)
+        self._video, self._question = codes(rows, "video"), codes(rows, "video", "question")
+        # Processes act on every row, and the truth is the law of those that the estimators keep.
+        self.sample = prepare(self.rows.assign(row=np.arange(len(rows))), terms)
+        whole = prepare(self.rows.assign(video="", question=""), paper_range=False)
+        self.chances: dict[str, Chances] = {}
+        self.expected: dict[str, Array] = {}
+        for name, given in self.configs.items():
+            if isinstance(given, NearCopy):
+                check_share(given.changed, "changed")
+                if given.process is not None:
+                    validate(given.process)
+                if given.of not in self.chances:
+                    raise InputError(f"{name} copies {given.of!r}, which must come before it")
+                own = given.process.chances(whole) if given.process else self.chances[given.of]
+                expected = given.changed * own.expected + (1 - given.changed) * self.expected[given.of]
+            else:
+                validate(given)
+                own = given.chances(whole)
+                expected = own.expected
+            self.chances[name], self.expected[name] = own, expected
+
+    def limit(self, config: str) -> Sample:
+        """The fitted rows with a million times their expected answers: what endless videos would show."""
+        rows = self.sample.rows
+        trials = rows["trials"] * 10**6
+        return replace(
+            self.sample, rows=rows.assign(trials=trials, correct=trials * self.expected[config][rows["row"]])
+        )
+
+    def truth(self, config: str) -> Array:
+        """The population law's five coefficients."""
+        limit = self.limit(config)
+        coefficients = logistic(limit.x, limit.correct, limit.trials)
+        return np.full(len(TERMS), np.nan) if coefficients is None else coefficients @ limit.to_law
+
+    def effects(self, rng: np.random.Generator) -> Array:
+        """Fresh unit effects for `Chances.given`: (video and question, rows, effects)."""
+        groups = (self._video, self._question)
+        return np.stack([rng.normal(size=(group.max() + 1, 4)).take(group, axis=0) for group in groups])
+
+    def answers(self, rng: np.random.Generator, shared: float = 0.5) -> dict[str, pd.DataFrame]:
+        """Each configuration's rows. `shared` is the correlation of their video and question effects."""
+        common, correct = self.effects(rng), {}
+        own: dict[str, Array] = {}
+        for name, given in self.configs.items():
+            fresh = np.sqrt(shared) * common + np.sqrt(1 - shared) * self.effects(rng)
+            own[name] = own[given.of] if isinstance(given, NearCopy) else fresh
+            p = self.chances[name].given(own[name])
+            correct[name] = rng.binomial(self.rows["trials"], p)
+            if isinstance(given, NearCopy):
+                anew = (rng.random(self._question.max() + 1) < given.changed)[self._question]
+                correct[name] = np.where(anew, correct[name], correct[given.of])
+        tables = {}
+        for name, values in correct.items():
+            model, _, strategy = name.partition("/")
+            named = self.rows.assign(config=name, model=model, strategy=strategy, correct=values)
+            tables[name] = named[list(COLUMNS)].astype(COLUMNS)
+        return tables
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """Simulated `results`, and the `truth`: each configuration's population c, a, β, e and δ."""
+
+    results: Results
+    truth: pd.DataFrame
+
+
+def simulate(
+    configs: Mapping[str, Process | NearCopy] | None = None,
+    design: str | Path | pd.DataFrame | Results = "river",
+    *,
+    budgets: Sequence[float] | None = None,
+    seed: int = 0,
+    shared: float = 0.5,
+) -> Simulation:
+    """Simulate answers whose population law is known.
+
+    Args:
+        configs: Each configuration's name and process: `Logit`, `Memory` or `NearCopy`. The default is one
+            `Logit()`.
+        design: "river", "mlvu" or "lvomnibench"; a file of annotations; or a table, or results, whose
+            questions and budgets are reused.
+        budgets: Ask every item at these budgets instead.
+        seed: The same seed gives the same answers.
+        shared: The correlation of video and question effects between configurations, from 0 to 1.
+
+    Returns:
+        `results`, for `fit`, and `truth`, a table of each configuration's c, a, β, e and δ.
+
+    Example:
+        >>> simulation = bl.simulate({"A": bl.Logit(a=1.0), "B": bl.Memory()}, "mlvu", seed=1)
+        >>> simulation.results.configs
+        ['A', 'B']
+        >>> simulation.truth.loc["A", "a"].round(2).item()
+        1.0
+    """
+    configs = {"simulated": Logit()} if configs is None else configs
+    if not isinstance(configs, Mapping) or not configs or not all(isinstance(k, str) and k for k in configs):
+        raise InputError('configs takes names with their processes, such as {"A": bayeslaw.Logit()}')
+    check_share(shared, "shared")
+    rows = designs.load(design.table if isinstance(design, Results) else design, budgets)
+    simulator = Simulator(rows, configs)
+    # The seed's own stream, which no named stream shares: users' scripts rely on the answers that it gives.
+    tables = simulator.answers(np.random.default_rng(Settings(seed=seed).seed), shared)
+    table = pd.concat([tables[name] for name in sorted(tables)], ignore_index=True)
+    truth = pd.DataFrame([simulator.truth(name) for name in tables], index=list(tables), columns=TERMS)
+    return Simulation(Results(table, simulated=True), truth)
