@@ -21,8 +21,19 @@ def add_results(parser: argparse.ArgumentParser) -> None:
         metavar="RESULTS",
         help="tables, logs or folders; NAME=PATH names a configuration",
     )
-    add("--annotations", metavar="FILE", help="the benchmark's file of videos, lengths and times")
-    add("--column", action="append", default=[], metavar="OURS=THEIRS", help="such as video=clip_id")
+    add(
+        "--annotations",
+        action="append",
+        metavar="FILE",
+        help="a benchmark's file of videos, lengths and times",
+    )
+    add(
+        "--column",
+        action="append",
+        default=[],
+        metavar="OURS=THEIRS",
+        help="such as video=clip_id, or length=none",
+    )
     add(
         "--frames",
         action="append",

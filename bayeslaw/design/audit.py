@@ -160,7 +160,7 @@ def _lengths(config: str, rows: pd.DataFrame, item: np.ndarray) -> list[Finding]
     number = int((lengths.max() > SAME * lengths.min()).sum())
     message = (
         f"the length changes with the budget for {count(number, 'item')}; "
-        "if its column holds something else, such as running time, rename it"
+        "if its column holds something else, such as running time, give --column length=none"
     )
     return [Finding(config, "lengths", number, message, "warn")] if number else []
 

@@ -1,5 +1,6 @@
 """A benchmark's own list of questions, as one table."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -7,30 +8,47 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, items, scoring, sources
+from bayeslaw.reading import categorical, items, scoring, sources, times
 from bayeslaw.reading.formats import records
-from bayeslaw.reading.names import Names, missing, plain
+from bayeslaw.reading.names import TIMES, Names, missing, plain
 from bayeslaw.reading.raw import Raw, count
 from bayeslaw.reading.results import Finding
 from bayeslaw.reading.values import Numbers
 
 TEXTS = ("video", "question", "tier", "answer", "choices", items.WORDING)
-TIMES = ("distance", "length", "query_time")
 
 
 def read_annotations(path: Any, length: str = "video") -> pd.DataFrame:
-    """One row per item of RIVER, LongVideoBench, MLVU, LVBench or any table keyed by question or video.
+    """Read a benchmark's own list of questions.
 
-    `path` is a file, a folder or list of files in the benchmark's order, or a DataFrame. The columns are
-    `video`, `question`, `tier`, `answer`, `choices` and `wording` ("" when unknown), `distance`, `length` and
-    `query_time` (seconds, NaN when unknown), then those that group questions. Questions without ids are
-    numbered from 0. With ``length="seen"`` the length is the time of the question.
+    Args:
+        path: The file of RIVER, LongVideoBench, MLVU or LVBench, or any table keyed by question or video.
+            It may be a folder or a list of files in the benchmark's order, or a DataFrame.
+        length: `"video"`, or `"seen"` to take the time of the question as the video's length.
+
+    Returns:
+        One row per item. `video`, `question`, `tier`, `answer`, `choices` and `wording` are "" where unknown.
+        `distance`, `length` and `query_time` are seconds, or NaN. The columns that group questions follow.
+        Questions without ids are numbered from 0. Items whose evidence time is missing, or not before the
+        question, are left out with a warning.
+
+    Example:
+        >>> items = pd.DataFrame({"video": ["a"], "question": ["1"], "length": [600], "evidence_end": [420]})
+        >>> read_annotations(items)["distance"].tolist()
+        [180.0]
     """
-    items.check_length(length)
-    return load(path, Names(), length)[0]
+    times.check_length(length)
+    raw = Raw(load(path, Names())[0], "the annotations")
+    times.settle_distances(raw)
+    if length == "seen":
+        times.use_seen_length(raw)
+    for finding in raw.findings:
+        if finding.kind in ("no-evidence", "zero-distance"):
+            warnings.warn(finding.message, stacklevel=2)
+    return raw.frame.drop(columns="answer_end").reset_index(drop=True)
 
 
-def load(source: Any, names: Names, length: str = "video") -> tuple[pd.DataFrame, list[Finding]]:
+def load(source: Any, names: Names) -> tuple[pd.DataFrame, list[Finding]]:
     """The annotations, and what was odd about them."""
     raws = []
     for _, found in sources.flatten(source):
@@ -42,7 +60,7 @@ def load(source: Any, names: Names, length: str = "video") -> tuple[pd.DataFrame
         raise InputError(f"{source}: holds no annotations")
     tables: list[pd.DataFrame] = []
     for raw in raws:
-        tables.append(_table(raw, names, length, first=sum(map(len, tables))))
+        tables.append(_table(raw, names, first=sum(map(len, tables))))
     table = pd.concat(tables, ignore_index=True)
     table = table.fillna({name: "" for name in table if name not in TIMES})
     repeated = table.duplicated()
@@ -56,23 +74,29 @@ def _read_file(path: Path, names: Names) -> list[Raw]:
             tables = sources.read_tables(path, names)
             keyed = [raw for raw in tables if names.recognised(raw.frame.columns) & {"video", "question"}]
             return keyed or tables
-        found, word = records.find_records(path, records.load(path))
-    if all(isinstance(record.get("qa"), list) and "key" in record for record in found.values()):
-        rows = [row for record in found.values() for row in _lvbench(record)]
-        found, word = dict(enumerate(rows, 1)), "question"
-    return [records.from_records(path, found, word)]
+        lists = records.find_records(path, records.load(path))
+    tables = []
+    for found, word, _ in lists:
+        if all(isinstance(record.get("qa"), list) and "key" in record for record in found.values()):
+            found = {number: _lvbench(record) for number, record in found.items()}
+        tables.append(records.from_records(path, *records.unnest(found, word, names)))
+    return tables
 
 
-def _lvbench(video: dict[str, Any]) -> list[dict[str, Any]]:
-    """LVBench has a record per video, with its questions inside."""
+def _lvbench(video: dict[str, Any]) -> dict[str, Any]:
     minutes = records.inner(video, "video_info").get("duration_minutes")
-    shared = {"video_id": video["key"], "duration_minutes": minutes, "type": video.get("type")}
-    return [{**question, **shared} for question in video["qa"] if isinstance(question, dict)]
+    return {
+        "video_id": video["key"],
+        "duration_minutes": minutes,
+        "type": video.get("type"),
+        "qa": video["qa"],
+    }
 
 
-def _table(raw: Raw, names: Names, length: str, first: int) -> pd.DataFrame:
+def _table(raw: Raw, names: Names, first: int) -> pd.DataFrame:
     if raw.frame.empty:
         raise InputError(f"{raw.origin}: has headings but no rows")
+    raw.headings = list(raw.frame.columns)
     numbered = items.separate_wording(raw, names)
     numbers = Numbers(raw, names.apply(raw))
     if numbered:
@@ -84,9 +108,7 @@ def _table(raw: Raw, names: Names, length: str, first: int) -> pd.DataFrame:
     if "video" not in raw.frame and "question" not in raw.frame:
         raise InputError(missing(raw, "the question's or video's id", "question"))
     items.read_tier(raw)
-    items.read_times(raw, numbers)
-    if length == "seen":
-        items.use_seen_length(raw)
+    times.read_times(raw, numbers)
     frame, nothing = raw.frame, categorical.constant("", raw.frame.index)
     texts = {name: frame.get(name, nothing) for name in TEXTS}
     texts["answer"] = categorical.pairwise(
@@ -95,5 +117,7 @@ def _table(raw: Raw, names: Names, length: str, first: int) -> pd.DataFrame:
     for heading in [heading for heading in frame.columns if plain(heading) == "correct_choice"]:
         texts["answer"] = categorical.relabel(frame.pop(heading), scoring.letter_at)
     columns = {**texts, **items.groups(frame)}
+    if "benchmark" in frame:
+        columns["benchmark"] = frame["benchmark"]
     table = pd.DataFrame({name: column.astype("str") for name, column in columns.items()})
-    return pd.concat([table.iloc[:, :3], frame[list(TIMES)], table.iloc[:, 3:]], axis=1)
+    return pd.concat([table.iloc[:, :3], frame.reindex(columns=list(TIMES)), table.iloc[:, 3:]], axis=1)

@@ -33,17 +33,13 @@ def read_budgets(
     raw: Raw, numbers: Numbers, frames: float | None, unit: str | None
 ) -> dict[str, np.ndarray | pd.Series]:
     """The columns `budget`, `unit` and perhaps `setting`. `frames` and `unit` are the user's options."""
-    frame = raw.frame
-    if "budget" in frame or "frames" in frame:
-        budget, units = _from_columns(raw, numbers, unit)
-        if frames is not None:
-            other = (~categorical.among(units, ["frames"]) | (budget != frames)).sum()
-            message = (
-                f"has its own budget, which was used in place of the {count(int(frames), 'frame')} given"
-            )
-            raw.note("frames-ignored", other, message, "warn")
-    else:
-        budget, units = _recorded(raw, frames, unit), categorical.constant("frames", frame.index)
+    if "budget" not in raw.frame and "frames" not in raw.frame:
+        return {} if raw.run else _given(raw, frames, unit)  # a run's is settled with the rest of its sweep
+    budget, units = _from_columns(raw, numbers, unit)
+    if frames is not None and not raw.run:
+        other = (~categorical.among(units, ["frames"]) | (budget != frames)).sum()
+        message = f"has its own budget, which was used in place of the {count(int(frames), 'frame')} given"
+        raw.note("frames-ignored", other, message, "warn")
     return {"budget": budget, "unit": units, **_setting(raw, budget)}
 
 
@@ -106,24 +102,12 @@ def _setting(raw: Raw, budget: np.ndarray) -> dict[str, np.ndarray | pd.Series]:
     return {"setting_label": column}
 
 
-def _recorded(raw: Raw, given: float | None, unit: str | None) -> np.ndarray:
-    run, lengths = raw.run, raw.frame["length"].to_numpy()
-    if unit not in (None, "frames"):
+def _given(raw: Raw, frames: float | None, unit: str | None) -> dict[str, np.ndarray | pd.Series]:
+    if unit not in (None, "frames") and frames != 0:
         raise InputError(missing(raw, f"the budget in {unit}", "budget"))
-    if given is not None:
-        return np.full(len(lengths), given)
-    if run and run.fps:
-        if np.isnan(lengths).any():
-            raise InputError(
-                f"{raw.origin}: ran at {run.fps:g} fps, so its frame counts need the videos' lengths; "
-                "give --annotations FILE (annotations= in Python)"
-            )
-        raw.note("fps", len(lengths), f"frame counts are {run.fps:g} fps times each video's length")
-        return np.maximum(np.floor(run.fps * lengths), 1)
-    if run and run.frames:
-        return np.full(len(lengths), float(run.frames))
-    how = f"--frames N or --frames {raw.path or 'PATH'}=N (frames= in Python)"
-    if run:
-        raise InputError(f"{raw.origin}: the run's record has no frame count; give it with {how}")
-    lacking = missing(raw, "the budget or frames", "frames")
-    raise InputError(f"{lacking}, or give {how}{suggest_unit(raw.headings)}")
+    if frames is None:
+        how = f"--frames N or --frames {raw.path or 'PATH'}=N (frames= in Python)"
+        lacking = missing(raw, "the budget or frames", "frames")
+        raise InputError(f"{lacking}, or give {how}{suggest_unit(raw.headings)}")
+    units = categorical.constant(unit or "frames", raw.frame.index)
+    return {"budget": np.full(len(raw.frame), frames), "unit": units}

@@ -13,28 +13,33 @@ from bayeslaw.reading.results import Finding
 _ITEM = ("video", "question", "distance", "tier", "draw")
 
 
-def separate_capped(rows: pd.DataFrame, scope: np.ndarray) -> list[Finding]:
+def separate_capped(rows: pd.DataFrame, sweep: list[str]) -> list[Finding]:
     """Give such rows their `setting` or, where their order does not show it, a `draw` each.
 
-    `scope` numbers the sweeps: a configuration on one benchmark.
+    `sweep` names the columns that tell one sweep from another.
     """
     budget = rows["budget"].to_numpy()
+    candidates = ~categorical.among(rows["unit"], ["fraction"]) & ~categorical.blank(rows["question"])
+    if not candidates.any():
+        return []
     setting = rows["setting"].to_numpy().copy() if "setting" in rows else budget.copy()
-    open_ = (setting == budget) & ~categorical.blank(rows["question"])
-    open_ &= ~categorical.among(rows["unit"], ["fraction"])
-    item = categorical.sort_key([rows[name] for name in _ITEM])
+    candidates &= setting == budget
+    video, question = categorical.codes(rows["video"]), categorical.codes(rows["question"])
     turn, findings = np.zeros(len(rows), np.int64), []
-    for at in pd.Series(scope).groupby(scope).indices.values():
-        if not open_[at].all():
+    for found in rows.groupby(sweep).indices.values():
+        at = np.asarray(found)
+        seen, top = pd.Series(budget[at]), at[budget[at].argmax()]
+        grid = seen[(video[at] == video[top]) & (question[at] == question[top])]
+        # Budgets that are all on the grid show no cap: there, a second row is a repeat.
+        if not candidates[at].all() or seen.isin(grid).all():
             continue
-        seen = pd.Series(budget[at])
-        groups = seen.groupby(item[at])
+        item = categorical.sort_key([rows[name].iloc[at] for name in _ITEM])
+        groups = seen.groupby(item)
         most, place = groups.transform("max").to_numpy(), groups.cumcount().to_numpy()
         size = groups.transform("size").to_numpy()
         fullest = np.lexsort((size, most))[-1]
-        caps = seen[item[at] == item[at][fullest]].to_numpy()  # in the file's order
+        caps = seen[item == item[fullest]].to_numpy()  # in the file's order
         below = seen[seen < most]
-        # Budgets that are all on the grid show no cap: there, a second row is a repeat.
         if len(set(caps)) < len(caps) or below.empty or not below.isin(caps).all() or seen.isin(caps).all():
             continue
         config, listed = rows["config"].iloc[at[0]], some((f"{cap:g}" for cap in np.sort(caps)), 8)
@@ -46,7 +51,7 @@ def separate_capped(rows: pd.DataFrame, scope: np.ndarray) -> list[Finding]:
             )
             findings.append(Finding(config, "caps", short, message))
             continue
-        again = seen.groupby([item[at], seen]).cumcount().to_numpy()
+        again = seen.groupby([item, seen]).cumcount().to_numpy()
         runs = len(caps) - np.searchsorted(np.sort(caps), most)
         turn[at] = np.where((seen == most) & (again < runs), again, 0)
         if short := int(np.count_nonzero(turn[at])):

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
@@ -153,3 +154,22 @@ def order(key: np.ndarray) -> np.ndarray:
     packed &= (1 << bits) - 1
     # Bits that made room are settled by a merge sort, which is quick on what is nearly in order.
     return packed.take(np.argsort(key.take(packed), kind="stable")) if lost else packed
+
+
+def changes(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Entry i says whether rows i and i + 1, in this order, differ."""
+    ordered = values.take(order)
+    return ordered[1:] != ordered[:-1]
+
+
+def respell(column: pd.Series) -> pd.Series:
+    """Give labels that differ only as typing makes them ("Short", "short.") their commonest spelling."""
+    texts = labels(column)
+    folded = {
+        label: unicodedata.normalize("NFKC", label).casefold().removesuffix(".") or label for label in texts
+    }
+    if len(set(folded.values())) == len(texts):
+        return column
+    counts = np.bincount(codes(column), minlength=len(texts))
+    commonest = {folded[label]: label for _, label in sorted(zip(counts, texts, strict=True))}
+    return relabel(column, lambda label: commonest[folded[label]])

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from bayeslaw.reading import categorical
 from bayeslaw.reading.formats.lvomnibench import FINAL
+from bayeslaw.reading.raw import Run
 from bayeslaw.reading.tidy import Part, joined
 
 _BUDGET = re.compile(
@@ -20,7 +21,7 @@ def name_parts(parts: list[Part]) -> None:
     _name_after_runs(parts)
     _apply_given([part for part in parts if part.name])
     _name_after_files([part for part in parts if categorical.labels(part.rows["model"]) == [""]])
-    _separate_tasks([part for part in parts if part.raw.run])
+    _separate_benchmarks([(part, part.raw.run) for part in parts if part.raw.run])
     for part in parts:
         part.rows["config"] = categorical.pairwise(part.rows["model"], part.rows["strategy"], joined).array
 
@@ -57,14 +58,20 @@ def _apply_given(parts: list[Part]) -> None:
             _set(part, "model", part.name)
 
 
-def _separate_tasks(parts: list[Part]) -> None:
-    tasks = defaultdict(set)
-    for part in parts:
-        tasks[part.rows["model"].iloc[0]].add(part.raw.run and part.raw.run.task)
-    for part in parts:
-        if part.raw.run and len(tasks[part.rows["model"].iloc[0]]) > 1:
-            task = categorical.constant(part.raw.run.task, part.rows.index)
-            part.rows["strategy"] = categorical.pairwise(part.rows["strategy"], task, joined).array
+def _separate_benchmarks(runs: list[tuple[Part, Run]]) -> None:
+    """Several benchmarks are a column. One benchmark put in several ways is a configuration for each."""
+    several = len({run.benchmark for _, run in runs}) > 1
+    variants = defaultdict(set)
+    for part, run in runs:
+        if part.rows["budget"].any():
+            variants[part.rows["model"].iloc[0], run.benchmark].add(run.variant)
+    for part, run in runs:
+        if several and "benchmark" not in part.rows:
+            _set(part, "benchmark", run.benchmark)
+        if len(variants[part.rows["model"].iloc[0], run.benchmark]) > 1:
+            name = run.variant if several else f"{run.benchmark}_{run.variant}".rstrip("_")
+            variant = categorical.constant(name, part.rows.index)
+            part.rows["strategy"] = categorical.pairwise(part.rows["strategy"], variant, joined).array
 
 
 def _name_after_files(parts: list[Part]) -> None:

@@ -1,27 +1,44 @@
-"""What a row says about its question: ids, times and descriptions. Results and annotations share this."""
+"""What a row says about its question: its ids, tier and descriptions. Results and annotations share this."""
 
 import re
 
-import numpy as np
 import pandas as pd
 
-from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, scoring
+from bayeslaw.reading import categorical
 from bayeslaw.reading.names import SYNONYMS, Names, plain
 from bayeslaw.reading.raw import Raw, count, some
-from bayeslaw.reading.values import MISSING, Numbers
+from bayeslaw.reading.values import MISSING
 
-LENGTHS = ("video", "seen")
 WORDING = "wording"  # the column by which a question is found where its id is only a row number
+ASKED = "asked_in_words"  # the wording beside a true id, which shows if two questions share that id
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A")
-_NOT_DESCRIPTIONS = re.compile(r"frame_times|prompt|input|index|unnamed_\d+|wording")
+_NOT_DESCRIPTIONS = re.compile(r"frame_times|prompt|input|index|unnamed_\d+|wording|asked_in_words")
 _LONGEST_DESCRIPTION = 100
 _MOST_GROUPS = 50
 
 
-def check_length(length: str) -> None:
-    if length not in LENGTHS:
-        raise InputError(f"length must be 'video' or 'seen', not {length!r}")
+def is_wording(label: str) -> bool:
+    return label.count(" ") > 1 or label.endswith(("?", "？"))
+
+
+def prefer_ids(raw: Raw, names: Names) -> None:
+    """Let any id outrank a `question` column that holds the wording, since two questions may read alike."""
+    frame = raw.frame
+    meanings = {at: found[0] for at in frame.columns if (found := names.meaning(at))}
+    worded = [at for at in frame.columns if plain(at) == "question" and meanings.get(at) == "question"]
+    ids = [at for at, ours in meanings.items() if ours == "question" and at not in worded]
+    if len(worded) != 1 or not ids or "question" in names.given or not frame.columns.is_unique:
+        return
+    wordings = categorical.labels(frame[worded[0]])
+    if 2 * sum(map(is_wording, wordings)) <= len(wordings):
+        return
+    # An id that never recurs, although the table has several runs, only numbers the rows.
+    runs = [at for at, ours in meanings.items() if ours in ("budget", "frames", "model", "config")]
+    if all(frame[at].is_unique for at in ids) and any(frame[at].nunique() > 1 for at in runs):
+        recurring = frame.drop_duplicates([worded[0], *runs]).duplicated(worded[0], keep=False)
+        if recurring.mean() > 0.5:
+            return
+    raw.frame = frame.rename(columns={worded[0]: ASKED})
 
 
 def separate_wording(raw: Raw, names: Names) -> bool:
@@ -70,56 +87,6 @@ def read_tier(raw: Raw) -> None:
             tiers = categorical.relabel(raw.frame.pop(heading), lambda label: label.rpartition("@")[2])
             if "tier" not in raw.frame:
                 raw.frame["tier"] = tiers.array
-
-
-def read_times(raw: Raw, numbers: Numbers) -> None:
-    """Turn `distance`, `length` and `query_time` into seconds, with NaN where they are unknown."""
-    if "length" in raw.frame:
-        classes = {label.lower() for label in categorical.labels(raw.frame["length"])}
-        if classes != {""} and classes <= {"short", "medium", "long", ""}:  # Video-MME's `duration`
-            raw.frame = raw.frame.rename(columns={"length": "duration_class"})
-    asked = numbers("query_time", "time")
-    distance = numbers.positive("distance", "time")
-    if "answer_end" in raw.frame and (np.isnan(distance) & ~np.isnan(asked)).any():
-        _window_ends(raw)
-        # Rounded, or the same item would have two distances that differ in their last digit.
-        distance = np.where(np.isnan(distance), (asked - numbers("answer_end", "time")).round(6), distance)
-        cause = "query_time {} is not after answer_end, so the distance is not positive"
-        raw.refuse(distance <= 0, cause, raw.frame["query_time"])
-    length = numbers.positive("length", "time")
-    late = (asked > length).sum()
-    raw.note("late", late, f"{count(late, 'row')} asked after the video's end, and kept")
-    for name, values in {"distance": distance, "length": length, "query_time": asked}.items():
-        raw.frame[name] = pd.Series(values, raw.frame.index, copy=False)
-
-
-def _window_ends(raw: Raw) -> None:
-    """Replace a window [start, end] by its second number, from which RIVER measures its distances."""
-    column = raw.frame["answer_end"]
-    windows = {label: pair for label in categorical.labels(column) if len(pair := _window(label)) == 2}
-    backwards = categorical.among(
-        column, [label for label, (start, end) in windows.items() if start > end]
-    ).sum()
-    message = (
-        f"{count(backwards, 'row')} had the evidence's end before its start; the end was used as written"
-    )
-    raw.note("reversed", backwards, message)
-    ends = categorical.relabel(column, lambda label: repr(windows[label][1]) if label in windows else label)
-    raw.frame["answer_end"] = ends.array
-
-
-def _window(label: str) -> list[float]:
-    try:
-        return [float(end) for end in scoring.options(label)] if label.startswith("[") else []
-    except ValueError:
-        return []
-
-
-def use_seen_length(raw: Raw) -> None:
-    """Take the part of the video before the question as its length."""
-    asked = raw.frame["query_time"].to_numpy()
-    raw.refuse(~(asked > 0), "the length 'seen' needs a positive query_time, from the table or annotations")
-    raw.frame["length"] = asked
 
 
 def descriptions(frame: pd.DataFrame) -> dict[str, pd.Series]:

@@ -13,20 +13,22 @@ SYNONYMS = {
     "model": "model model_name model_id",
     "strategy": "strategy sampling_strategy sampling sampler frame_strategy",
     "benchmark": "benchmark",
-    "video": "video_id video vid video_name clip_id clip video_path video_file video_key",
-    "question": "question_id qid q_id question_uid sample_id item_id question uid id doc_id item",
+    "video": "video_id video vid video_name clip_id clip video_path video_file video_key video_uid",
+    "question": "question_id qid q_id question_uid sample_id item_id qa_id query_id question_idx question "
+    "uid id doc_id item",
     "unit": "unit",
     "budget": "budget frame_budget budget_fraction frame_fraction fraction frame_ratio",
     "frames": "frames num_frames n_frames frame_count max_frames max_frames_num max_num_frames frame_num "
-    "number_of_frames",
+    "num_frame max_frame_num num_segments number_of_frames",
     "setting": "setting frame_cap",
     "distance": "distance temporal_distance dist",
     "query_time": "query_time question_time",
-    "answer_end": "answer_end evidence_end answer_end_time time_reference",
+    "answer_end": "answer_end evidence_end answer_end_time evidence_end_time time_reference clue_intervals "
+    "evidence_window evidence_time evidence_timestamp needle_time evidence_start",
     "length": "length video_length video_duration duration",
     "tier": "tier distance_tier",
     "draw": "draw epoch repeat repetition rep seed",
-    "correct": "correct is_correct n_correct num_correct correctness hit score outcome",
+    "correct": "correct is_correct n_correct num_correct correctness hit score outcome qa_acc",
     "accuracy": "accuracy acc",
     "trials": "trials n_trials num_trials n total count n_questions num_questions questions answers",
     "invalid": "invalid",
@@ -38,7 +40,7 @@ SYNONYMS = {
     "simulated": "simulated",
 }
 _CAPS = ("max_frames", "max_frames_num", "max_num_frames")  # beside the frames seen, these are the setting
-TIMES = ("distance", "query_time", "answer_end", "length")
+TIMES = ("distance", "length", "query_time", "answer_end")
 SECONDS = {
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
     **dict.fromkeys(["min", "mins", "minute", "minutes"], 60.0),
@@ -115,15 +117,12 @@ class Names:
         best: dict[str, tuple[int, int, float]] = {}
         others: dict[int, str] = {}
         headings = list(raw.frame.columns)
-        raw.headings = raw.headings or headings
         for place, heading in enumerate(headings):
-            if not (found := self.meaning(heading)):
-                if plain(heading) and heading not in others.values():
+            if not (found := self.meaning(heading)) or found[0] in self.absent:
+                if not found and plain(heading) and heading not in others.values():
                     others[place] = heading
                 continue
             ours, rank, factor = found
-            if ours in self.absent:
-                continue
             if ours not in best or rank < best[ours][0]:
                 best[ours] = rank, place, factor
             elif rank == best[ours][0]:

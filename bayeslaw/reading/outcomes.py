@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from bayeslaw.errors import InputError
 from bayeslaw.reading import categorical, scoring
-from bayeslaw.reading.raw import Raw, count
+from bayeslaw.reading.names import missing
+from bayeslaw.reading.raw import NoAnswerError, Raw, count, quote
 from bayeslaw.reading.values import Numbers, number
 
 NEEDS_COUNTS = "has no count beside it; add a `trials` column with the number of answers"
@@ -36,25 +36,53 @@ def outcomes(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray]:
     )
     invalid = np.zeros(len(frame), np.int64)
     replies = "prediction" in frame and "answer" in frame
-    if "correct" in frame and not (replies and categorical.blank(frame["correct"]).all()):
-        correct = _whole(raw, numbers, "correct", 0, trials)
+    verdict = _verdicts(raw, numbers, trials, replies)
+    if verdict is not None:
+        correct = verdict
         if replies and "invalid" not in frame:
-            keys, _, unread = _options(frame)
-            invalid = unread & ~categorical.blank(keys) & (correct == 0)
+            keys, chosen, unread = _options(frame)
+            lettered = ~categorical.blank(keys)
+            invalid = unread & lettered & (correct == 0)
+            _note_contradictions(raw, lettered & ~unread & (trials == 1) & (_same(chosen, keys) != correct))
     elif replies:
         raw.refuse(trials > 1, "one prediction cannot stand for {} trials", frame.get("trials"))
         correct, invalid = _score(raw)
     elif "accuracy" in frame:
         correct = _from_accuracy(raw, numbers, trials)
     else:
-        raise InputError(
-            f"{raw.origin}: has predictions but no column for the right answer; "
-            "name it with --column answer=HEADING (columns= in Python), or give --annotations FILE"
-        )
+        lacking = missing(raw, "the right answer to its predictions", "answer")
+        raise NoAnswerError(f"{lacking}, or give --annotations FILE")
     if "invalid" in frame:
         invalid = _whole(raw, numbers, "invalid", 0, trials - correct)
     found = {"correct": correct, "trials": trials, "invalid": invalid}
     return {name: values.astype(np.int64, copy=False) for name, values in found.items()}
+
+
+def _verdicts(raw: Raw, numbers: Numbers, trials: np.ndarray, replies: bool) -> np.ndarray | None:
+    """The file's own scores, which outrank its replies. Some tools give each answer 0 or 100 percent."""
+    frame = raw.frame
+    name = "correct" if "correct" in frame else "accuracy"
+    if name not in frame or (replies and categorical.blank(frame[name]).all()):
+        return None
+    if "trials" not in frame:
+        values = {
+            label: number(label.removesuffix("%"), "count") for label in categorical.labels(frame[name])
+        }
+        if set(values.values()) <= {0, 100} or (name == "accuracy" and set(values.values()) <= {0, 1}):
+            return categorical.each(frame[name], lambda label: values[label] > 0, int)
+    return _whole(raw, numbers, "correct", 0, trials) if name == "correct" else None
+
+
+def _note_contradictions(raw: Raw, contradicts: np.ndarray) -> None:
+    if contradicts.any():
+        first = int(contradicts.argmax())
+        reply, answer = (quote(raw.frame[name].iloc[first]) for name in ("prediction", "answer"))
+        message = (
+            f"the score contradicts the reply in {count(contradicts.sum(), 'row')}, as in {raw.row_word} "
+            f"{raw.frame.index[first]}, where the reply is {reply} and the answer {answer}; the scores were "
+            "kept, and --column correct=none scores the replies afresh"
+        )
+        raw.note("contradicted", contradicts.sum(), message, "warn")
 
 
 def _whole(raw: Raw, numbers: Numbers, name: str, least: int, most: np.ndarray | int) -> np.ndarray:

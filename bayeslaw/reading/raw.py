@@ -17,14 +17,39 @@ class NotResultsError(InputError):
     """A sound file that holds something else. The search of a folder passes over it."""
 
 
+class NotScoredError(NotResultsError):
+    """Replies to a task that has no right or wrong. Passing over them is reported, with the reason."""
+
+
+class NoAnswerError(InputError):
+    """Replies without the right answers. Only one of several tables in a file is passed over for this."""
+
+
+class UnmatchedError(InputError):
+    """Annotations that match none of a table's rows, and so may be another benchmark's."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a run chose its frames."""
+
+    frames: float | None = None  # their count or, with a rate, their cap
+    rate: float | None = None  # frames a second
+    used: tuple[str, ...] = ()  # the arguments that said so; none if these are defaults
+    ignored: dict[str, str] = field(default_factory=dict)  # those that look like a budget, and did nothing
+    note: str = ""
+
+
 @dataclass(frozen=True)
 class Run:
     """What a harness recorded about one run."""
 
     model: str = ""
-    task: str = ""
-    frames: float | None = None
-    fps: float | None = None
+    benchmark: str = ""
+    subtask: str = ""
+    variant: str = ""  # the same questions put in another way, as with subtitles
+    sampling: Sampling = field(default_factory=Sampling)
+    arguments: dict[str, str] = field(default_factory=dict)  # of which `unit=` may name one
     settings: dict[str, str] = field(default_factory=dict)  # what should stay the same across a sweep
     prompts: dict[str, int] = field(default_factory=dict)  # a hash for each question
 
@@ -36,7 +61,7 @@ class Raw:
     frame: pd.DataFrame
     origin: str
     path: Path | None = None
-    sheet: str = ""  # set only where a workbook has several tables
+    sheet: str = ""  # set only where a file has several tables
     row_word: str = "row"
     semicolons: bool = False  # a sign that "1.234" may be a thousand
     run: Run | None = None
@@ -51,14 +76,20 @@ class Raw:
         if rows:
             self.findings.append(Finding("", kind, int(rows), f"{self.origin}: {message}", level))
 
-    def refuse(self, bad: np.ndarray, cause: str, shown: pd.Series | None = None) -> None:
+    def refuse(
+        self,
+        bad: np.ndarray,
+        cause: str,
+        shown: pd.Series | None = None,
+        error: type[InputError] = InputError,
+    ) -> None:
         """Raise if any row is bad. `{}` in the cause stands for the first such row's value in `shown`."""
         if bad.any():
             if shown is not None:
                 cause = cause.replace("{}", quote(shown.iloc[int(bad.argmax())]))
             numbers = self.frame.index[bad].unique()
             word = f"{self.row_word}s" if len(numbers) > 1 else self.row_word
-            raise InputError(f"{self.origin}, {word} {some(numbers)}: {cause}")
+            raise error(f"{self.origin}, {word} {some(numbers)}: {cause}")
 
     def drop(self, unwanted: np.ndarray) -> None:
         if unwanted.any():

@@ -1,9 +1,9 @@
 """Reading results from wherever they are."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,17 @@ from typing import Any
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, items, sources
+from bayeslaw.reading import categorical, sources, times
 from bayeslaw.reading.annotations import load
 from bayeslaw.reading.budgets import unit_name
 from bayeslaw.reading.configs import name_parts
-from bayeslaw.reading.join import join
+from bayeslaw.reading.join import Joiner
 from bayeslaw.reading.merge import merge
 from bayeslaw.reading.names import Names, plain
-from bayeslaw.reading.raw import NotResultsError, Raw, count, some
+from bayeslaw.reading.raw import NoAnswerError, NotResultsError, NotScoredError, Raw, count, some
 from bayeslaw.reading.results import Finding, Results
 from bayeslaw.reading.runs import compare_runs
+from bayeslaw.reading.sampling import settle_budgets
 from bayeslaw.reading.tidy import Part, tidy
 
 type Source = str | os.PathLike[str] | pd.DataFrame | Results | Mapping[str, Source] | Iterable[Source]
@@ -60,7 +61,7 @@ def read(
         0   mine  tokens    64.0        0
         1   mine  tokens   256.0        1
     """
-    items.check_length(length)
+    times.check_length(length)
     if unit is not None and not (isinstance(unit, str) and plain(unit)):
         raise InputError(f"unit is {unit!r}; it takes a name such as 'tokens'")
     options = (columns or None, annotations, frames, unit)
@@ -78,9 +79,10 @@ def read(
     parts = sorted((part for part in reader.parts if len(part.rows)), key=lambda part: part.raw.origin)
     if not parts:
         raise InputError(f"{reader.parts[0].raw.origin}: the harness skipped or failed on every row")
+    settle_budgets(parts, reader.frames.get(None), reader.names.unit)
     name_parts(parts)
     compared = compare_runs(parts)
-    table, merged = merge(parts)
+    table, merged = merge(parts, "length" in reader.names.given)
     earlier = [finding for at in (source, *more) if isinstance(at, Results) for finding in at.findings]
     table, blind, baselines = _split_blind(table)
     # Results that are read again would say some things twice.
@@ -116,16 +118,14 @@ class _Reader:
         self, names: Names, annotations: Source | None, frames: int | Mapping[Any, int] | None, length: str
     ) -> None:
         self.names, self.length = names, length
-        self.join: Callable[[Raw], None] | None = None
+        self.join: Joiner | None = None
         self.noted: list[Finding] = []
+        given = [at for _, at in sources.flatten([] if annotations is None else annotations)]
         if annotations is not None:
             known, self.noted = load(annotations, names)
-            self.join = partial(join, known=known)
-        paths = [
-            at
-            for _, at in sources.flatten([] if annotations is None else annotations)
-            if isinstance(at, Path)
-        ]
+            apart = [load(at, names)[0] for at in given] if len(given) > 1 else []
+            self.join = Joiner([known, *apart])
+        paths = [at for at in given if isinstance(at, Path)]
         self.annotation_files = {_real(file) for path in paths for file in sources.files(path)}
         self.parts: list[Part] = []
         self.passed_over: list[str] = []
@@ -156,7 +156,7 @@ class _Reader:
                 if _real(path) not in self.annotation_files:
                     self._add_file(name, path)
             except NotResultsError as error:
-                self.passed_over.append(str(path))
+                self._pass_over(str(path), error)
                 causes.append(f" ({error})")
         if not any((name, _real(path)) in self.seen for path in files):
             raise InputError(f"{folder}: holds no results that bayeslaw can read{''.join(causes[:1])}")
@@ -168,40 +168,71 @@ class _Reader:
         for raw in sources.read_results(path, self.names):
             try:
                 parts.append(self._tidy(raw, name))
-            except NotResultsError as error:
+            except (NotResultsError, NoAnswerError) as error:
                 refused[raw.origin] = error
         if not parts:
             if refused:
                 raise next(iter(refused.values()))
             return
-        if len(parts) == 1:
+        if path.suffix.lower() in sources.JSON:
+            _join_lists(parts)
+        elif len(parts) == 1:
             parts[0].raw.sheet = ""
         self.parts += parts
-        self.passed_over += refused
+        for origin, cause in refused.items():
+            self._pass_over(origin, cause)
         self.seen.add((name, _real(path)))
+
+    def _pass_over(self, origin: str, error: InputError) -> None:
+        if isinstance(error, NotScoredError | NoAnswerError):
+            self.noted.append(Finding("", "unscored", 0, f"passed over {error}", "warn"))
+        else:
+            self.passed_over.append(origin)
 
     def _tidy(self, raw: Raw, name: str) -> Part:
         places = [_real(at) for at in (raw.path, *raw.path.absolute().parents)] if raw.path else []
         self.unused_frames -= set(places)
-        frames = next((self.frames[at] for at in (*places, None) if at in self.frames), None)
+        own = next((self.frames[at] for at in places if at in self.frames), None)
+        frames = self.frames.get(None) if own is None else own
         part = tidy(raw, self.names, join=self.join, frames=frames, length=self.length)
-        part.name = name
+        part.name, part.frames = name, own
         return part
 
     def check_options_used(self) -> None:
         self.names.check_used()
+        if self.join:
+            self.join.check()
         if self.unused_frames:
             raise InputError(f"frames: no results were read from {some(sorted(self.unused_frames))}")
 
     def findings(self) -> list[Finding]:
-        found = list(self.noted)
+        alike = defaultdict(list)  # a sweep's files often have the same thing to say
         for part in sorted(self.parts, key=lambda part: part.raw.origin):
             configs = categorical.labels(part.rows["config"]) if "config" in part.rows else []
-            found += [replace(at, config=configs[0] if len(configs) == 1 else "") for at in part.raw.findings]
+            for at in part.raw.findings:
+                text = at.message.removeprefix(f"{part.raw.origin}: ")
+                alike[replace(at, config=configs[0] if len(configs) == 1 else "", message=text)].append(
+                    part.raw.origin
+                )
+        found = list(self.noted)
+        for at, origins in alike.items():
+            where = f"{some(origins, 1)}, each" if len(origins) > 1 else origins[0]
+            found.append(replace(at, rows=at.rows * len(origins), message=f"{where}: {at.message}"))
         if others := sorted(set(self.passed_over)):
             message = f"passed over what holds no results: {some(others, 5)}"
             found.append(Finding("", "other-files", 0, message))
         return found
+
+
+def _join_lists(parts: list[Part]) -> None:
+    """A file's lists are sections of one run, unless they hold the same questions, as several runs would."""
+    parts = [part for part in parts if part.raw.sheet and len(part.rows)]
+    asked = [set(zip(part.rows["video"], part.rows["question"], strict=True)) for part in parts]
+    if len(set().union(*asked)) == sum(map(len, asked)):
+        for part in parts:
+            if "section" not in part.rows:
+                part.rows["section"] = categorical.constant(part.raw.sheet, part.rows.index).array
+            part.raw.sheet = ""
 
 
 def _real(path: str | os.PathLike[str]) -> Path:

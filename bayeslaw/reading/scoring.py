@@ -6,6 +6,7 @@ import math
 import re
 import string
 from functools import lru_cache
+from typing import Any
 
 # In "A man walks" and "I think" the capital is a word, not an option.
 _LETTER = r"(?:(?![AI] (?!(?:because|since|as|is|or|and)\b)[a-z]|I['’])([A-J])(?![\w-])|([a-j])(?=[.)\]]|$))"
@@ -17,8 +18,11 @@ _DECLARED = re.compile(
 _LEADING = re.compile(rf"[\"'(\[]{{0,3}}(?!i\.e\.|e\.g\.){_LETTER}")
 _BRACKETED = re.compile(r"\(([A-Ja-j])\)")
 _ANOTHER = re.compile(r"[)\]]?\s?(?:,|/|or|and|, or|, and)\s?\(?[A-J](?:[.,)]|$)")
+_PREAMBLE = re.compile(r"</think>|\bassistant\s?[:\n]", re.IGNORECASE)
+_OWN_LINE = re.compile(r"^[ \t]*\(?([A-J])(?:[.):](?: .*)?)?[ \t\r]*$", re.MULTILINE)
 _ERROR = re.compile(
-    r"failed to obtain answer|\W{0,2}(?:\w*error|\w*exception)\]?(?::| (?:in|loading|processing|while)\b)"
+    r"failed to obtain answer|\[lmms_eval_request_failed|api error$"
+    r"|\W{0,2}(?:\w*error|\w*exception)\]?(?::| (?:in|loading|processing|while)\b)"
     r"|traceback \(most recent|video \S.{0,300} can ?not (?:be )?load"
     r"|(?:failed|unable) to (?:load|read|decode) (?:the )?video|cuda out of memory",
     re.IGNORECASE,
@@ -34,7 +38,7 @@ def alone(text: str) -> str:
 @lru_cache(maxsize=1024)  # most replies are a few short strings
 def letter(reply: str) -> str:
     """The capital letter of the one option that a reply chooses, or "" if there is none."""
-    text = re.sub(r"[*`$]", "", reply.rpartition("</think>")[2]).strip()
+    text = re.sub(r"[*`$]", "", _PREAMBLE.split(reply)[-1]).strip()
     if bare := alone(text):
         return bare
     declared = list(_DECLARED.finditer(text))
@@ -44,6 +48,7 @@ def letter(reply: str) -> str:
         return "" if _ANOTHER.match(text, found.end()) else (found[1] or found[2]).upper()
     mentioned = {(found[1] or found[2]).upper() for found in declared}
     mentioned |= {option.upper() for option in _BRACKETED.findall(text)}
+    mentioned |= set(_OWN_LINE.findall(text))
     return mentioned.pop() if len(mentioned) == 1 else ""
 
 
@@ -57,8 +62,8 @@ def words(text: str) -> str:
     return " ".join(re.findall(r"-?\d+(?:\.\d+)?|\w+", text.casefold()))
 
 
-def options(cell: str) -> list[str]:
-    """The options in a cell that holds a list of them, as JSON or Python writes it, or {letter: option}."""
+def listed(cell: str) -> list[Any]:
+    """The values in a cell that holds a list or a dictionary, as JSON or Python writes it."""
     if not cell.startswith(("[", "{")):
         return []
     try:
@@ -69,9 +74,25 @@ def options(cell: str) -> list[str]:
             found = ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", cell[:10_000]))
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return []
-    if isinstance(found, dict):
-        found = list(found.values())
-    return ["" if option is None else str(option) for option in found] if isinstance(found, list) else []
+    return list(found.values()) if isinstance(found, dict) else found if isinstance(found, list) else []
+
+
+def options(cell: str) -> list[str]:
+    return ["" if option is None else str(option) for option in listed(cell)]
+
+
+def among_candidates(answer: str, candidates: list[Any]) -> bool:
+    """Video-MMMU's rule for an open question: a number to two decimals, or words within a candidate."""
+    for right in options(answer) or [answer]:
+        try:
+            if round(float(right.replace(",", "")), 2) in candidates:
+                return True
+        except ValueError:
+            word = right.strip().lower()
+            forms = [f" {word}", f"{word} "] if len(word) == 1 else [word]
+            if any(form in text for text in candidates if isinstance(text, str) for form in forms):
+                return True
+    return False
 
 
 def number_of_options(cell: str) -> float:

@@ -125,12 +125,18 @@ def _read_json(path: Path, names: Names) -> list[Raw]:
     if lmms_eval.is_summary(first):
         lmms_eval.check_summary(path, first)
         return []
-    found, word = records.find_records(path, values)
-    if lmms_eval.is_samples(found):
-        return [lmms_eval.read_samples(path, found, word, first)]
-    if lvomnibench.is_predictions(found):
-        return [lvomnibench.read_predictions(path, found, word)]
-    return [records.from_records(path, found, word)]
+    tables = []
+    for found, word, key in records.find_records(path, values):
+        if lmms_eval.is_samples(found):
+            raw = lmms_eval.read_samples(path, found, word, first, names)
+        elif lvomnibench.is_predictions(found):
+            raw = lvomnibench.read_predictions(path, found, word)
+        else:
+            raw = records.from_records(path, *records.unnest(found, word, names))
+        if key:
+            raw.origin, raw.sheet = f"{path}, list {key!r}", key
+        tables.append(raw)
+    return tables
 
 
 def from_frame(frame: pd.DataFrame, name: str) -> Raw:

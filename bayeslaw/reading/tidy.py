@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, items, scoring, wide
+from bayeslaw.reading import categorical, items, scoring, times, wide
 from bayeslaw.reading.budgets import read_budgets
 from bayeslaw.reading.names import Names, missing
 from bayeslaw.reading.outcomes import NEEDS_COUNTS, leave_out_failures, outcomes
@@ -25,15 +25,21 @@ class Part:
     raw: Raw
     name: str = ""  # given by the user
     simulated: bool = False
+    recorded: bool = True  # whether the table or its run's record has a budget
+    frames: float | None = None  # the count that the user gave for its path
 
 
 def tidy(
     raw: Raw, names: Names, *, join: Callable[[Raw], None] | None, frames: float | None, length: str
 ) -> Part:
     """Check one table. `join` adds annotations, and `frames` is the user's count for it."""
+    raw.headings = raw.headings or list(raw.frame.columns)
+    items.prefer_ids(raw, names)
     numbers = Numbers(raw, names.apply(raw))
-    if "budget" not in raw.frame and "frames" not in raw.frame:
-        wide.melt(raw)
+    if not {"budget", "frames"} & set(raw.frame) and not {"correct", "accuracy", "prediction"} & set(
+        names.given
+    ):
+        wide.melt(raw, names.unit)
     if not {"correct", "accuracy", "prediction"} & set(raw.frame):
         raise NotResultsError(missing(raw, "the outcome (correct, or prediction and answer)", "correct"))
     if not {"correct", "prediction", "trials", "question", "video"} & set(raw.frame):
@@ -47,11 +53,12 @@ def tidy(
         return Part(pd.DataFrame(), raw)
     items.check_ids(raw)
     items.read_tier(raw)
-    items.read_times(raw, numbers)
+    times.read_times(raw, numbers)
     if join:
         join(raw)
+    times.settle_distances(raw)
     if length == "seen":
-        items.use_seen_length(raw)
+        times.use_seen_length(raw)
     frame, nothing = raw.frame, categorical.constant("", raw.frame.index)
     rows = {
         **outcomes(raw, numbers),
@@ -62,11 +69,12 @@ def tidy(
         **{name: frame.get(name, nothing) for name in ("distance", "length", "tier", "draw")},
         **{name: numbers.with_points(column) for name, column in items.descriptions(frame).items()},
     }
-    if "benchmark" in frame:
-        rows["benchmark"] = frame["benchmark"]
+    rows |= {name: frame[name] for name in ("benchmark", items.ASKED) if name in frame}
     arrays = {name: getattr(column, "array", column) for name, column in rows.items()}
     simulated = "simulated" in frame and bool((numbers("simulated", "count") > 0).any())
-    return Part(pd.DataFrame(arrays, index=frame.index, copy=False), raw, simulated=simulated)
+    recorded = "budget" in frame or "frames" in frame or bool(raw.run and raw.run.sampling.used)
+    table = pd.DataFrame(arrays, index=frame.index, copy=False)
+    return Part(table, raw, simulated=simulated, recorded=recorded)
 
 
 def _ids(raw: Raw, nothing: pd.Series) -> dict[str, pd.Series]:

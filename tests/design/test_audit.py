@@ -67,8 +67,8 @@ def test_real_lmms_eval_logs(shared, annotated):
     assert found.accuracy["budget"].tolist() == [16, 24, 32]
     assert found.accuracy["accuracy"].round(3).tolist() == [0.623, 0.616, 0.609]
     assert ("log D" in found.overview.loc[0, "law"]) == annotated
-    assert not [finding for finding in found.findings if finding.level == "warn"]
+    assert {finding.kind for finding in found.findings if finding.level == "warn"} <= {"uneven budgets"}
 
 
-def test_a_running_time_named_duration_is_noticed():
-    assert kinds(sweep().assign(duration=sweep()["frames"] / 7))["lengths"].rows == 200
+def test_a_running_time_named_length_is_noticed():
+    assert kinds(sweep().assign(length=sweep()["frames"] / 7))["lengths"].rows == 200

@@ -115,7 +115,7 @@ def test_lvbench_has_questions_inside_videos(saved):
         "input": "Why so?\n(A) x\n(B) y\nPick.",
     }
     table = read(saved([logged], "1_samples_lvbench.jsonl"), annotations=notes, frames=8).table
-    assert table[["video", "question", "length"]].to_numpy().tolist() == [["k", "7", 90]]
+    assert table[["video", "question", "length", "distance"]].to_numpy().tolist() == [["k", "7", 90, 71]]
 
 
 def test_longvideobench_counts_options_from_zero(saved):
@@ -129,3 +129,13 @@ def test_mlvus_own_files_add_lengths_by_video(shared):
     sweep = pd.read_csv(shared / "mlvu-frame-sweep.csv", nrows=2000)
     joined = read(sweep.drop(columns="length"), annotations=shared / "mlvu-upstream" / "mlvu").table
     assert joined["length"].to_numpy() == pytest.approx(read(sweep).table["length"].to_numpy(), rel=0.01)
+
+
+def test_mlvus_dev_set_has_the_options_in_its_questions(saved):
+    notes = [
+        item | {"question": f"Who is it?\n(A) {item['candidates'][0]}\n(B) {item['candidates'][1]}\n"}
+        for item in MLVU
+    ]
+    score = {"question_id": notes[1]["question"], "pred_answer": "B", "answer": "B"}
+    logged = saved([{"doc_id": 0, "filtered_resps": "B", "mlvu_score": score}], "1_samples_mlvu_dev.jsonl")
+    assert read(logged, annotations=saved(notes), frames=8).table["video"].tolist() == ["b.mp4"]

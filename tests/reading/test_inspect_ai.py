@@ -13,14 +13,21 @@ def write(tmp_path):
     log = pytest.importorskip("inspect_ai.log")
     from inspect_ai.scorer import Score
 
-    def write(name, grades, frames=8, scorers=("choice",)):
+    def write(name, grades, frames=8, scorers=("choice",), arguments=None):
         samples = [
             log.EvalSample(
                 id=f"q{place // 2}",
                 epoch=place % 2 + 1,
                 input="Why?",
                 target="C",
-                metadata={"film": "v", "duration": 90, "question": "Why?", "answer": "C", "topic": "cats"},
+                metadata={
+                    "film": "v",
+                    "duration": 90,
+                    "question": "Why?",
+                    "answer": "C",
+                    "topic": "cats",
+                    "n_frames": 2700,
+                },
                 scores=dict.fromkeys(scorers, Score(value=grade)) if grade else None,
                 error=None if grade else log.EvalError(message="timeout", traceback="", traceback_ansi=""),
             )
@@ -29,7 +36,7 @@ def write(tmp_path):
         spec = log.EvalSpec(
             created="2025-01-01T00:00:00+00:00",
             task="quiz",
-            task_args={"num_frames": frames},
+            task_args=arguments or {"num_frames": frames},
             dataset=log.EvalDataset(samples=3),
             model="mockllm/m",
             config=log.EvalConfig(epochs=2),
@@ -74,3 +81,24 @@ def test_without_the_library_the_message_names_the_extra(tmp_path, monkeypatch):
     (tmp_path / "a.eval").write_bytes(b"PK")
     with pytest.raises(InputError, match=r"pip install .\.\[inspect\]"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unit", "expected"),
+    [
+        ({"max_frames": 8}, None, ["frames", 8]),
+        ({"fps": 0.5}, None, ["fps", 0.5]),
+        ({"tokens": 64}, "tokens", ["tokens", 64]),
+    ],
+)
+def test_the_tasks_argument_outranks_a_samples_total(write, arguments, unit, expected):
+    table = read(write("a.eval", ["C"], arguments=arguments), unit=unit).table
+    assert table.loc[0, ["unit", "budget"]].tolist() == expected
+
+
+@pytest.mark.parametrize("name", ["exact", "choice.exact"])
+def test_a_key_of_a_scorers_dictionary_can_be_named(write, name):
+    path = write("a.eval", [{"exact": 1, "polite": 0}, {"exact": "C", "polite": 0}])
+    with pytest.raises(InputError, match=r"choice\.exact, choice\.polite; choose"):
+        read(path)
+    assert read(path, columns={"correct": name}).table["correct"].tolist() == [2]

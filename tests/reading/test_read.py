@@ -46,7 +46,7 @@ def test_the_table_is_canonical():
         ({"frames": None}, "--frames N"),
         ({"distance": [1, np.inf, 2]}, "row 1: distance 'inf'"),
         ({"length": [1, None, 2]}, "row 1: has no length"),
-        ({"query_time": 5, "answer_end": [1, 5, 2]}, "row 1: query_time '5' is not after"),
+        ({"query_time": 5, "answer_end": [6, 5, 7]}, "rows 0, 1, 2: no distance is above 0"),
         ({"correct": [1, 0.5, 2]}, "rows 1, 2: correct '0.5' is neither right nor wrong"),
         ({"correct": [1, "maybe", 0]}, "row 1: correct 'maybe' is neither right nor wrong"),
         ({"correct": [1, None, 0]}, "row 1: correct is empty"),

@@ -13,6 +13,12 @@ from bayeslaw.reading.scoring import is_error, letter
         *("Option B", "I think it is (B).", "A man walks in, so the answer is B", "答案是B"),
         *("<think>Answer: A?</think><answer>B</answer>", r"$\boxed{B}$", '{"answer": "B"}'),
         *("Answer: A. No, the final answer is B", "B. Option A is wrong."),
+        *(
+            "(Video Time = 3s) Assistant: B. A pot.",
+            "ASSISTANT: B",
+            "It is red.\nB",
+            "It is red.\n**B. Red**",
+        ),
     ],
 )
 def test_a_choice_is_found(reply):
@@ -24,6 +30,7 @@ def test_a_choice_is_found(reply):
     [
         *("", "Cannot tell", "A man walks", "I don't know", "I'm not sure", "The answer is a dog"),
         *("A or B", "(A) or (B)", "Answer: A, B", "Between (A) and (C)", "e.g. a dog", "B-roll", "AB"),
+        "The options are:\nA. red\nB. blue",
     ],
 )
 def test_no_choice_is_made_up(reply):

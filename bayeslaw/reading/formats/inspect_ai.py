@@ -1,5 +1,6 @@
 """Logs of Inspect AI, read through its own library."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,13 @@ from bayeslaw.reading import limits
 from bayeslaw.reading.categorical import cell_text
 from bayeslaw.reading.formats import records
 from bayeslaw.reading.names import TIMES, Names, plain
-from bayeslaw.reading.raw import Raw, Run, count, some
+from bayeslaw.reading.raw import Raw, Run, Sampling, count, some
+from bayeslaw.reading.values import number
 
 # "C" is correct, not the third option. "N" is no answer and "P" partly right.
 _GRADES = {"C": "1", "I": "0", "N": "0", "P": "0"}
-_FROM_METADATA = {"video", "question", "budget", "frames", "strategy", "tier", *TIMES}
+_FROM_METADATA = {"video", "question", "budget", "frames", "strategy", "tier", "choices", "benchmark", *TIMES}
+_BUDGETS = {"budget", "frames"}
 _BULKY = {"messages", "events", "store", "attachments"}
 
 
@@ -27,25 +30,35 @@ def read_log(path: Path, names: Names) -> Raw:
     if not samples:
         raise InputError(f"{path}: holds no samples (its status is {log.status!r})")
     scorer = _scorer(path, samples, names)
-    shared = _usable({**(log.eval.metadata or {}), **log.eval.task_args}, names)
+    arguments = {key: value for key, value in log.eval.task_args.items() if value is not None}
+    # A sample's `num_frames` is often its video's own total, while the task's argument is the budget.
+    budget = {key: value for key, value in arguments.items() if names.recognised([key]) & _BUDGETS}
+    rate = number(cell_text(arguments.get("fps")), "frames")
+    timed = rate > 0 and not budget
+    shared = _usable({**(log.eval.metadata or {}), **arguments}, names)
     rows, partly = {}, 0
-    for number, sample in enumerate(samples, 1):
-        score = None if sample.error else (sample.scores or {}).get(scorer)
-        grade = cell_text(score.value) if score else ""
+    for place, sample in enumerate(samples, 1):
+        score, value = _scores(sample).get(scorer, (None, None))
+        grade = "" if sample.error else cell_text(value)
+        described = {**shared, **_usable(sample.metadata or {}, names)}
+        if budget or timed:
+            described = {key: at for key, at in described.items() if not _is_total(key, names)}
         partly += grade == "P"
-        rows[number] = {
-            **shared,
-            **_usable(sample.metadata or {}, names),
+        rows[place] = {
+            **described,
+            **budget,
             "item": sample.id,  # the last choice for a question's id
             "epoch": sample.epoch,
-            scorer if "correct" in names.given else "correct": _GRADES.get(grade, grade),
+            names.given.get("correct", "correct"): _GRADES.get(grade, grade),
             "invalid": int(grade == "N" or (grade == "I" and score is not None and score.answer == "")),
             "skipped": not grade,
         }
     raw = records.from_records(path, rows, "sample")
     settings = {key: cell_text(value) for key, value in log.eval.task_args.items() if not names.meaning(key)}
     prompts = {str(sample.id): hash(sample.input) for sample in samples if isinstance(sample.input, str)}
-    raw.run = Run(log.eval.model, log.eval.task, settings=settings, prompts=prompts)
+    sampling = Sampling(None, rate, ("fps",)) if timed else Sampling()
+    named = {plain(key): cell_text(value) for key, value in arguments.items()}
+    raw.run = Run(log.eval.model, log.eval.task, "", "", sampling, named, settings, prompts)
     raw.note("partial-credit", partly, f"{count(partly, 'row')} with partial credit counted as wrong", "warn")
     retried = len(log.samples) - len(samples)
     raw.note("repeats", retried, f"{count(retried, 'retried sample')} counted once, as last logged")
@@ -71,13 +84,31 @@ def _open(path: Path) -> Any:
         raise InputError(f"{path}: is not an Inspect log, or is damaged or cut off ({cause})") from None
 
 
+def _scores(sample: Any) -> dict[str, tuple[Any, Any]]:
+    """Each score and its value, by scorer. A dictionary's values go by "scorer.key"."""
+    found: dict[str, tuple[Any, Any]] = {}
+    for scorer, score in (sample.scores or {}).items():
+        if isinstance(score.value, Mapping):
+            found |= {f"{scorer}.{key}": (score, value) for key, value in score.value.items()}
+        else:
+            found[scorer] = score, score.value
+    return found
+
+
 def _scorer(path: Path, samples: list[Any], names: Names) -> str:
-    scorers = sorted({scorer for sample in samples for scorer in sample.scores or ()})
-    wanted = names.given.get("correct")
-    chosen = [scorer for scorer in scorers if wanted is None or plain(scorer) == plain(wanted)]
+    scorers = sorted({scorer for sample in samples for scorer in _scores(sample)})
+    wanted = plain(names.given.get("correct", ""))
+    chosen = [scorer for scorer in scorers if not wanted or plain(scorer) == wanted]
+    chosen = chosen or [scorer for scorer in scorers if wanted in map(plain, scorer.split("."))]
     if scorers and len(chosen) != 1:
         raise InputError(f"{path}: has the scorers {some(scorers, 8)}; choose with --column correct=SCORER")
     return chosen[0] if chosen else "correct"
+
+
+def _is_total(key: str, names: Names) -> bool:
+    """Whether metadata that looks like a budget gives way to the task's own argument."""
+    ours, rank, _ = names.meaning(key) or ("", 0, 1)
+    return ours in _BUDGETS and rank >= 0
 
 
 def _usable(values: dict[str, Any], names: Names) -> dict[str, Any]:

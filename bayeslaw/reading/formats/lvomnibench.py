@@ -27,7 +27,7 @@ def is_worker_copy(path: Path) -> bool:
 
 def read_predictions(path: Path, found: Records, word: str) -> Raw:
     raw = records.from_records(path, {number: _row(record) for number, record in found.items()}, word)
-    raw.run = Run(task="LVOmniBench")
+    raw.run = Run(benchmark="LVOmniBench")
     return raw
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,9 @@ import pandas as pd
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import limits
+from bayeslaw.reading.categorical import cell_text
 from bayeslaw.reading.formats.text import decode, read_utf8
+from bayeslaw.reading.names import Names
 from bayeslaw.reading.raw import NotResultsError, Raw, text_table
 
 Records = Mapping[int, dict[str, Any]]  # by line number, or by place in a list
@@ -24,6 +26,14 @@ def inner(value: Any, key: str) -> dict[str, Any]:
     """The object under a key, or an empty one if there is none."""
     found = value.get(key) if isinstance(value, dict) else None
     return found if isinstance(found, dict) else {}
+
+
+def first_text(record: Mapping[str, Any], keys: Sequence[str]) -> str:
+    """The value of the first of these keys that has one."""
+    for key in keys:
+        if key in record and (text := cell_text(record[key]).strip()):
+            return text
+    return ""
 
 
 def load(path: Path) -> dict[int, Any]:
@@ -47,22 +57,64 @@ def load(path: Path) -> dict[int, Any]:
     return values
 
 
-def find_records(path: Path, values: dict[int, Any]) -> tuple[Records, str]:
-    """The file's objects, and the word for their numbers: its lines, a list, or an object's one list."""
-    word = "line"
-    if len(values) == 1:
-        (value,) = values.values()
-        if isinstance(value, dict):
-            lists = [at for at in value.values() if at and isinstance(at, list) and isinstance(at[0], dict)]
-            value = lists[0] if len(lists) == 1 and "qa" not in value and "doc_id" not in value else value
-        if isinstance(value, list):
-            values, word = dict(enumerate(value, 1)), "record"
+def find_records(path: Path, values: dict[int, Any]) -> list[tuple[Records, str, str]]:
+    """The file's lists of objects: its lines, its one list, or every list in its one object.
+
+    Each comes with the word for its numbers, and with its key if the file has other lists.
+    """
+    if len(values) != 1:
+        return [(_objects(path, values, "line"), "line", "")]
+    (value,) = values.values()
+    lists = {"": value} if isinstance(value, list) else {}
+    if isinstance(value, dict) and not {"qa", "questions", "doc_id"} & value.keys():
+        lists = {key: at for key, at in value.items() if _is_table(at)}
+    if not lists:
+        return [(_objects(path, values, "line"), "line", "")]
+    several = isinstance(value, dict) and sum(at == [] or _is_table(at) for at in value.values()) > 1
+    return [
+        (_objects(path, dict(enumerate(rows, 1)), "record"), "record", key if several else "")
+        for key, rows in lists.items()
+    ]
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def unnest(found: Records, word: str, names: Names) -> tuple[Records, str]:
+    """Where each record is a video with a list of questions, or a question with a list of answers, those."""
+    first = next(iter(found.values()))
+    if names.recognised(first) & {"correct", "prediction"}:
+        return found, word
+    for record in found.values():
+        nested = [key for key, value in record.items() if _is_table(value)]
+        keys = [
+            key for key in nested if names.recognised(record[key][0]) & {"question", "correct", "prediction"}
+        ]
+        if keys:
+            break
+    else:
+        return found, word
+    rows = []
+    for record in found.values():
+        outer = {key: value for key, value in record.items() if key not in keys}
+        ids = [key for key in outer if names.recognised([key]) == {"question"}]
+        of_video = {key: value for key, value in outer.items() if key not in ids}
+        if ids and "video" not in names.recognised(outer):
+            of_video["video"] = outer[ids[0]]
+        for row in (row for key in keys if _is_table(record.get(key)) for row in record[key]):
+            row = row if isinstance(row, dict) else {}
+            rows.append({**(of_video if "question" in names.recognised(row) else outer), **row})
+    return dict(enumerate(rows, 1)), "question"
+
+
+def _objects(path: Path, values: dict[int, Any], word: str) -> Records:
     odd = [number for number, value in values.items() if not isinstance(value, dict)]
     if len(odd) == len(values):
         raise NotResultsError(f"{path}: holds no JSON objects, so no rows")
     if odd:
         raise InputError(f"{path}, {word} {odd[0]}: is not a JSON object")
-    return values, word
+    return values
 
 
 def from_records(path: Path, records: Records, word: str) -> Raw:
