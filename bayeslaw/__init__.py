@@ -11,6 +11,7 @@ _HOMES = {
     "Logit": "simulation.logit",
     "Memory": "simulation.memory",
     "NearCopy": "simulation.processes",
+    "Parts": "hierarchical.model",
     "Results": "reading.results",
     "Spec": "core.spec",
     "Study": "study",

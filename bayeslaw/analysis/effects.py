@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core.draws import quantiles, tails
+from bayeslaw.core.law import Array
+from bayeslaw.core.spec import LEVELS
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical.predictive import stacked
-from bayeslaw.hierarchical.structure import LEVELS, factors_of
+from bayeslaw.hierarchical.terms import factors_of
 
 _GROUPS_AT_ONCE = 1000
 
@@ -24,9 +26,9 @@ def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
     fits, rows = list(fits), []
     for fit in [fit for fit in fits if fit.trace is not None] or fits[:1]:  # with none, `idata` says why
         structure, trials = fit.structure, fit.sample.trials
-        variables = stacked(structure, fit.idata["posterior"].to_dataset())
+        variables = _variables(fit)
         theta = variables["conditional"]
-        spread = np.atleast_2d(np.cov(structure.matrix(structure.terms).T, aweights=trials, ddof=0))
+        spread = np.atleast_2d(np.cov(structure.x.T, aweights=trials, ddof=0))
         parts = {("fixed", "law"): (np.sqrt((theta @ spread * theta).sum(axis=1).clip(0)), 1.0)}
         for name, terms in structure.effects.items():
             squares = np.average(structure.matrix(terms) ** 2, axis=0, weights=trials)
@@ -46,7 +48,7 @@ def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
     if of not in LEVELS:
         raise InputError(f"of is {of!r}; it takes one of: {', '.join(LEVELS)}")
     structure = fit.structure
-    variables = stacked(structure, fit.idata["posterior"].to_dataset())
+    variables = _variables(fit)
     if of not in structure.effects:
         alone = of == "question" and getattr(fit.settings.spec, of)
         why = 'each video has one question; use of="video"' if alone else "the specification has none"
@@ -64,6 +66,13 @@ def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
         upper=upper,
         scale=[_scale(term) for term in terms] * len(first),
     )
+
+
+def _variables(fit: Fit) -> dict[str, Array]:
+    variables = stacked(fit.structure, fit.idata["posterior"].to_dataset())
+    if "p" in variables:
+        raise NotEstimableError(f"{fit.config}: the effects of your own model are in its `idata`")
+    return variables
 
 
 def _scale(term: str) -> str:

@@ -15,15 +15,14 @@ from bayeslaw.core import parallel
 from bayeslaw.core.law import expit
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
+from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import prepare
-from bayeslaw.hierarchical import predictive
-from bayeslaw.hierarchical.fast import nuts
-from bayeslaw.hierarchical.fast.layout import Layout
-from bayeslaw.hierarchical.fast.sites import fit_sites
+from bayeslaw.hierarchical import predictive, sampling
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.simulation.simulator import simulate
 
-_DRAWS, _THINNING, _BINS = 49, 4, 10
+_DRAWS, _BINS = 49, 10  # 50 possible ranks fill the bins evenly
+_EFFORT = 4  # ranks are uniform only among independent draws
 
 
 def calibrate(
@@ -49,16 +48,14 @@ def calibrate(
 
 
 def _ranks(template: Structure, seed: int, run: int) -> dict[str, int]:
-    rng = np.random.default_rng([seed, run])
-    truth = predictive.prior(template, 1, rng)
-    for level, terms in template.effects.items():
-        truth[f"z_{level}"] = rng.normal(size=(1, len(template.coords[level]), len(terms)))
+    rng = stream(seed, "sampler calibration", run)
+    truth = predictive.prior(template, 1, rng) | predictive.new_effects(template, 1, rng)
     correct = rng.binomial(template.sample.trials, expit(template.logits(truth))[0])
     structure = replace(
         template, sample=replace(template.sample, rows=template.sample.rows.assign(correct=correct))
     )
-    layout, settings = Layout(structure), Settings(template.spec, int(rng.integers(2**31)), _DRAWS, 1)
-    draws, _ = nuts.sample(layout, *fit_sites(layout), settings, effort=_THINNING)
+    settings = Settings(template.spec, int(rng.integers(2**31)), _DRAWS, 1)
+    draws = predictive.stacked(structure, sampling.sampler(structure, settings)(_EFFORT, False)[0])
     ranks = {
         f"{name}[{label}]": int((draws[name][:, k] < truth[name][0, k]).sum())
         for name, dims in structure.dims.items()

@@ -9,7 +9,7 @@ import numpy as np
 from bayeslaw.core.spec import Spec
 from bayeslaw.errors import InputError
 
-DRAWS = 500  # per chain, unless the user says
+DRAWS = 250  # per chain, unless the user says: they are nearly independent, and intervals use their moments
 CHAINS = 4
 _RANGES = {"seed": (0, 2**63 - 1), "draws": (10, 100_000), "chains": (1, 64)}
 
@@ -50,4 +50,5 @@ class Settings:
     @classmethod
     def from_json(cls, text: str) -> "Settings":
         values = json.loads(text)
-        return cls(**{**values, "spec": Spec(**values["spec"])})
+        stored = values["spec"]
+        return cls(**{**values, "spec": Spec(**stored) if "bends" in stored else Spec.from_format_1(stored)})

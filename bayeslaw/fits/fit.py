@@ -108,54 +108,29 @@ class Fit:
 
     def posterior_predictive(self, new_videos: bool = False, draws: int | None = 400) -> xr.DataTree:
         """`idata`, thinned to about `draws` draws, with replicated answers for these videos or new ones."""
-        from bayeslaw.hierarchical import predictive
+        from bayeslaw.hierarchical import for_arviz
 
-        posterior = predictive.thinned(self.idata["posterior"].to_dataset(), draws)
-        rng = np.random.default_rng([self.settings.seed, 1, new_videos])
-        answers = predictive.replicate(
-            self.structure, predictive.stacked(self.structure, posterior), new_videos, rng
+        return for_arviz.posterior_predictive(
+            self.structure, self.idata, self.settings.seed, new_videos, draws
         )
-        return self._tree(posterior=posterior, posterior_predictive=predictive.by_row(answers, posterior))
 
     def prior_predictive(self, draws: int = 400) -> xr.DataTree:
         """θ and the scales from the prior, with the answers that they imply."""
-        import xarray as xr
+        from bayeslaw.hierarchical import for_arviz
 
-        from bayeslaw.hierarchical import predictive
-
-        structure, rng = self.structure, np.random.default_rng([self.settings.seed, 2])
-        variables = predictive.prior(structure, draws, rng)
-        prior = xr.Dataset(
-            {name: (["chain", "draw", *structure.dims[name]], v[None]) for name, v in variables.items()}
-        )
-        coords = {"chain": [0], "draw": range(draws), **structure.coords}
-        prior = prior.assign_coords({dim: coords[str(dim)] for dim in prior.dims})
-        answers = predictive.replicate(structure, variables, True, rng)
-        return self._tree(prior=prior, prior_predictive=predictive.by_row(answers, prior))
+        return for_arviz.prior_predictive(self.structure, self.trace, self.settings.seed, draws)
 
     def log_likelihood(self, draws: int | None = None) -> xr.DataTree:
         """`idata` with each row's log-likelihood, for `az.loo`.
 
         That leaves out one answer, not a video: the question's other answers still inform its effects.
         """
-        from bayeslaw.hierarchical import predictive
+        from bayeslaw.hierarchical import for_arviz
 
-        posterior = predictive.thinned(self.idata["posterior"].to_dataset(), draws)
-        values = predictive.log_likelihood(self.structure, predictive.stacked(self.structure, posterior))
-        pointwise = predictive.by_row(values, posterior)
-        pointwise.attrs["note"] = "leave-one-out on these leaves out one answer, not a video"
-        return self._tree(posterior=posterior, log_likelihood=pointwise)
+        return for_arviz.log_likelihood(self.structure, self.idata, draws)
 
     def population(self, probabilities: Array | xr.DataArray) -> pd.DataFrame:
         """Draws of c, a, β, e and δ under your own model of `sample.rows`, from its (..., rows) chances."""
         chances = np.asarray(probabilities, dtype=float)
         draws = from_probabilities(self.sample, chances.reshape(-1, chances.shape[-1]), self.settings.seed)
         return pd.DataFrame(draws.values, columns=TERMS)[list(self.form.terms)]
-
-    def _tree(self, **groups: xr.Dataset) -> xr.DataTree:
-        import xarray as xr
-
-        rows = self.sample.rows.rename_axis("row")
-        constant = xr.Dataset.from_dataframe(rows[["budget", "distance", "length", "trials"]].dropna(axis=1))
-        observed = xr.Dataset.from_dataframe(rows[["correct"]])
-        return xr.DataTree.from_dict({**groups, "observed_data": observed, "constant_data": constant})

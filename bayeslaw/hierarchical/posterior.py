@@ -1,4 +1,4 @@
-"""Sampling one configuration until its population values converge, and labelling the result."""
+"""Sampling one configuration until its population values converge."""
 
 import time
 from dataclasses import dataclass
@@ -6,21 +6,19 @@ from functools import cached_property
 
 import numpy as np
 import xarray as xr
-from arviz_stats.base import array_stats
 
 from bayeslaw.core import law
 from bayeslaw.core.law import Array
 from bayeslaw.core.settings import Settings
-from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical import predictive, sampling
 from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
-from bayeslaw.hierarchical.fast import nuts
-from bayeslaw.hierarchical.fast.layout import Layout
-from bayeslaw.hierarchical.fast.sites import fit_sites
+from bayeslaw.hierarchical.diagnostics import diagnose
+from bayeslaw.hierarchical.packing import round_draws
 from bayeslaw.hierarchical.predictions import Predictions
 from bayeslaw.hierarchical.structure import Structure
 
 _EFFORTS = (1, 2, 4)
-_Named = dict[str, tuple[list[str], Array]]  # each variable's own dimensions, and its draws
+_MOST_JUDGED = 100  # in a user's own model, a variable with more values than this is taken for effects
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,77 +32,94 @@ class Posterior:
     def convergence(self) -> Convergence:
         return Convergence.from_attrs(self.trace["posterior"].attrs)
 
+    @property
+    def own_model(self) -> bool:
+        """Whether the draws are from a model of the user's own, of which only the rows' chances are known."""
+        return "p" in self.trace["posterior"]
+
+    @cached_property
+    def variables(self) -> dict[str, Array]:
+        """What the rows' chances are computed from, with chains end to end."""
+        return predictive.stacked(self.structure, self.trace["posterior"].to_dataset())
+
     @cached_property
     def predictions(self) -> Predictions:
-        return _predictions(
-            self.structure, predictive.stacked(self.structure, self.trace["posterior"].to_dataset())
-        )
+        return _predictions(self.structure, self.variables)
+
+    @property
+    def log_prior(self) -> Array | None:
+        """Of θ and the scales in each draw, without constants. None under a user's own model."""
+        if self.own_model:
+            return None
+        standard = [(self.variables[name] - mean) / sd for name, (mean, sd) in self.structure.priors.items()]
+        return -0.5 * (np.hstack(standard) ** 2).sum(axis=1)
 
 
 def _predictions(structure: Structure, variables: dict[str, Array]) -> Predictions:
-    chances = predictive.chances(structure, variables, False, np.random.default_rng(0))
-    columns = structure.matrix(structure.terms)
-    return Predictions.of(structure.sample, columns, chances, len(variables["conditional"]))
+    columns = structure.sample.x if "p" in variables else structure.x
+    chances = predictive.chances(structure, variables)
+    return Predictions.of(structure.sample, columns, chances, predictive.count(variables))
 
 
-def sample_posterior(structure: Structure, settings: Settings) -> Posterior:
-    """Sample until the population values converge."""
-    sample, chains = structure.sample, settings.chains
-    assert sample.pooled is not None
-    inverse = np.linalg.inv(sample.pooled.information.sum(axis=0))
-    began = time.perf_counter()
-    layout = Layout(structure)
-    sites, rough = fit_sites(layout)
+def sample_posterior(
+    structure: Structure, settings: Settings, builder: sampling.Builder | None = None
+) -> Posterior:
+    """Sample until the population values converge. `builder` states a model of the user's own."""
+    sample, run = structure.sample, sampling.sampler(structure, settings, builder)
     seconds, careful = 0.0, False
     for effort in _EFFORTS if settings.draws is None else _EFFORTS[:1]:
-        variables, stats = nuts.sample(layout, sites, rough, settings, effort, careful)
+        draws = statistics = None  # a large run must not stay in memory beside the next
+        began = time.perf_counter()
+        draws, statistics = run(effort, careful)
         seconds += time.perf_counter() - began
-        predictions = _predictions(structure, variables)
-        scores = predictions.scores @ np.linalg.lstsq(predictions.columns, sample.x)[0]
-        unweighted = (sample.pooled.coefficients - scores @ inverse) @ sample.to_law
-        judged = [unweighted[:, sample.form.mask]]
+        round_draws(draws)
+        predictions = _predictions(structure, predictive.stacked(structure, draws))
+        unweighted = _unweighted(structure, predictions)
+        judged = unweighted[:, sample.form.mask]
         if "a" in sample.form.terms:
-            judged.append(law.alpha(unweighted, 10 ** sample.centres[1]))
-        others = [values for name, values in variables.items() if not name.startswith("z_")]
+            judged = np.column_stack([judged, law.alpha(unweighted, 10 ** sample.centres[1])])
         convergence = Convergence(
-            *_diagnose(judged, chains), *_diagnose(others, chains), float(stats["diverging"].mean())
+            *diagnose(judged, settings.chains),
+            *diagnose(_parameters(draws), settings.chains),
+            float(statistics["diverging"].values.mean()),
         )
         # A second miss by a hair comes from the scales' long tails, and is not worth four times the wait.
         if convergence.within(GOOD_RHAT if effort == 1 else NEAR_RHAT):
             break
         careful |= convergence.divergent > GOOD_DIVERGENT
-        began = time.perf_counter()
 
-    coords = {**structure.coords, "quantity": list(sample.form.terms)}
-    named: _Named = {"unweighted": (["quantity"], unweighted[:, sample.form.mask])}
-    named |= {name: (dims, variables[name]) for name, dims in structure.dims.items()}
-    attrs = {"sampling_time": seconds, "tuning_steps": nuts.TUNE * effort, "thinning": effort}
-    attrs |= {"inference_library": "nutpie", **convergence.as_attrs()}  # type: ignore[dict-item]
+    assert draws is not None
+    shaped = unweighted[:, sample.form.mask].reshape(settings.chains, -1, len(sample.form.terms))
+    draws = draws.assign(unweighted=(["chain", "draw", "quantity"], shaped))
+    draws = draws.assign_coords(quantity=list(sample.form.terms))
     groups = {
-        "posterior": _dataset(named, chains).assign_coords(coords).assign_attrs(attrs),
-        "sample_stats": _dataset({name: ([], values) for name, values in stats.items()}, chains),
+        "posterior": draws.assign_attrs(sampling_time=seconds, **convergence.as_attrs()),
+        "sample_stats": statistics,
         "observed_data": xr.Dataset(
             {"correct": ("row", sample.correct)}, {"row": np.arange(len(sample.rows))}
         ),
     }
     posterior = Posterior(structure, xr.DataTree.from_dict(groups))
-    posterior.__dict__["predictions"] = predictions  # spares the first estimand a second pass
+    vars(posterior)["predictions"] = predictions  # spares the first estimand a second pass
     return posterior
 
 
-def _diagnose(parts: list[Array], chains: int) -> tuple[float, float]:
-    """The worst R-hat and the least bulk ESS. A lone chain is judged by its halves."""
-    values = np.column_stack(parts).T
-    chains = max(chains, 2)
-    values = values[:, : values.shape[1] // chains * chains].reshape(len(values), chains, -1)
-    return float(array_stats.rhat(values).max()), float(array_stats.ess(values).min())
+def _unweighted(structure: Structure, predictions: Predictions) -> Array:
+    """The law that best fits each draw's chances. No random weights of videos hide how its chains mix."""
+    sample = structure.sample
+    assert sample.pooled is not None
+    scores = predictions.scores[:, : sample.x.shape[1]]
+    shift = np.linalg.solve(sample.pooled.information.sum(axis=0), scores.T).T
+    return (sample.pooled.coefficients - shift) @ sample.to_law
 
 
-def _dataset(named: _Named, chains: int) -> xr.Dataset:
-    dataset = xr.Dataset(
-        {
-            name: (["chain", "draw", *dims], values.reshape(chains, -1, *values.shape[1:]))
-            for name, (dims, values) in named.items()
-        }
-    )
-    return dataset.assign_coords({dim: np.arange(dataset.sizes[dim]) for dim in ("chain", "draw")})
+def _parameters(draws: xr.Dataset) -> Array:
+    """θ, the scales and whatever else does not belong to one video, question or row: (draws, values)."""
+    count = draws.sizes["chain"] * draws.sizes["draw"]
+    found = [
+        values.values.reshape(count, -1)
+        for name, values in draws.items()
+        if not {"video", "question", "row"} & set(values.dims)
+        and (name == "conditional" or values.size <= _MOST_JUDGED * count)
+    ]
+    return np.hstack([np.empty((count, 0)), *found])

@@ -1,70 +1,73 @@
-"""Replicated answers and pointwise log-likelihoods, a few draws at a time."""
+"""Chances, replicated answers and log-likelihoods from draws of the free variables, a few at a time."""
 
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 import xarray as xr
-from scipy.sparse import csr_array
 from scipy.special import gammaln
 
-from bayeslaw.core.law import Array, expit
+from bayeslaw.core.law import Array, logit
+from bayeslaw.hierarchical import sampling
 from bayeslaw.hierarchical.structure import Structure
+
+# A piece should stay in the processor's cache, but hold enough draws for loops along them to pay.
+_VALUES_AT_ONCE, _LEAST_DRAWS = 2**18, 16
 
 
 def stacked(structure: Structure, dataset: xr.Dataset) -> dict[str, Array]:
-    """The model's free variables with chains end to end."""
-    return {name: dataset[name].values.reshape(-1, *dataset[name].shape[2:]) for name in structure.dims}
+    """The model's free variables with chains end to end; of a user's own model, just `p`."""
+    return sampling.stacked(dataset, ["p"] if "p" in dataset else structure.dims)
 
 
-def thinned(dataset: xr.Dataset, draws: int | None) -> xr.Dataset:
-    """About `draws` evenly spaced draws over all chains; all of them for None."""
-    total = dataset.sizes["chain"] * dataset.sizes["draw"]
-    return dataset.isel(draw=slice(None, None, max(1, total // (draws or total))))
+def count(variables: Mapping[str, Array]) -> int:
+    return len(next(iter(variables.values())))
 
 
-def pieces(structure: Structure, variables: Mapping[str, Array]) -> Iterator[dict[str, Array]]:
-    """Split draws so that a piece's logits stay small."""
-    step = max(1, 2**20 // len(structure.sample.rows))
-    for start in range(0, len(variables["conditional"]), step):
+def _pieces(structure: Structure, variables: Mapping[str, Array]) -> Iterator[dict[str, Array]]:
+    step = _LEAST_DRAWS * max(1, _VALUES_AT_ONCE // _LEAST_DRAWS // len(structure.sample.rows))
+    for start in range(0, count(variables), step):
         yield {name: values[start : start + step] for name, values in variables.items()}
 
 
 def prior(structure: Structure, draws: int, rng: np.random.Generator) -> dict[str, Array]:
-    """θ and the scales from their priors. `replicate` adds the effects."""
-    spec = structure.spec
-    found = {"conditional": rng.normal(0, spec.coefficient_sd, (draws, len(structure.terms)))}
-    for level, terms in structure.effects.items():
-        found[f"sd_{level}"] = np.abs(rng.normal(0, spec.scale_sd, (draws, len(terms))))
-    return found
+    """θ and the scales from their priors."""
+    found = {name: rng.normal(mean, sd, (draws, len(sd))) for name, (mean, sd) in structure.priors.items()}
+    return {name: values if name == "conditional" else np.abs(values) for name, values in found.items()}
+
+
+def new_effects(structure: Structure, draws: int, rng: np.random.Generator) -> dict[str, Array]:
+    """The effects of new videos, with new questions, in units of their scales."""
+    shapes = {
+        level: (structure.groups[level].max() + 1, len(own), draws)
+        for level, own in structure.effects.items()
+    }
+    return {
+        f"z_{level}": rng.standard_normal(shape, np.float32).transpose(2, 0, 1)
+        for level, shape in shapes.items()
+    }
 
 
 def chances(
-    structure: Structure, variables: Mapping[str, Array], new_videos: bool, rng: np.random.Generator
+    structure: Structure,
+    variables: Mapping[str, Array],
+    new_videos: bool = False,
+    rng: np.random.Generator | None = None,
 ) -> Iterator[Array]:
-    """Every row's chance, as (rows, a few draws). A new video has new questions, and new effects that its
-    rows share. Single precision and a sparse product make this several times as fast as `logits`."""
-    x = structure.matrix(structure.terms).astype(np.float32)
-    loadings = {level: _loadings(structure, level) for level in structure.effects}
-    for piece in pieces(structure, variables):
-        logits = x @ piece["conditional"].T.astype(np.float32)
-        for level, matrix in loadings.items():
-            scales = piece[f"sd_{level}"].T.astype(np.float32)
-            shape = (matrix.shape[1] // len(scales), *scales.shape)
-            unit = (
-                rng.standard_normal(shape, np.float32)
-                if new_videos
-                else piece[f"z_{level}"].transpose(1, 2, 0)
-            )
-            logits += matrix @ (unit * scales).reshape(matrix.shape[1], -1)
-        yield expit(logits)
-
-
-def _loadings(structure: Structure, level: str) -> csr_array:
-    """The matrix that takes a level's effects, by group and then term, to the rows' log-odds."""
-    z, group = structure.matrix(structure.effects[level]).astype(np.float32), structure.groups[level]
-    width = z.shape[1]
-    columns = group[:, None] * width + np.arange(width)
-    return csr_array((z.ravel(), columns.ravel(), np.arange(0, z.size + 1, width)))
+    """Every row's chance in single precision, as (rows, a few draws). New videos need `rng`."""
+    if "p" in variables:
+        yield from (piece["p"].T.copy() for piece in _pieces(structure, variables))
+        return
+    predict = structure.predictor(np.float32)
+    for piece in _pieces(structure, variables):
+        if new_videos:
+            assert rng is not None
+            piece |= new_effects(structure, count(piece), rng)
+        values = predict(piece)
+        values *= 0.5  # the logistic function, in place
+        np.tanh(values, out=values)
+        values *= 0.5
+        values += 0.5
+        yield values
 
 
 def answers(chance: Array, trials: Array, rng: np.random.Generator) -> Array:
@@ -82,20 +85,21 @@ def replicate(
     return np.concatenate([answers(chance, trials, rng).T.astype(np.int32) for chance in found])
 
 
+def log_ways(correct: Array, trials: Array) -> Array:
+    """The logarithm of the binomial coefficient."""
+    return gammaln(trials + 1) - gammaln(correct + 1) - gammaln(trials - correct + 1)
+
+
 def log_likelihood(structure: Structure, variables: Mapping[str, Array]) -> Array:
     """Each row's binomial log-likelihood, (draws, rows)."""
-    correct, trials = structure.sample.correct, structure.sample.trials
-    constant = gammaln(trials + 1) - gammaln(correct + 1) - gammaln(trials - correct + 1)
-    values, start = np.empty((len(variables["conditional"]), len(correct))), 0
-    for piece in pieces(structure, variables):
-        logits = structure.logits(piece)
+    correct, trials, predict = (
+        structure.sample.correct,
+        structure.sample.trials,
+        structure.predictor(np.float64),
+    )
+    constant, values, start = log_ways(correct, trials), np.empty((count(variables), len(correct))), 0
+    for piece in _pieces(structure, variables):
+        logits = logit(piece["p"].astype(float)) if "p" in piece else predict(piece).T
         values[start : start + len(logits)] = constant + correct * logits - trials * np.logaddexp(0, logits)
         start += len(logits)
     return values
-
-
-def by_row(values: Array, like: xr.Dataset) -> xr.Dataset:
-    """Label (draws, rows) as `correct`, with the chains and draws of `like`."""
-    shaped = values.reshape(like.sizes["chain"], like.sizes["draw"], -1)
-    coords = {"chain": like["chain"], "draw": like["draw"], "row": np.arange(values.shape[1])}
-    return xr.Dataset({"correct": (["chain", "draw", "row"], shaped)}, coords)

@@ -101,7 +101,7 @@ def _model(study: Study, fits: list[Fit]) -> str:
         + ", and a quadratic term in log B" * any("budget:budget" in fit.structure.terms for fit in fits)
         + f". Priors were Normal(0, {spec.coefficient_sd:g}) on the centred coefficients"
         + f" and HalfNormal({spec.scale_sd:g}) on the scales" * bool(effects)
-        + f". We ran NUTS for {count(settings.chains, 'chain')} of {draws:,} draws"
+        + f". We ran Hamiltonian Monte Carlo for {count(settings.chains, 'chain')} of {draws:,} draws"
         + f" (thinned by up to {thinning})" * (thinning > 1)
         + f" after {_range(int(own['tuning_steps']) for own in attrs)} warm-up steps. "
         "Reported coefficients are "

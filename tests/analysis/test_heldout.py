@@ -8,8 +8,8 @@ from scipy.special import expit, logsumexp
 from scipy.stats import binom, norm
 
 import bayeslaw as bl
-from bayeslaw.analysis.checks import marginal
 from bayeslaw.design.sample import prepare
+from bayeslaw.hierarchical import marginal
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.simulation import designs
 
@@ -23,7 +23,7 @@ def structure_of(design, spec, process=None):
 def integrated(structure, draw):
     draws = {name: np.tile(values, (128, 1)) for name, values in draw.items()}
     keep, rng = np.ones(len(structure.sample.rows), dtype=bool), np.random.default_rng(0)
-    return marginal.log_marginal(structure, keep, structure.terms, structure.effects, draws, rng)
+    return marginal.log_marginal(structure, keep, draws, rng)
 
 
 def assert_agrees(found, error, expected):
@@ -34,7 +34,7 @@ def assert_agrees(found, error, expected):
 @pytest.mark.parametrize(("sd", "trials"), [(1.5, 1), (6.0, 1), (1.5, 10)])
 def test_integral_matches_a_grid_for_videos_with_hundreds_of_rows(sd, trials, monkeypatch):
     monkeypatch.setattr(marginal, "_ROWS_AT_ONCE", 500)
-    spec = bl.Spec(terms=("c", "a"), video=("intercept",), question=("intercept", "budget"))
+    spec = bl.Spec(terms=("c", "a"), bends=False, video=("intercept",), question=("intercept", "budget"))
     process = bl.Logit(sd_question=(sd, 0.8, 0, 0))
     structure = structure_of(designs.river(5).assign(trials=trials), spec, process)
     sample, b = structure.sample, structure.factors["budget"]
@@ -89,7 +89,7 @@ def test_a_curve_wins_on_curved_answers(answers):
     table, rng = answers(videos=80, design=designs.mlvu), np.random.default_rng(0)
     ease = rng.normal(size=len(table))[pd.factorize(table["question"])[0]]
     table["correct"] = rng.binomial(1, expit(1.5 + ease - 6 * (np.log10(table["budget"]) + 0.7) ** 2))
-    best, other = bl.wls(table).compare_specs("curved", folds=2).itertuples()
+    best, other = bl.wls(table, spec="straight").compare_specs("curved", folds=2).itertuples()
     assert best.spec == "curved"
     assert other.difference < -2 * other.difference_se
 

@@ -37,7 +37,7 @@ def test_the_posterior_matches_plain_pymc(answers):
 
 def test_simulation_based_calibration():
     table = sbc.calibrate(designs.grid(designs.mlvu(12), (8, 16, 64)), runs=100, progress=False)
-    assert len(table) == 4 + 2 + 2 + 1
+    assert len(table) == 6 + 2 + 2 + 1
     assert table["p"].min() > 0.01 / len(table)
 
 
@@ -52,7 +52,10 @@ def test_real_answers_give_the_reference_values(mlvu_study, config):
 
 
 def test_conditional_values_are_not_the_population_ones(mlvu_study):
-    posterior = mlvu_study["Qwen2.5-VL-7B"].idata["posterior"].to_dataset().mean(["chain", "draw"])
+    fit = bl.fit(bl.Results(mlvu_study["Qwen2.5-VL-7B"].answers), spec="straight", progress=False)[
+        "Qwen2.5-VL-7B"
+    ]
+    posterior = fit.idata["posterior"].to_dataset().mean(["chain", "draw"])
     assert posterior["conditional"].sel(term="budget") == pytest.approx(1.68, abs=0.1)
     assert posterior["sd_question"].sel(question_term="intercept") == pytest.approx(5.7, abs=0.2)
 
@@ -89,7 +92,7 @@ def test_arviz_accepts_idata(small_study):
 
 @pytest.mark.parametrize(
     ("name", "terms", "varying"),
-    [("default", 5, 4), ("intercepts", 5, 1), ("no-interaction", 4, 3), ("curved", 6, 4)],
+    [("default", 7, 4), ("straight", 5, 4), ("intercepts", 7, 1), ("no-interaction", 5, 3), ("curved", 6, 4)],
 )
 def test_each_shipped_specification_fits(answers, name, terms, varying):
     simulation = bl.simulate({"m": bl.Logit(e=0)}, designs.river(25), budgets=(0.05, 0.2, 0.8))

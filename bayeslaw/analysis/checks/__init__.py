@@ -15,13 +15,14 @@ def run(fit: Fit) -> dict[str, Check]:
 
         summarise = replicates.Statistics(fit)
         these, chances = replicates.posterior_check(fit, summarise, new_videos=False)
-        new, _ = replicates.posterior_check(fit, summarise, new_videos=True)
-        of_posterior = [sampling.convergence(fit), sampling.mixing(fit), these, new]
-        of_prior = [priors.predictive_range(fit, summarise), priors.sensitivity(fit)]
+        of_posterior = [sampling.convergence(fit), sampling.mixing(fit), these]
+        if "p" not in fit.trace["posterior"]:  # of a user's own model, only the rows' chances are known
+            of_posterior.append(replicates.posterior_check(fit, summarise, new_videos=True)[0])
+            of_prior = [priors.predictive_range(fit, summarise), priors.sensitivity(fit)]
     found = [
         sampling.estimable(fit),
         *of_posterior,
-        lack_of_fit.check(fit, "budget", chances),
+        lack_of_fit.check(fit, "budget", None if fit.settings.spec.bends else chances),
         lack_of_fit.check(fit, "distance", chances),
         answers.chance(fit),
         answers.invalid(fit),

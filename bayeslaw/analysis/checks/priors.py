@@ -7,8 +7,10 @@ from bayeslaw.analysis.checks.replicates import Statistics, compared
 from bayeslaw.analysis.checks.verdict import EVERYTHING, SURPRISING, Check, named, reported
 from bayeslaw.analysis.summary import quantity
 from bayeslaw.core.law import Array
+from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical.posterior import Posterior
 
 _PRIOR_DRAWS = 100
 _POWER = 1.25  # near enough to 1 for stable importance weights; results are scaled to a doubling
@@ -19,7 +21,7 @@ _ADVICE = "Fit again with larger coefficient_sd and scale_sd"
 
 def predictive_range(fit: Fit, statistics: Statistics) -> Check:
     """Accuracy, and its change across budgets and across distances, against the priors' own answers."""
-    rng = np.random.default_rng([fit.settings.seed, 5])
+    rng = stream(fit.settings.seed, "prior replicates")
     replicates, _ = statistics.replicated(predictive.prior(fit.structure, _PRIOR_DRAWS, rng), True, rng)
     values, labels = np.vstack([statistics.observed, replicates]), statistics.labels
     found = {"accuracy": values[:, labels["statistic"] == "budget"].mean(axis=1)}
@@ -47,12 +49,8 @@ def sensitivity(fit: Fit) -> Check | None:
         return None
     law = fit.laws["hierarchical"].values
     draws = np.column_stack([quantity(*each)(law) for each in wanted])
-    variables, spec = (
-        predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset()),
-        fit.settings.spec,
-    )
-    sds = {"conditional": spec.coefficient_sd} | {f"sd_{lv}": spec.scale_sd for lv in fit.structure.effects}
-    log_prior = -0.5 * np.sum([((variables[name] / sd) ** 2).sum(axis=1) for name, sd in sds.items()], axis=0)
+    log_prior = Posterior(fit.structure, fit.idata).log_prior
+    assert log_prior is not None
 
     moves = _moves(draws, log_prior)
     # A jackknife over runs of consecutive draws allows for autocorrelation.

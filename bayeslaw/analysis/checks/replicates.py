@@ -11,10 +11,11 @@ from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.core.grouping import items
 from bayeslaw.core.law import Array
 from bayeslaw.core.spec import EFFECTS
+from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import predictive
 
-REPLICATES = 200
+REPLICATES = 200  # enough to tell a p-value of 0.05 from one of 0.01
 # Laxer than the other checks' threshold: a model that has seen the answers is rarely surprised by them.
 UNEXPECTED = 0.05
 _PHRASES = {
@@ -53,9 +54,9 @@ class Statistics:
         order, stops = np.lexsort([budget, item]), np.bincount(item).cumsum()
         ends = np.array([order[np.r_[0, stops[:-1]]], order[stops - 1]])
         self.ends = ends[:, level[ends[0]] != level[ends[1]]]  # the rows at an item's least and top budget
-        shares = ["always right", "always wrong"] * bool(self.item_answers.size) + ["lost"] * bool(
-            self.ends.size
-        )
+        shares = ["always right", "always wrong"] if self.item_answers.size else []
+        if self.ends.size:
+            shares.append("lost")
         labels += [(name, np.nan, np.nan) for name in ["video spread", *shares]]
         self.labels = pd.DataFrame(labels, columns=["statistic", "budget", "distance"])
         self.observed = self(sample.correct[:, None])
@@ -82,7 +83,7 @@ class Statistics:
         for chance in predictive.chances(self.fit.structure, variables, new_videos, rng):
             found.append(self(predictive.answers(chance, trials, rng)))
             total += chance.sum(axis=1)
-        return np.vstack(found), total / len(variables["conditional"])
+        return np.vstack(found), total / predictive.count(variables)
 
 
 def _summing(group: Array) -> csr_array:
@@ -107,9 +108,10 @@ def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple
     name = f"predictive, {'new' if new_videos else 'these'} videos"
     variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
     # Short chains reuse their draws: too few replicates could never give a small p-value.
-    chosen = np.arange(REPLICATES) * len(variables["conditional"]) // REPLICATES
-    variables = {variable: values[chosen] for variable, values in variables.items()}
-    rng = np.random.default_rng([fit.settings.seed, 3, new_videos])
+    chosen = np.arange(REPLICATES) * predictive.count(variables) // REPLICATES
+    needed = fit.structure.priors if new_videos else variables
+    variables = {variable: variables[variable][chosen] for variable in needed}
+    rng = stream(fit.settings.seed, "replicates", new_videos)
     replicates, chances = statistics.replicated(variables, new_videos, rng)
     table, worst = compared(statistics.labels, np.vstack([statistics.observed, replicates]))
     odd = set(table["statistic"][table["p_adjusted"] <= UNEXPECTED])
@@ -124,7 +126,7 @@ def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple
     if odd - set(_PHRASES):
         advice = "Quote observed accuracies where you have them, since the law's can be off."
         return Check(name, "warn", f"{seen} {advice}", table, ("accuracy",)), chances
-    if fit.settings.spec.video == fit.settings.spec.question == EFFECTS:
+    if "p" in variables or fit.settings.spec.video == fit.settings.spec.question == EFFECTS:
         advice = "α rests little on the shape of the effects, but treat the scales and plans as rough."
         return Check(name, "warn", f"{seen} {advice}", table), chances
     advice = "This specification leaves out varying effects, so intervals may be too narrow: fit the default."

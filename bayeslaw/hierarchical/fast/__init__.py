@@ -1,4 +1,4 @@
-"""The accelerator: the model's log density in numba, handed to nutpie."""
+"""The accelerator: the model's log density and its sampler, in numba."""
 
 from bayeslaw.core.caches import settle_numba
 

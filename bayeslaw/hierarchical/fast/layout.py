@@ -1,170 +1,208 @@
-"""A structure arranged as the kernel's tree of lines."""
-
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+"""A structure's terms and rows, arranged as the kernel reads them."""
 
 import numpy as np
+import pandas as pd
 
+from bayeslaw.core.grouping import levels
 from bayeslaw.core.law import Array
-from bayeslaw.hierarchical.fast import kernel
-from bayeslaw.hierarchical.structure import Structure, factors_of
+from bayeslaw.hierarchical.fast.compiling import lanes_of
+from bayeslaw.hierarchical.fast.kernel import Tree, Work
+from bayeslaw.hierarchical.fast.lanes import LANES
+from bayeslaw.hierarchical.fast.likelihood import REGRESSORS, Block, Rows, likelihoods
+from bayeslaw.hierarchical.structure import Structure
+from bayeslaw.hierarchical.terms import FIXED, Term
 
-
-@dataclass(eq=False)
-class Line:
-    """One coefficient across the groups of one level."""
-
-    level: str  # "conditional", "video" or "question"
-    factors: tuple[str, ...]  # what it multiplies
-    size: int
-    column: int | None  # its place in the level's variables; None when it only passes its parent on
-    scale_at: int = -1  # places in the sampler's position
-    zeta_at: int = -1
-    target: "Line | None" = None
-    # For each node of the target, the node of this line that feeds it, and the weight.
-    upper: Array = field(default_factory=lambda: np.empty(0, dtype=int))
-    weight: Array = field(default_factory=lambda: np.empty(0))
+# Averaging logistic(η + e) over a normal e of variance v gives nearly logistic(η / √(1 + 0.346·v)).
+_DILUTION = (16 * np.sqrt(3) / (15 * np.pi)) ** 2
+_STRIP_COST = 8  # the work on a strip besides its offset, in offset regressors
 
 
 class Layout:
-    """The lines of a model, and its rows in the order that the kernel reads them.
+    """Questions lie along the lanes in blocks, and each term goes where it is cheapest.
 
-    A factor that is constant within a group moves out of the rows and into the weight of a link. With
-    D = T, for one, the kernel then sees two regressors and not four.
+    A factor that is constant within a question moves out of the rows and into the weight with which its
+    term feeds a leaf. A fixed term that fits no leaf is an offset on the rows.
+
+    Attributes:
+        scales: The terms that vary, in the order of their scales among the globals.
+        leaves: The factors of each leaf.
+        lane: For each question, its place along all blocks' lanes.
+        video_of_lane: For each of those places, the video's place along its own lanes.
+        wanted: The places in the flattened position of each level's effects, by group and then term.
+        size: The position's rows.
     """
 
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
-        sample = structure.sample
-        counts = np.bincount(sample.question)
-        order = np.argsort(-counts, kind="stable")  # longest first, so that each slot is a prefix
-        self.lane = np.argsort(order)  # by question
-        first_row = {
-            "video": np.unique(sample.video, return_index=True)[1],
-            "question": np.unique(sample.question, return_index=True)[1][order],
-        }
-        self.video_of_lane = sample.video[first_row["question"]]
-        uppers = {"video": np.zeros(len(first_row["video"]), dtype=int), "question": self.video_of_lane}
+        lowest = list(structure.effects)[-1] if structure.effects else "question"
+        self._group = structure.groups[lowest]
+        self._first_row = np.unique(self._group, return_index=True)[1]
+        self._varies = _varying(structure, self._group)
+        self.scales = [term for term in structure.all_terms if term.level != FIXED]
+        self._globals = self.scales + structure.at(FIXED)
+        self.leaves = list(dict.fromkeys(self._inside(term) for term in self.scales))
+        lines = [term for term in self.scales if term.level != lowest]
 
-        above = [Line("conditional", factors_of(term), 1, k) for k, term in enumerate(structure.terms)]
-        self.lines = list(above)
-        for level, first in first_row.items():
-            below: dict[tuple[str, ...], Line] = {}
-            effects = [factors_of(term) for term in structure.effects.get(level, [])]
-            for line in above:
-                inside = tuple(name for name in line.factors if name in structure.varying[level])
-                column = effects.index(inside) if inside in effects else None
-                line.target = below.setdefault(inside, Line(level, inside, len(first), column))
-                line.upper = uppers[level]
-                line.weight = structure.product(tuple(n for n in line.factors if n not in inside))[first]
-            above = list(below.values())
-            self.lines += above
-        self.leaves = above
+        video = structure.groups["video"][self._first_row] if lines else np.arange(len(self._first_row))
+        self.lane, video_place, block_video, one_video = _blocks(video, np.bincount(self._group))
+        self.blocks, self._video_blocks = len(block_video), -(-len(video_place) // LANES)
+        self.video_of_lane = (block_video[:, None] + np.outer(~one_video, np.arange(LANES))).ravel()
+        self.rows, offset_weight, offset_column = self._rows()
 
-        self.free = [line for line in self.lines if line.column is not None]
-        self.scaled = [line for line in self.free if line.level != "conditional"]
-        self.size = len(self.scaled)
-        for k, line in enumerate(self.scaled):
-            line.scale_at = k
-        for line in self.free:
-            line.zeta_at, self.size = self.size, self.size + line.size
-        self.widths, self.rows = self._slots(counts)
-
-    def _slots(self, counts: Array) -> tuple[Array, Array]:
-        """Lay out every question's first row, then every second row, and so on."""
-        sample = self.structure.sample
-        widths = -(-np.bincount(counts)[::-1].cumsum()[::-1][1:] // kernel.LANES) * kernel.LANES
-        by_question = np.argsort(sample.question, kind="stable")
-        slot = np.empty_like(by_question)
-        slot[by_question] = np.arange(len(slot)) - np.repeat(counts.cumsum() - counts, counts)
-        rows = np.zeros((2 + len(self.leaves), widths.sum()), dtype=np.float32)
-        regressors = [self.structure.product(line.factors) for line in self.leaves]
-        place = (widths.cumsum() - widths)[slot] + self.lane[sample.question]
-        rows[:, place] = [sample.correct, sample.trials, *regressors]
-        return widths.astype(np.int64), rows
-
-    def tree(self, sites: Array, rough: Array) -> kernel.Tree:
-        """The kernel's arrays, given what `fit_sites` returns."""
-        spec = self.structure.spec
-        table, start, link = [], 0, 0
-        for line in self.lines:
-            target = self.lines.index(line.target) if line.target else -1
-            table.append((start, line.size, target, link, line.scale_at, line.zeta_at))
-            start, link = start + line.size, link + len(line.upper)
-        scales = [
-            (spec.scale_sd, rough[line.scale_at]) if line.scale_at >= 0 else (spec.coefficient_sd, 0.0)
-            for line in self.lines
+        feeding = [[t for t in structure.at(FIXED) if self._inside(t) == leaf] for leaf in self.leaves]
+        terms = [term for own in feeding for term in own]
+        own_scale = {term.factors: self._globals.index(term) for term in structure.at(lowest)}
+        squares = [
+            np.average(structure.product(t.factors) ** 2, weights=structure.sample.trials)
+            for t in self.scales
         ]
-        weight = np.concatenate([line.weight for line in self.lines])
-        return kernel.Tree(
-            np.array(table, dtype=np.int64),
-            np.array(scales).T.copy(),
-            np.concatenate([line.upper for line in self.lines]).astype(np.uint32),
-            np.stack([weight, weight**2]).astype(np.float32),
-            np.ascontiguousarray(sites.reshape(4, -1), dtype=np.float32),
-            self.widths,
-            self.rows,
+        self.tree = Tree(
+            x=self._weights(terms),
+            first_term=_whole(np.cumsum([0, *map(len, feeding)])),
+            term_global=_whole([self._globals.index(term) for term in terms]),
+            offset_weight=offset_weight,
+            offset_column=offset_column,
+            leaf_global=_whole([own_scale.get(leaf, -1) for leaf in self.leaves]),
+            line_leaf=_whole([self.leaves.index(self._inside(term)) for term in lines]),
+            line_weight=self._weights(lines),
+            video=_whole(block_video),
+            one_video=one_video,
+            prior=np.array([[t.mean for t in self._globals], [t.sd for t in self._globals]]),
+            dilution=_DILUTION * np.array(squares),
         )
 
-    def likelihoods(self, coefficients: Array) -> tuple[Array, Array]:
-        """Each question's log-likelihood and gradient, for coefficients (draws, leaves, questions)."""
-        questions = coefficients.shape[2]
-        padded = np.zeros((*coefficients.shape[:2], self.widths[0]), dtype=np.float32)
-        padded[..., :questions] = coefficients
-        values, gradients = kernel.likelihoods(self.widths, self.rows, padded)
-        return values[..., :questions], gradients[..., :questions]
+        first_line = -(-len(self._globals) // LANES)
+        first_leaf = first_line + len(lines) * self._video_blocks
+        self.size = first_leaf + self.blocks * len(self.leaves)
+        block, lane = np.divmod(self.lane[:, None], LANES)
+        own = _whole([self.leaves.index(term.factors) for term in structure.at(lowest)])
+        of_lines = (first_line + np.arange(len(lines)) * self._video_blocks) * LANES + video_place[:, None]
+        of_leaves = (first_leaf + block * len(self.leaves) + own) * LANES + lane
+        self.wanted = np.concatenate([of_lines.ravel(), of_leaves.ravel()]).astype(np.uint32)
 
-    def variables(self, stored: Array) -> dict[str, Array]:
-        """The model's free variables from what the sampler stored, (draws, size)."""
-        structure, count = self.structure, len(stored)
-        found: dict[str, Array] = {
-            name: np.empty((count, *(len(structure.coords[dim]) for dim in dims)), dtype=_dtype(name))
-            for name, dims in structure.dims.items()
-        }
-        for line in self.free:
-            w = stored[:, line.zeta_at : line.zeta_at + line.size]
-            if line.level == "conditional":
-                found["conditional"][:, line.column] = w[:, 0] * structure.spec.coefficient_sd
-                continue
-            # Scales are sampled with a sign, which spares the sampler the long tail of their logarithm.
-            scale = stored[:, line.scale_at]
-            found[f"sd_{line.level}"][:, line.column] = np.abs(scale)
-            w = w.take(self.lane, axis=1) if line.level == "question" else w
-            found[f"z_{line.level}"][..., line.column] = w * np.sign(scale)[:, None]
+    def _inside(self, term: Term) -> tuple[str, ...]:
+        return tuple(name for name in term.factors if name in self._varies)
+
+    def _weights(self, terms: list[Term]) -> Array:
+        """The product of each term's other factors, (blocks, terms, LANES)."""
+        weights = lanes_of(self.blocks, len(terms))
+        for k, term in enumerate(terms):
+            outside = self.structure.product(name for name in term.factors if name not in self._varies)
+            weights[self.lane // LANES, k, self.lane % LANES] = outside[self._first_row]
+        return weights
+
+    def _rows(self) -> tuple[Rows, Array, Array]:
+        """The strips, and each global's weight and regressor in the offsets.
+
+        With a cell for each budget, any number of bends costs two regressors: 1 and the distance. Where
+        questions have few budgets in common that would leave strips nearly empty, and one cell is used.
+        """
+        structure, sample = self.structure, self.structure.sample
+        offsets = [term for term in structure.at(FIXED) if self._inside(term) not in self.leaves]
+        block, lane = np.divmod(self.lane[self._group], LANES)
+        options = []
+        for cell in (np.zeros_like(block), levels(sample.rows["budget"].to_numpy())):
+            varies = _varying(structure, cell)
+            parts = {term: tuple(name for name in term.factors if name in varies) for term in offsets}
+            repeat = _repeats(self._group * (cell.max() + 1) + cell)
+            key = (block * (cell.max() + 1) + cell) * (repeat.max() + 1) + repeat
+            _, first, strip = np.unique(key, return_index=True, return_inverse=True)
+            options.append((len(first) * (_STRIP_COST + len(set(parts.values()))), cell, parts, first, strip))
+        _, cell, parts, first, strip = min(options, key=lambda option: option[0])
+
+        columns = list(dict.fromkeys(parts.values()))
+        strips = lanes_of(len(first), REGRESSORS + len(self.leaves) + len(columns))
+        for k, values in enumerate(
+            [sample.correct, sample.trials, *map(structure.product, self.leaves + columns)]
+        ):
+            strips[strip, k, lane] = values
+        weight, column = np.zeros((len(self._globals), cell.max() + 1)), np.full(len(self._globals), -1)
+        for term, part in parts.items():
+            at = self._globals.index(term)
+            weight[at, cell] = structure.product(name for name in term.factors if name not in part)
+            column[at] = columns.index(part)
+        first_strip = np.searchsorted(block[first], np.arange(self.blocks + 1))
+        return Rows(strips, _whole(first_strip), _whole(cell[first])), weight, _whole(column)
+
+    def _block(self) -> Block:
+        leaves = len(self.leaves)
+        shape = (self.tree.offset_weight.shape[1], self.rows.strips.shape[1] - REGRESSORS - leaves)
+        return Block(lanes_of(leaves), lanes_of(leaves), np.zeros(shape, np.float32), lanes_of(*shape))
+
+    def work(self) -> Work:
+        """Buffers for one chain."""
+        count, leaves, lines = len(self._globals), len(self.leaves), len(self.tree.line_leaf)
+        by_video = [name for name in Work._fields if "video" in name]
+        return Work(
+            block=self._block(),
+            **{name: np.zeros(count) for name in ("globals", "d_globals")},
+            d_globals_by_lane=lanes_of(count),
+            **{name: np.zeros(leaves, np.float32) for name in ("leaf_scale", "turn")},
+            **{name: lanes_of(leaves) for name in ("d_leaf_scale", "d_turn")},
+            **{name: lanes_of(self.blocks, leaves) for name in ("parent", "d_parent", "root_k")},
+            passed_pull=lanes_of(self.blocks, lines),
+            **{name: lanes_of(lines, self._video_blocks) for name in by_video},
+            unit=lanes_of(self.size),
+        )
+
+    def likelihoods(self, coefficients: Array, theta: Array) -> tuple[Array, Array]:
+        """Each lane's log-likelihood and gradient at (points, leaves, lanes), with the offsets of θ."""
+        block, scales = self._block(), len(self.scales)
+        placed = self.tree.offset_column[scales:, None] == np.arange(block.offset.shape[1])
+        block.offset[:] = (self.tree.offset_weight[scales:].T * theta) @ placed
+        points = np.ascontiguousarray(coefficients, np.float32).reshape(
+            *coefficients.shape[:2], self.blocks, LANES
+        )
+        values, gradients = np.empty((len(points), self.blocks, LANES), np.float32), np.empty_like(points)
+        likelihoods(self.rows, block, points, values, gradients)
+        return values.reshape(len(points), -1), gradients.reshape(coefficients.shape)
+
+    def variables(self, values: Array, units: Array) -> dict[str, Array]:
+        """The model's free variables from draws of the globals and of the `wanted` effects, changed in place.
+
+        Scales are sampled with a sign, which spares the sampler the long tail of their logarithm.
+        """
+        found, scale, start = {"conditional": values[:, len(self.scales) :]}, 0, 0
+        for level, terms in self.structure.effects.items():
+            signed, size = values[:, scale : scale + len(terms)], self.structure.groups[level].max() + 1
+            found[f"sd_{level}"] = np.abs(signed)
+            if units.size:
+                own = units[:, start : start + size * len(terms)].reshape(len(units), size, len(terms))
+                for k in range(len(terms)):
+                    own[:, :, k] *= np.copysign(1, signed[:, k, None]).astype(np.float32)
+                found[f"z_{level}"] = own
+            scale, start = scale + len(terms), start + size * len(terms)
         return found
 
-    def scores(self, draws: Mapping[str, Array]) -> Iterator[Array]:
-        """Σ (correct − trials·p)·x by video, as (draws, videos, regressors), a few draws at a time."""
-        step = max(1, 2**17 // self.leaves[0].size)
-        by_video = np.argsort(self.video_of_lane, kind="stable")
-        starts = np.unique(self.video_of_lane[by_video], return_index=True)[1]
-        for start in range(0, len(draws["conditional"]), step):
-            values = self._values({name: array[start : start + step] for name, array in draws.items()})
-            slopes = dict(zip(self.leaves, self.likelihoods(values)[1].swapaxes(0, 1), strict=True))
-            for line in self.lines:
-                if line.level == "video" and line.target:
-                    weighted = slopes[line.target] * line.weight.astype(np.float32)
-                    slopes[line] = np.add.reduceat(weighted.take(by_video, axis=1), starts, axis=1)
-            regressors = self.lines[: self.structure.sample.x.shape[1]]
-            yield np.stack([slopes[line.target] * line.weight for line in regressors if line.target], axis=2)
 
-    def _values(self, draws: Mapping[str, Array]) -> Array:
-        """Each question's coefficients, (draws, leaves, questions)."""
-        count = len(draws["conditional"])
-        values = {line: np.zeros((count, line.size), dtype=np.float32) for line in self.lines}
-        order = np.argsort(self.lane)
-        for line in self.lines:
-            if line.level == "conditional":
-                values[line] += draws["conditional"][:, line.column, None]
-            elif line.column is not None:
-                unit = draws[f"z_{line.level}"][..., line.column]
-                unit = unit.take(order, axis=1) if line.level == "question" else unit
-                values[line] += unit * draws[f"sd_{line.level}"][:, line.column, None].astype(np.float32)
-            if line.target:
-                values[line.target] += values[line].take(line.upper, axis=1) * line.weight.astype(np.float32)
-        return np.stack([values[line] for line in self.leaves], axis=1)
+def _whole(values: object) -> Array:
+    return np.array(values, dtype=np.int64)
 
 
-def _dtype(name: str) -> type:
-    # The effects are nearly all of a study's size, and single precision is far below their noise.
-    return np.float32 if name.startswith("z_") else np.float64
+def _varying(structure: Structure, group: Array) -> set[str]:
+    """The factors that are not constant within groups."""
+    first = np.unique(group, return_index=True)[1][group]
+    return {name for name, values in structure.factors.items() if np.abs(values - values[first]).max() > 1e-9}
+
+
+def _repeats(key: Array) -> Array:
+    """How many earlier entries have the same key."""
+    return pd.Series(key).groupby(key, sort=False).cumcount().to_numpy()
+
+
+def _blocks(video: Array, rows: Array) -> tuple[Array, Array, Array, Array]:
+    """Each question's lane, each video's lane, and each block's first video and whether it has only that.
+
+    A block holds sixteen questions of one video, or one question of each of sixteen neighbouring videos.
+    Either way, no value has to be fetched lane by lane. Neighbours are alike in size, so few lanes pad.
+    """
+    by_size = np.argsort(-rows, kind="stable")
+    rank = np.empty_like(video)
+    rank[by_size] = _repeats(video[by_size])
+    full, left = np.divmod(np.bincount(video), LANES)
+    place = np.argsort(np.lexsort([-np.bincount(video, rows), -left]))
+    alone, own = rank < LANES * full[video], place[video]
+    first = np.where(alone, own, own - own % LANES)
+    depth = np.where(alone, rank // LANES, rank % LANES)
+    _, example, block = np.unique((2 * first + alone) * len(video) + depth, True, True)
+    return block * LANES + np.where(alone, rank, own) % LANES, place, first[example], alone[example]

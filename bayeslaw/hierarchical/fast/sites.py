@@ -6,62 +6,178 @@ They only shape the sampler's coordinates, so they need to be quick and near, no
 import numpy as np
 from scipy.special import ndtri
 
-from bayeslaw.core.law import Array
-from bayeslaw.hierarchical.fast.layout import Layout, Line
+from bayeslaw.core import parallel
+from bayeslaw.core.law import Array, expit
+from bayeslaw.hierarchical.fast.compiling import lanes_of
+from bayeslaw.hierarchical.fast.kernel import Coordinates
+from bayeslaw.hierarchical.fast.lanes import LANES
+from bayeslaw.hierarchical.fast.layout import Layout
 
-_SWEEPS = 40
-_POINTS = 32
-_BEND_POINTS = 64
-_DAMPING = 0.7
-_ENOUGH = 16  # effective points
-_LARGEST = 15.0  # a rough scale, in log-odds
+_SWEEPS = 25  # by then the scales of real sweeps move by less than their posterior sd
+_POINTS, _BEND_POINTS = 32, 64  # for each question; the bend rests on higher moments
+_DAMPING = 0.7  # all questions move at once, and full steps would overshoot
+_ENOUGH = 16  # effective points, below which a question's site moves more slowly
+_LARGEST = 15.0  # a rough scale, in log-odds; answers that ask for more are as good as deterministic
 _WIDER = 1.25  # than the current approximation, so that the points reach a skewed posterior's long side
+_MOST_SHIFT, _MOST_STRETCH = 3, 0.9  # under 1, the stretch can never fold the coordinates
+_NEWTON_STEPS = 5  # the pooled fit only has to come within its own standard errors
 
 
-def fit_sites(layout: Layout) -> tuple[Array, Array]:
-    """h, ν and the bend's A and B as (4, leaves, questions), and the rough scales that they assume."""
-    spec = layout.structure.spec
-    scales = dict.fromkeys(layout.lines, 0.0) | dict.fromkeys(layout.free, spec.coefficient_sd)
-    scales |= dict.fromkeys(layout.scaled, min(1.0, spec.scale_sd))
-    points = _normal_points(_POINTS, len(layout.leaves))
-    shape = (len(layout.leaves), layout.leaves[0].size)
-    offset, gradient, _ = _explore(layout, points, np.zeros(shape), np.ones(shape), np.zeros((2, *shape)))
-    sites = _regress(offset, gradient, np.full((_POINTS, shape[1]), 1 / _POINTS))
-    state = _Gaussian(layout)
-    for _ in range(_SWEEPS):
-        scales |= state.update(sites, scales)
-        mean, sd = state.at_leaves(state.mean), np.sqrt(state.at_leaves(state.variance))
-        offset, gradient, weight = _explore(layout, points, mean, sd, sites)
+class Approximation:
+    """A Gaussian posterior of the effects, for one value of θ and the scales.
+
+    Attributes:
+        sites: h and ν, as (2, leaves, lanes).
+        scales: The rough scales.
+        learned: For each scale, how many of its effects the answers determine.
+        diluted: θ over its magnification: about the population's coefficients.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, tree = layout, layout.tree
+        self._x, self._weight = (
+            part.swapaxes(0, 1).reshape(-1, layout.blocks * LANES) for part in (tree.x, tree.line_weight)
+        )
+        self.scales = tree.prior[1, : len(layout.scales)].clip(max=1)
+        self.learned = np.ones(len(self.scales))
+        self._pooled, self.information = _pooled(layout)
+        self.diluted = self._with_prior()
+        shape = (len(layout.leaves), layout.blocks * LANES)
+        self.sites, self._from_videos = np.zeros((2, *shape)), np.zeros(self._weight.shape)
+        self.mean, self.variance, self.parent = np.zeros(shape), np.ones(shape), np.zeros(shape)
+        if layout.leaves:
+            self._points = _normal_points(_POINTS, len(layout.leaves))
+            offset, gradient, weight = self._explore(self._points)
+            self.sites = _regress(offset, gradient, np.full_like(weight, 1 / _POINTS))
+            for _ in range(_SWEEPS):
+                self.scales = self._update()
+                self.diluted = self._with_prior()
+                self._improve_sites()
+
+    def move_to(self, scales: Array, diluted: Array, sweeps: int) -> None:
+        self.scales, self.diluted = scales, diluted
+        for _ in range(sweeps if self.layout.leaves else 0):
+            self._update()
+            self._improve_sites()
+
+    def coordinates(self, root: Array) -> Coordinates:
+        layout = self.layout
+        sites = lanes_of(layout.blocks, len(layout.leaves), 4)
+        if layout.leaves:
+            self._update()
+            found = np.concatenate([self.sites, self._bend()])
+            sites[:] = found.reshape(4, -1, layout.blocks, LANES).transpose(2, 1, 0, 3)
+        rough = np.where(self._leaf_scales > 0, self._leaf_scales, 1.0)
+        return Coordinates(sites, rough, np.concatenate([self.scales, self.diluted]), root)
+
+    @property
+    def magnification(self) -> float:
+        return float(np.sqrt(1 + self.layout.tree.dilution @ self.scales**2))
+
+    @property
+    def _leaf_scales(self) -> Array:
+        return np.append(self.scales, 0.0)[self.layout.tree.leaf_global]
+
+    def _with_prior(self) -> Array:
+        mean, sd = self.layout.tree.prior[:, len(self.scales) :] / self.magnification
+        return np.linalg.solve(
+            self.information + np.diag(sd**-2), self.information @ self._pooled + mean / sd**2
+        )
+
+    def _update(self) -> Array:
+        """Set each leaf's moments from the sites. Return better scales."""
+        tree, video, (h, nu) = self.layout.tree, self.layout.video_of_lane, self.sites
+        theta = (self.magnification * self.diluted)[tree.term_global - len(self.scales)]
+        for j, own in enumerate(map(slice, tree.first_term, tree.first_term[1:])):
+            self.parent[j] = theta[own] @ self._x[own] + self._from_videos[tree.line_leaf == j].sum(axis=0)
+        s = self._leaf_scales[:, None]
+        k, inherited, seen = 1 / (1 + h * s**2), np.zeros(h.shape), np.zeros(len(self.scales))
+        # Lines that feed the same leaf take turns, each against the others' latest means.
+        for line, (j, weight) in enumerate(zip(tree.line_leaf, self._weight, strict=True)):
+            scale, others = self.scales[line], self.parent[j] - self._from_videos[line]
+            video_k = 1 / (1 + scale**2 * np.bincount(video, weight**2 * k[j] * h[j]))
+            unit = scale * video_k * np.bincount(video, weight * k[j] * (nu[j] - h[j] * others))
+            self._from_videos[line] = weight * scale * unit[video]
+            self.parent[j] = others + self._from_videos[line]
+            inherited[j] += (weight * scale) ** 2 * video_k[video]
+            seen[line], self.learned[line] = unit @ unit, (1 - video_k).sum()
+        self.mean, self.variance = k * (self.parent + s**2 * nu), k**2 * inherited + s**2 * k + 1e-12
+        scaled = tree.leaf_global >= 0
+        seen[tree.leaf_global[scaled]] = ((s * k * (nu - h * self.parent)) ** 2).sum(axis=1)[scaled]
+        self.learned[tree.leaf_global[scaled]] = (
+            (1 - k - (s * k * h) ** 2 * inherited).clip(0).sum(axis=1)[scaled]
+        )
+        # MacKay's update. The added 1 aims at the posterior's bulk, not at a mode of zero.
+        ratio = (seen + 1) / (self.learned + (self.scales / tree.prior[1, : len(seen)]) ** 2)
+        return (self.scales * ratio.clip(0.5, 2)).clip(max=_LARGEST)
+
+    def _improve_sites(self) -> None:
+        parallel.tick(0)
+        offset, gradient, weight = self._explore(self._points)
         h, slope = _regress(offset, gradient, weight)
         # Nearly deterministic answers leave a narrow wedge that few points hit. Their regression is noise,
         # and following it sends the scales to infinity.
         trust = (1 / (weight**2).sum(axis=0) / _ENOUGH).clip(max=1)
-        sites += _DAMPING * trust * ([h, slope + h * mean] - sites)
-    state.update(sites, scales)
-    bend = _bend(layout, state, sites, np.array([[scales[line]] for line in layout.leaves]))
-    return np.concatenate([sites, bend]), np.array([scales[line] for line in layout.scaled])
+        self.sites += _DAMPING * trust * ([h, slope + h * self.mean] - self.sites)
+
+    def _explore(self, points: Array) -> tuple[Array, Array, Array]:
+        """Points around each question's mean, the gradient there, and their weights under its posterior."""
+        h, slope = self.sites[0], self.sites[1] - self.sites[0] * self.mean
+        mean, sd, h, slope = np.array([self.mean, _WIDER * np.sqrt(self.variance), h, slope], np.float32)
+        offset = points[..., None] * sd
+        log_weight, gradient = self.layout.likelihoods(offset + mean, self.magnification * self.diluted)
+        log_weight -= points @ (sd * slope) + points**2 @ (0.5 * (_WIDER**2 - 1 - h * sd**2))
+        # The floor keeps all the weight from falling on one point while the approximation is still far off.
+        weight = np.exp(np.maximum(log_weight - log_weight.max(axis=0), -12))
+        return offset, gradient, weight / weight.sum(axis=0)
+
+    def _bend(self) -> Array:
+        """The shift and stretch per unit of log s that leave ξ knowing least about s, by least squares."""
+        scale, (h, nu) = self._leaf_scales[:, None], self.sites
+        offset, gradient, weight = self._explore(_normal_points(_BEND_POINTS, len(h)))
+        parts = [
+            h,
+            1 / (1 + h * scale**2),
+            np.sqrt(self.variance),
+            nu - h * self.mean,
+            self.mean - self.parent,
+        ]
+        h, k, sd, slope, pull = np.array(parts, np.float32)
+        unexplained = gradient - slope + h * offset
+        score = k * (2 * pull + offset) * unexplained  # what the site alone leaves of the gradient in log s
+        shift = sd * unexplained - offset / sd
+        stretch = 1 + shift * offset / sd
+        ridge = 0.01  # keeps the bend small where the likelihood says nothing
+        aa, ab, bb = (
+            _mean(weight, shift, shift) + ridge,
+            _mean(weight, shift, stretch),
+            _mean(weight, stretch, stretch) + ridge,
+        )
+        a, b = _mean(weight, shift, score), _mean(weight, stretch, score)
+        bend = np.array([ab * b - bb * a, ab * a - aa * b]) / (aa * bb - ab**2) * k * scale**2 / self.variance
+        most = np.array([_MOST_SHIFT, _MOST_STRETCH])[:, None, None]
+        return np.nan_to_num(bend).clip(-most, most)
+
+
+def _pooled(layout: Layout) -> tuple[Array, Array]:
+    """A logistic fit with no effects, and its information. A light ridge keeps it finite."""
+    x, sample = layout.structure.x, layout.structure.sample
+    coefficients, ridge = np.zeros(x.shape[1]), 0.1
+    for _ in range(_NEWTON_STEPS):
+        p = expit(x @ coefficients)
+        information = (x.T * (sample.trials * p * (1 - p))) @ x + ridge * np.eye(len(coefficients))
+        coefficients += np.linalg.solve(
+            information, (sample.correct - sample.trials * p) @ x - ridge * coefficients
+        )
+    return coefficients, information
 
 
 def _normal_points(count: int, dimensions: int) -> Array:
     """Evenly spread points with exactly the mean and covariance of a standard normal."""
-    steps = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29][:dimensions])
+    steps = np.sqrt([2, 3, 5, 7][:dimensions])
     half = ndtri((np.arange(1, count // 2 + 1)[:, None] * steps) % 1)
     half = half @ np.linalg.inv(np.linalg.cholesky(half.T @ half / len(half))).T
-    return np.vstack([half, -half]).astype(np.float32)[..., None]
-
-
-def _explore(
-    layout: Layout, points: Array, mean: Array, sd: Array, sites: Array
-) -> tuple[Array, Array, Array]:
-    """Points around each question's mean, the gradient there, and their weights under its posterior."""
-    offset = _WIDER * points * sd.astype(np.float32)
-    log_weight, gradient = layout.likelihoods(offset + mean.astype(np.float32))
-    h, slope = sites[0].astype(np.float32), (sites[1] - sites[0] * mean).astype(np.float32)
-    log_weight -= (offset * (slope - 0.5 * h * offset)).sum(axis=1)
-    log_weight -= 0.5 * (_WIDER**2 - 1) * (points**2).sum(axis=1)
-    # The floor keeps all the weight from falling on one point while the approximation is still far off.
-    weight = np.exp(np.maximum(log_weight - log_weight.max(axis=0), -12))
-    return offset, gradient, weight / weight.sum(axis=0)
+    return np.vstack([half, -half]).astype(np.float32)
 
 
 def _mean(weight: Array, *factors: Array) -> Array:
@@ -78,65 +194,3 @@ def _regress(offset: Array, gradient: Array, weight: Array) -> Array:
     centred = offset - shift
     h = np.maximum(-_mean(weight, centred, gradient) / _mean(weight, centred, centred), 0)
     return np.array([h, _mean(weight, gradient) + h * shift], dtype=float)
-
-
-def _bend(layout: Layout, state: "_Gaussian", sites: Array, scale: Array) -> Array:
-    """The shift and stretch per unit of log s that leave ξ knowing least about s, by least squares."""
-    mean, variance, parent = map(state.at_leaves, (state.mean, state.variance, state.parent))
-    sd, (h, nu) = np.sqrt(variance), sites
-    offset, gradient, weight = _explore(layout, _normal_points(_BEND_POINTS, len(mean)), mean, sd, sites)
-    k = 1 / (1 + h * scale**2)
-    h, k, sd, slope, pull = (part.astype(np.float32) for part in (h, k, sd, nu - h * mean, mean - parent))
-    unexplained = gradient - slope + h * offset
-    score = k * (2 * pull + offset) * unexplained  # what the site alone leaves of the gradient in log s
-    shift = sd * unexplained - offset / sd
-    stretch = 1 + shift * offset / sd
-    gram = np.array([[_mean(weight, f, g) for f in (shift, stretch)] for g in (shift, stretch)]).T
-    right = np.array([_mean(weight, f, score) for f in (shift, stretch)]).T
-    bend = -np.linalg.solve(gram + 0.01 * np.eye(2), right[..., None])[..., 0].T
-    return (bend * k * scale**2 / variance).clip([[[-3]], [[-0.9]]], [[[3]], [[0.9]]])
-
-
-class _Gaussian:
-    """Each node's posterior mean and variance when the sites stand in for the likelihood."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.mean = {line: np.zeros(line.size) for line in layout.lines}
-        self.variance, self.parent = dict(self.mean), dict(self.mean)
-
-    def at_leaves(self, values: dict[Line, Array]) -> Array:
-        return np.array([values[line] for line in self.layout.leaves])
-
-    def update(self, sites: Array, scales: dict[Line, float]) -> dict[Line, float]:
-        """Pass the sites up and the moments down. Return better scales."""
-        lines = self.layout.lines
-        h, nu = (dict(zip(self.layout.leaves, part, strict=True)) for part in sites)
-        k: dict[Line, Array] = {}
-        for line in reversed(lines):
-            if fed := line.target:
-                # Lines that feed the same line take turns, each against the others' latest means.
-                others = self.parent[fed] - line.weight * self.mean[line][line.upper]
-                h[line] = np.bincount(line.upper, line.weight**2 * k[fed] * h[fed])
-                nu[line] = np.bincount(line.upper, line.weight * k[fed] * (nu[fed] - h[fed] * others))
-            k[line] = 1 / (1 + h[line] * scales[line] ** 2)
-            if fed:
-                self.mean[line] = k[line] * (self.parent[line] + scales[line] ** 2 * nu[line])
-                self.parent[fed] = others + line.weight * self.mean[line][line.upper]
-        self.parent = {line: np.zeros(line.size) for line in lines}
-        inherited = dict(self.parent)
-        better = {}
-        for line in lines:
-            s = scales[line]
-            self.mean[line] = k[line] * (self.parent[line] + s**2 * nu[line])
-            self.variance[line] = k[line] ** 2 * inherited[line] + s**2 * k[line]
-            if fed := line.target:
-                self.parent[fed] = self.parent[fed] + line.weight * self.mean[line][line.upper]
-                inherited[fed] = inherited[fed] + line.weight**2 * self.variance[line][line.upper]
-            if line.scale_at >= 0:
-                # MacKay's update. The added 1 aims at the posterior's bulk, not at a mode of zero.
-                learned = (1 - k[line] - (s * k[line] * h[line]) ** 2 * inherited[line]).clip(0).sum()
-                seen = ((self.mean[line] - self.parent[line]) ** 2).sum() / s**2
-                ratio = (seen + 1) / (learned + (s / self.layout.structure.spec.scale_sd) ** 2)
-                better[line] = min(s * float(np.clip(ratio, 0.5, 2)), _LARGEST)
-        return better

@@ -13,7 +13,9 @@ import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from bayeslaw.core.law import Array, expit, logit
-from bayeslaw.hierarchical.structure import LEVELS, Structure
+from bayeslaw.core.spec import LEVELS
+from bayeslaw.hierarchical.predictive import log_ways
+from bayeslaw.hierarchical.structure import Structure
 
 _VIDEO_POINTS, _QUESTION_POINTS = 4, 16  # for each draw, and then for each of those
 _DEGREES = 5  # of the proposals' Student's t
@@ -25,17 +27,15 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
 def log_marginal(
     structure: Structure,
     keep: Array,
-    terms: list[str],
-    effects: Mapping[str, list[str]],
     draws: Mapping[str, Array],
     rng: np.random.Generator,
 ) -> tuple[Array, Array]:
     """For each video with rows in `keep`, in order: its log probability averaged over `draws` of θ and
-    the scales, and the Monte Carlo error of that. `terms` and `effects` label the draws' columns."""
-    sample, theta = structure.sample, draws["conditional"]
+    the scales, and the Monte Carlo error of that."""
+    sample, theta, effects = structure.sample, draws["conditional"], structure.effects
     rows = np.flatnonzero(keep)[np.argsort(sample.question[keep], kind="stable")]
     varying = [term for level in LEVELS for term in effects.get(level, [])]
-    columns = structure.matrix(varying + terms)
+    columns = structure.matrix(varying + structure.terms)
     scales = np.hstack([theta[:, :0], *(draws[f"sd_{level}"] for level in LEVELS if level in effects)])
     starts = _starts(sample.video[rows])
     cuts = starts[_starts(starts // _ROWS_AT_ONCE)][1:]
@@ -78,8 +78,7 @@ class _Videos:
         self.first_row = _starts(self.question)
         self.owner = self.video[self.first_row]
         self.first_question = _starts(self.owner)
-        ways = gammaln(trials + 1) - gammaln(correct + 1) - gammaln(trials - correct + 1)
-        self.constant = np.bincount(self.video, ways)
+        self.constant = np.bincount(self.video, log_ways(correct, trials))
 
     def sites(self, theta: Array, scales: Array) -> tuple[Array, Array, Array]:
         """Variational Gaussian stand-ins for the rows' likelihoods. Poor ones cost precision only."""

@@ -1,0 +1,132 @@
+"""The binomial likelihood of a block of sixteen questions, and its gradient."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+
+from bayeslaw.core.law import Array
+from bayeslaw.hierarchical.fast.compiling import entry, inlined, inner
+from bayeslaw.hierarchical.fast.lanes import (
+    exponent,
+    floor,
+    load,
+    magnitude,
+    spread,
+    store,
+    two_to,
+    where_positive,
+)
+
+CORRECT, TRIALS, REGRESSORS = range(3)
+
+
+class Rows(NamedTuple):
+    """The answers. A *strip* is one row of each question in a block; a lane with no row has no trials.
+
+    A row's log-odds are its question's coefficients times their regressors, plus an offset: the
+    coefficients of the strip's *cell*, such as its budget, times the offset's regressors.
+    """
+
+    strips: Array  # (strips, 2 + coefficients + offset regressors, LANES)
+    first_strip: Array  # (blocks + 1,)
+    cell: Array  # (strips,)
+
+
+class Block(NamedTuple):
+    """What the likelihood of one block reads and writes, besides its rows."""
+
+    coefficient: Array  # (coefficients, LANES)
+    d_coefficient: Array
+    offset: Array  # (cells, offset regressors)
+    d_offset: Array  # (cells, offset regressors, LANES), summed over the blocks so far
+
+
+def _series(function: Any, degree: int) -> tuple:
+    fitted = Chebyshev.interpolate(function, degree, domain=[0, 1])
+    return tuple(fitted.convert(kind=Polynomial).coef[::-1].astype(np.float32))
+
+
+# Library exp and log take one number at a time. On [0, 1] these are good to single precision.
+_HALF_TO = _series(lambda x: 0.5**x, 5)
+_LOG1P_OVER_X = _series(lambda x: np.log1p(x) / x, 8)
+_LOG_2 = np.log(2)
+_MOST_HALVINGS = 60  # smaller chances change nothing, and their products are slow subnormal numbers
+
+
+@inlined
+def _horner(series: tuple, x: Any) -> Any:
+    value = spread(series[0])
+    for k in range(1, len(series)):
+        value = value * x + series[k]
+    return value
+
+
+@inlined
+def _exp_of_minus(x: Any) -> Any:
+    halvings = x * (1 / _LOG_2)
+    halvings = where_positive(_MOST_HALVINGS - halvings, halvings, _MOST_HALVINGS)
+    whole = floor(halvings)
+    return _horner(_HALF_TO, halvings - whole) * two_to(0 - whole)
+
+
+@inlined
+def _log1p(x: Any) -> Any:
+    return x * _horner(_LOG1P_OVER_X, x)
+
+
+@inlined
+def log(x: Any) -> Any:
+    whole = exponent(x)
+    return whole * _LOG_2 + _log1p(x * two_to(0 - whole) - 1)
+
+
+@inlined
+def add(array: Array, index: Any, value: Any) -> None:
+    store(array, index, load(array, index) + value)
+
+
+@inlined
+def block_likelihood(rows: Rows, b: int, block: Block, with_value: bool) -> Any:
+    """Each question's log-likelihood, less its constant. The gradients go into `block`."""
+    strips, count, width = rows.strips, len(block.coefficient), block.offset.shape[1]
+    value = spread(0)
+    for j in range(count):
+        store(block.d_coefficient, j, spread(0))
+    for r in range(rows.first_strip[b], rows.first_strip[b + 1]):
+        cell, logit = rows.cell[r], spread(0)
+        for j in range(count):
+            logit += load(strips, (r, REGRESSORS + j)) * load(block.coefficient, j)
+        for j in range(width):
+            logit += load(strips, (r, REGRESSORS + count + j)) * block.offset[cell, j]
+        correct, trials = load(strips, (r, CORRECT)), load(strips, (r, TRIALS))
+        # Working from the less likely outcome keeps small chances exact.
+        odds = _exp_of_minus(magnitude(logit))
+        unlikely = where_positive(logit, trials - correct, correct)
+        shortfall = trials * odds / (1 + odds) - unlikely
+        residual = where_positive(logit, shortfall, 0 - shortfall)  # correct − trials·p
+        if with_value:
+            value -= unlikely * magnitude(logit) + trials * _log1p(odds)
+        for j in range(count):
+            add(block.d_coefficient, j, load(strips, (r, REGRESSORS + j)) * residual)
+        for j in range(width):
+            add(block.d_offset, (cell, j), load(strips, (r, REGRESSORS + count + j)) * residual)
+    return value
+
+
+@inner
+def _likelihoods(rows: Rows, block: Block, coefficients: Array, values: Array, gradients: Array) -> None:
+    points, count, blocks, _ = coefficients.shape
+    for b in range(blocks):
+        for m in range(points):
+            for j in range(count):
+                store(block.coefficient, j, load(coefficients, (m, j, b)))
+            store(values, (m, b), block_likelihood(rows, b, block, True))
+            for j in range(count):
+                store(gradients, (m, j, b), load(block.d_coefficient, j))
+
+
+@entry
+def likelihoods(rows: Rows, block: Block, coefficients: Array, values: Array, gradients: Array) -> None:
+    """Every question's log-likelihood and gradient at a stack of (coefficients, blocks, LANES)."""
+    _likelihoods(rows, block, coefficients, values, gradients)

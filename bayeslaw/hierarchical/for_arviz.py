@@ -1,0 +1,79 @@
+"""Predictive draws and pointwise log-likelihoods, in the groups that ArviZ reads."""
+
+from numbers import Integral
+
+import numpy as np
+import xarray as xr
+
+from bayeslaw.core.law import Array
+from bayeslaw.core.streams import stream
+from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.hierarchical import predictive, sampling
+from bayeslaw.hierarchical.structure import Structure
+
+
+def posterior_predictive(
+    structure: Structure, trace: xr.DataTree, seed: int, new_videos: bool, draws: int | None
+) -> xr.DataTree:
+    posterior = _thinned(trace, draws)
+    variables = predictive.stacked(structure, posterior)
+    if new_videos and "p" in variables:
+        raise NotEstimableError(
+            f"{structure.sample.config}: new videos under your own model need that model; "
+            "use pm.sample_posterior_predictive"
+        )
+    rng = stream(seed, "posterior predictive", bool(new_videos))
+    answers = predictive.replicate(structure, variables, new_videos, rng)
+    return _tree(structure, posterior=posterior, posterior_predictive=_by_row(answers, posterior))
+
+
+def prior_predictive(structure: Structure, trace: xr.DataTree | None, seed: int, draws: int) -> xr.DataTree:
+    if trace is not None and "p" in trace["posterior"]:
+        raise NotEstimableError(
+            f"{structure.sample.config}: your own model's priors are not kept; use pm.sample_prior_predictive"
+        )
+    rng = stream(seed, "prior predictive")
+    variables = predictive.prior(structure, _checked(draws), rng)
+    prior, answers = (
+        sampling.labelled(structure, variables, 1),
+        predictive.replicate(structure, variables, True, rng),
+    )
+    return _tree(structure, prior=prior, prior_predictive=_by_row(answers, prior))
+
+
+def log_likelihood(structure: Structure, trace: xr.DataTree, draws: int | None) -> xr.DataTree:
+    posterior = _thinned(trace, draws)
+    pointwise = _by_row(
+        predictive.log_likelihood(structure, predictive.stacked(structure, posterior)), posterior
+    )
+    pointwise.attrs["note"] = "leave-one-out on these leaves out one answer, not a video"
+    return _tree(structure, posterior=posterior, log_likelihood=pointwise)
+
+
+def _checked(draws: object) -> int:
+    if not isinstance(draws, Integral) or int(draws) < 1:
+        raise InputError(f"draws is {draws!r}; it takes a whole number from 1 up")
+    return int(draws)
+
+
+def _thinned(trace: xr.DataTree, draws: int | None) -> xr.Dataset:
+    """About `draws` evenly spaced draws over all chains; all of them for None."""
+    posterior = trace["posterior"].to_dataset()
+    if draws is None:
+        return posterior
+    each = min(-(-_checked(draws) // posterior.sizes["chain"]), posterior.sizes["draw"])
+    return posterior.isel(draw=np.arange(each) * posterior.sizes["draw"] // each)
+
+
+def _by_row(values: Array, like: xr.Dataset) -> xr.Dataset:
+    """Label (draws, rows) as `correct`, with the chains and draws of `like`."""
+    shaped = values.reshape(like.sizes["chain"], like.sizes["draw"], -1)
+    coords = {"chain": like["chain"], "draw": like["draw"], "row": np.arange(values.shape[1])}
+    return xr.Dataset({"correct": (["chain", "draw", "row"], shaped)}, coords)
+
+
+def _tree(structure: Structure, **groups: xr.Dataset) -> xr.DataTree:
+    rows = structure.sample.rows.reset_index(drop=True).rename_axis("row")
+    constant = xr.Dataset.from_dataframe(rows[["budget", "distance", "length", "trials"]].dropna(axis=1))
+    observed = xr.Dataset.from_dataframe(rows[["correct"]])
+    return xr.DataTree.from_dict({**groups, "observed_data": observed, "constant_data": constant})

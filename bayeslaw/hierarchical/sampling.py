@@ -1,0 +1,62 @@
+"""The one way to sample a model: by the kernel, or by plain PyMC for a model of the user's own."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from bayeslaw.core.law import Array
+from bayeslaw.core.settings import Settings
+from bayeslaw.hierarchical.structure import Structure
+
+Builder = Callable[[Any], Any]  # from `Parts` to a `pm.Model`
+Run = Callable[[int, bool], tuple[xr.Dataset, xr.Dataset]]
+
+
+def sampler(
+    structure: Structure, settings: Settings, builder: Builder | None = None, effects: bool = True
+) -> Run:
+    """A function of `effort` and `careful` that gives the draws and the sampler's statistics.
+
+    With more effort, chains run that many times as long and are thinned. Careful chains take smaller
+    steps. Without `effects`, the kernel keeps only θ and the scales.
+    """
+    if builder is not None:
+        from bayeslaw.hierarchical import plain  # each back end is slow to import
+
+        model, names = plain.compiled(structure, builder)
+        return lambda effort, careful: plain.sample(model, names, settings, effort, careful)
+
+    from bayeslaw.hierarchical.fast import chains
+
+    def run(effort: int, careful: bool) -> tuple[xr.Dataset, xr.Dataset]:
+        variables, statistics = chains.sample(structure, settings, effort, careful, effects)
+        attrs = {"inference_library": "bayeslaw", "tuning_steps": sum(chains.WINDOWS) * effort}
+        attrs["thinning"] = chains.THINNING * effort
+        posterior = labelled(structure, variables, settings.chains).assign_attrs(attrs)
+        return posterior, labelled(structure, statistics, settings.chains)
+
+    return run
+
+
+def labelled(structure: Structure, variables: Mapping[str, Array], chains: int) -> xr.Dataset:
+    """Draws with chains end to end as a dataset, with the structure's labels."""
+    found = xr.Dataset(
+        {
+            name: (
+                ["chain", "draw", *structure.dims.get(name, [])],
+                values.reshape(chains, -1, *values.shape[1:]),
+            )
+            for name, values in variables.items()
+        }
+    )
+    labels = {dim: structure.coords.get(str(dim), np.arange(size)) for dim, size in found.sizes.items()}
+    return found.assign_coords(labels)
+
+
+def stacked(dataset: xr.Dataset, names: Any) -> dict[str, Array]:
+    """Those of the named variables that the dataset has, with chains end to end."""
+    return {
+        name: dataset[name].values.reshape(-1, *dataset[name].shape[2:]) for name in names if name in dataset
+    }
