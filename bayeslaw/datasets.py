@@ -94,8 +94,19 @@ def mlvu(
 ) -> Results:
     """Four models' answers to 2,170 MLVU questions on 1,122 videos, at 8 to 128 frames.
 
-    The files are sought anywhere under `folder` or, without one, downloaded once from `host` into `cache`
-    (by default the user's cache folder). Licence and credit go to standard error unless `quiet`.
+    Args:
+        folder: Your own copy of the upstream files, which may lie anywhere under it. Without one, they are
+            downloaded once.
+        cache: Where downloads are kept. By default, the user's cache folder.
+        host: A mirror to download from.
+        quiet: Do not print the credit and licence to standard error.
+
+    Returns:
+        The answers, with each question's task and number of options, and each video's length.
+
+    Example:
+        >>> len(bl.datasets.mlvu(quiet=True).configs)  # doctest: +SKIP
+        4
     """
     questions = _mlvu_questions(_fetch(MLVU_QUESTIONS, folder, cache, host, quiet))
     tables = []
@@ -116,7 +127,19 @@ def river(
 ) -> pd.DataFrame:
     """RIVER's design, without answers: 372 questions on 91 videos, each asked at four distances.
 
-    The table is that of `read_annotations`, and the other arguments are those of `mlvu`.
+    Args:
+        folder: Your own copy of `Retro-Memory.json`. Without one, it is downloaded once.
+        length: `"video"`, or `"seen"` to take the time of the question as the video's length.
+        cache: Where the download is kept. By default, the user's cache folder.
+        host: A mirror to download from.
+        quiet: Do not print the credit and licence to standard error.
+
+    Returns:
+        A row per item, with its `video`, `question`, `tier`, `distance`, `length` and `query_time`.
+
+    Example:
+        >>> len(bl.datasets.river(quiet=True))  # doctest: +SKIP
+        1488
     """
     return read_annotations(_fetch(RIVER, folder, cache, host, quiet), length)
 
@@ -129,9 +152,9 @@ def _mlvu_questions(paths: list[Path]) -> pd.DataFrame:
             options = [option for option in item["candidates"] if option]
             if item["answer"] in options:
                 answer = ascii_uppercase[options.index(item["answer"])]
-                rows.append((item["video"], item["duration"], path.stem.partition("_")[2], answer))
+                rows.append((item["video"], item["duration"], path.stem.partition("_")[2], answer, len(options)))
     ids = pd.Index([f"mlvu-{place:06d}" for place in range(len(rows))], name="question")
-    return pd.DataFrame(rows, ids, ["video", "length", "task", "answer"])
+    return pd.DataFrame(rows, ids, ["video", "length", "task", "answer", "options"])
 
 
 def _fetch(

@@ -88,7 +88,19 @@ def _wrap(text: str) -> str:
 
 
 def audit(results: Results, samples: Mapping[str, Sample] | None = None) -> Audit:
-    """Describe each configuration, and gather every finding. `samples` are those of a study, if any."""
+    """Describe each configuration, and gather everything that deserves a second look.
+
+    Args:
+        results: What `read` returned.
+        samples: The rows that a study fitted, by configuration. By default they are selected afresh.
+
+    Returns:
+        An audit, which prints as `bayeslaw inspect` does and holds the same numbers as tables.
+
+    Example:
+        >>> audit(results).overview[["config", "budgets"]].to_numpy().tolist()
+        [['A', 4], ['B', 4]]
+    """
     overview, accuracy, findings = [], [], list(results.findings)
     samples, table, blind = samples or {}, results.table, results.blind
     if "benchmark" in table and table.groupby("config")["benchmark"].nunique().max() > 1:

@@ -1,6 +1,7 @@
 """A table's budgets and their unit: a fraction, frames, or anything that the user names."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from bayeslaw.errors import InputError
 from bayeslaw.reading import categorical
 from bayeslaw.reading.names import missing, plain
 from bayeslaw.reading.raw import Raw, count, quote
-from bayeslaw.reading.values import Numbers, number
+from bayeslaw.reading.values import Numbers
 
 _SPELLINGS = {"frames": "frames", "frame": "frames", "fraction": "fraction"}
 _OTHER_BUDGETS = re.compile(r"token|cache|kv|fps|seconds|memory|pixels|resolution|budget|_size")
@@ -40,7 +41,7 @@ def read_budgets(
         other = (~categorical.among(units, ["frames"]) | (budget != frames)).sum()
         message = f"has its own budget, which was used in place of the {count(int(frames), 'frame')} given"
         raw.note("frames-ignored", other, message, "warn")
-    return {"budget": budget, "unit": units, **_setting(raw, budget)}
+    return {"budget": budget, "unit": units, **_setting(raw, numbers, budget)}
 
 
 def _from_columns(raw: Raw, numbers: Numbers, unit: str | None) -> tuple[np.ndarray, pd.Series]:
@@ -90,16 +91,15 @@ def _units(raw: Raw, unit: str | None) -> pd.Series:
     )
 
 
-def _setting(raw: Raw, budget: np.ndarray) -> dict[str, np.ndarray | pd.Series]:
+def _setting(raw: Raw, numbers: Numbers, budget: np.ndarray) -> dict[str, np.ndarray | pd.Series]:
     """A column of this name is the budget asked for only if no row saw more. It may also be a label."""
     if "setting" not in raw.frame:
         return {}
-    column = raw.frame["setting"]
-    asked = categorical.each(column, lambda label: number(label, "frames"))
-    asked = np.where(categorical.blank(column), budget, asked)
-    if (asked >= budget).all():
-        return {"setting": np.where(budget > 0, asked, 0)}
-    return {"setting_label": column}
+    with suppress(InputError):
+        asked = numbers("setting", "frames")
+        if not (asked < budget).any():
+            return {"setting": np.where(budget > 0, np.fmax(asked, budget), 0)}
+    return {"setting_label": raw.frame["setting"]}
 
 
 def _given(raw: Raw, frames: float | None, unit: str | None) -> dict[str, np.ndarray | pd.Series]:

@@ -20,20 +20,18 @@ def separate_capped(rows: pd.DataFrame, sweep: list[str]) -> list[Finding]:
     """
     budget = rows["budget"].to_numpy()
     candidates = ~categorical.among(rows["unit"], ["fraction"]) & ~categorical.blank(rows["question"])
-    if not candidates.any():
+    video, question = categorical.codes(rows["video"]), categorical.codes(rows["question"])
+    if not candidates.any() or _on_grid(budget, video, question):
         return []
     setting = rows["setting"].to_numpy().copy() if "setting" in rows else budget.copy()
     candidates &= setting == budget
-    video, question = categorical.codes(rows["video"]), categorical.codes(rows["question"])
     turn, findings = np.zeros(len(rows), np.int64), []
     for found in rows.groupby(sweep).indices.values():
         at = np.asarray(found)
-        seen, top = pd.Series(budget[at]), at[budget[at].argmax()]
-        grid = seen[(video[at] == video[top]) & (question[at] == question[top])]
-        # Budgets that are all on the grid show no cap: there, a second row is a repeat.
-        if not candidates[at].all() or seen.isin(grid).all():
+        if not candidates[at].all() or _on_grid(budget[at], video[at], question[at]):
             continue
         item = categorical.sort_key([rows[name].iloc[at] for name in _ITEM])
+        seen = pd.Series(budget[at])
         groups = seen.groupby(item)
         most, place = groups.transform("max").to_numpy(), groups.cumcount().to_numpy()
         size = groups.transform("size").to_numpy()
@@ -66,3 +64,10 @@ def separate_capped(rows: pd.DataFrame, sweep: list[str]) -> list[Finding]:
         turns = categorical.as_text(pd.Series(turn, rows.index))
         rows["draw"] = categorical.pairwise(rows["draw"], turns, lambda draw, turn: f"{draw}/{turn}").array
     return findings
+
+
+def _on_grid(budget: np.ndarray, video: np.ndarray, question: np.ndarray) -> bool:
+    """Whether the question that saw most has every budget. If so, a second row is a repeat."""
+    top = budget.argmax()
+    grid = np.unique(budget[(video == video[top]) & (question == question[top])])
+    return bool(np.isin(budget, grid).all())

@@ -22,7 +22,7 @@ def cell_text(value: Any) -> str:
     if value is None or isinstance(value, int):
         return "" if value is None else str(value)
     if isinstance(value, list | tuple | dict | np.ndarray):
-        return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, default=str)
+        return json.dumps(value, default=lambda part: part.tolist() if isinstance(part, np.ndarray) else str(part))
     if pd.isna(value):
         return ""
     if isinstance(value, datetime.timedelta):
@@ -162,14 +162,18 @@ def changes(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     return ordered[1:] != ordered[:-1]
 
 
-def respell(column: pd.Series) -> pd.Series:
-    """Give labels that differ only as typing makes them ("Short", "short.") their commonest spelling."""
+def respell(column: pd.Series, rarer: int = 1) -> pd.Series:
+    """Give labels that differ only as typing makes them ("Short", "short.") their commonest spelling.
+
+    A spelling is kept unless the commonest is at least `rarer` times as common.
+    """
     texts = labels(column)
     folded = {
-        label: unicodedata.normalize("NFKC", label).casefold().removesuffix(".") or label for label in texts
+        text: unicodedata.normalize("NFKC", text).casefold().removesuffix(".") or text for text in texts
     }
     if len(set(folded.values())) == len(texts):
         return column
-    counts = np.bincount(codes(column), minlength=len(texts))
-    commonest = {folded[label]: label for _, label in sorted(zip(counts, texts, strict=True))}
-    return relabel(column, lambda label: commonest[folded[label]])
+    counts = dict(zip(texts, np.bincount(codes(column), minlength=len(texts)), strict=True))
+    commonest = {folded[text]: text for text in sorted(texts, key=lambda text: (counts[text], text))}
+    usual = {text: commonest[folded[text]] for text in texts}
+    return relabel(column, lambda text: usual[text] if rarer * counts[text] <= counts[usual[text]] else text)

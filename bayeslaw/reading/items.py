@@ -1,12 +1,13 @@
 """What a row says about its question: its ids, tier and descriptions. Results and annotations share this."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
 from bayeslaw.reading import categorical
 from bayeslaw.reading.names import SYNONYMS, Names, plain
-from bayeslaw.reading.raw import Raw, count, some
+from bayeslaw.reading.raw import Raw, count, quote, some
 from bayeslaw.reading.values import MISSING
 
 WORDING = "wording"  # the column by which a question is found where its id is only a row number
@@ -15,6 +16,7 @@ _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A")
 _NOT_DESCRIPTIONS = re.compile(r"frame_times|prompt|input|index|unnamed_\d+|wording|asked_in_words")
 _LONGEST_DESCRIPTION = 100
 _MOST_GROUPS = 50
+_STRAY = 6  # times rarer than another spelling: a slip of typing, and no group of its own
 
 
 def is_wording(label: str) -> bool:
@@ -69,10 +71,28 @@ def check_ids(raw: Raw) -> None:
         cause = f"the {name} id is the spreadsheet error {{}}; import the column as text"
         raw.refuse(categorical.among(column, _SPREADSHEET_ERRORS), cause, column)
         ids = column.cat.categories
+        if not ids.str.isascii().all():  # macOS writes an accent in a file's name as a second character
+            raw.frame[name] = categorical.relabel(column, lambda id_: unicodedata.normalize("NFC", id_)).array
+        elif ids[0].endswith(".0") and ids.str.fullmatch(r"\d+\.0").all():  # numbers that became floats
+            raw.frame[name] = categorical.relabel(column, lambda id_: id_.removesuffix(".0")).array
         if len(odd := ids[ids.str.lower().isin(MISSING)]):
             rows = categorical.among(column, odd).sum()
             message = f"the {name} id {some(odd)} in {count(rows, 'row')} was kept, but may mean 'missing'"
             raw.note("odd-id", rows, message, "warn")
+
+
+def mend_typing(raw: Raw) -> None:
+    """A few rows of "Qwen." among those of "qwen" would otherwise be a model, or a task, of their own."""
+    for name in raw.frame.columns:
+        column = raw.frame[name]
+        names_groups = name in ("config", "model", "strategy", "benchmark") or plain(name) not in SYNONYMS
+        if not names_groups or len(column.cat.categories) > _MOST_GROUPS:
+            continue
+        mended = categorical.respell(column, _STRAY)
+        if strays := sorted({*categorical.labels(column)} - {*categorical.labels(mended)}):
+            message = f"the {name} {some(map(quote, strays))} was read in its usual spelling"
+            raw.note("spelling", categorical.among(column, strays).sum(), message)
+            raw.frame[name] = mended.array
 
 
 def read_tier(raw: Raw) -> None:

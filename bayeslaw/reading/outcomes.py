@@ -122,6 +122,8 @@ def _from_accuracy(raw: Raw, numbers: Numbers, trials: np.ndarray) -> np.ndarray
 def _score(raw: Raw) -> tuple[np.ndarray, np.ndarray]:
     replies, answers = raw.frame["prediction"], raw.frame["answer"]
     raw.refuse(categorical.blank(answers), "the right answer is missing")
+    if categorical.blank(replies).all():
+        raw.refuse(categorical.blank(replies), "every prediction is empty")
     keys, chosen, invalid = _options(raw.frame)
     worded = categorical.blank(keys)
     correct = _same(chosen, keys)

@@ -54,6 +54,7 @@ def tidy(
     items.check_ids(raw)
     items.read_tier(raw)
     times.read_times(raw, numbers)
+    items.mend_typing(raw)
     if join:
         join(raw)
     times.settle_distances(raw)

@@ -12,7 +12,7 @@ from bayeslaw.reading.raw import Raw, count, quote
 from bayeslaw.reading.values import MISSING, Numbers
 
 LENGTHS = ("video", "seen")
-_CLASS = re.compile(r"(?:very |extra )?(?:short|medium|long)|[<>≤≥].*|\d+ ?\w* ?[-~–] ?\d.*|", re.IGNORECASE)
+_CLASS = re.compile(r"\D*|[<>≤≥].*|\d+ ?[a-z]* ?[-~–] ?\d.*")  # such as short, <1min or 1-2min
 _TIME = r"\d[\d:.]*"
 _WINDOW = re.compile(rf"({_TIME}) ?[-–~] ?({_TIME}|None)")
 _DIGITS = 6  # or one item would have two distances that differ in their last digit
@@ -28,7 +28,7 @@ def read_times(raw: Raw, numbers: Numbers) -> None:
     """Turn the times into seconds, with NaN where they are unknown. `answer_end` stays absent if it is."""
     if "length" in raw.frame:
         labels = categorical.labels(raw.frame["length"])
-        if any(labels) and all(map(_CLASS.fullmatch, labels)):  # as in Video-MME and WorldSense
+        if all(map(_CLASS.fullmatch, labels)) and {label.lower() for label in labels} - MISSING:
             raw.frame = raw.frame.rename(columns={"length": "duration_class"})
     found = {"length": numbers.positive("length", "time")}
     found |= {name: numbers(name, "time") for name in ("distance", "query_time")}

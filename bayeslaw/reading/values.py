@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -58,7 +59,7 @@ def _marks(columns: Iterable[pd.Series]) -> set[str]:
 
 def number(label: str, kind: str, mark: str = "", factor: float = 1.0) -> float:
     """One value, or NaN. `factor` applies where the value names no unit of its own."""
-    label = label.lower()
+    label = unicodedata.normalize("NFKC", label).lower()
     if kind == "count" and label in TRUTH:
         return TRUTH[label]
     if kind == "time" and (clock := _CLOCK.fullmatch(label)):

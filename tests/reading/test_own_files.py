@@ -112,6 +112,11 @@ def test_without_a_question_time_the_question_is_asked_at_the_end(evidence):
     assert read(table(query_time=95), annotations=table(**times)).table["distance"].tolist() == [75, 45, 5]
 
 
+def test_parquet_holds_lists_of_windows(tmp_path):
+    table(length=100, clue_intervals=[[[0.0, 1.0], [2.0, 40.5]]] * 3).to_parquet(tmp_path / "run.parquet")
+    assert set(read(tmp_path).table["distance"]) == {59.5}
+
+
 def test_rows_without_a_distance_are_set_aside_and_counted():
     frame = table(length=100, evidence_end=[100, None, 40])
     results = read(frame)
@@ -151,6 +156,27 @@ def test_a_duration_that_changes_with_the_budget_must_be_settled():
         read(frame)
     assert read(frame, columns={"length": "none"}).table["length"].isna().all()
     assert read(frame, columns={"length": "duration"}).table["length"].tolist() == [1.2, 2.5, 4.9]
+
+
+@pytest.mark.parametrize("name", ["model", "benchmark", "task"])
+def test_a_stray_spelling_is_no_group_of_its_own(name):
+    frame = pd.DataFrame(
+        {"video": range(9), "question": 1, "frames": 8, "correct": 1, name: ["Qwen.", *["qwen"] * 8]}
+    )
+    results = read(frame)
+    assert (set(results.table[name]), counted(results)) == ({"qwen"}, {"spelling": 1})
+
+
+def test_ids_and_numbers_match_however_they_were_saved():
+    notes = pd.DataFrame(
+        {"video": "cafe\u0301", "question": ["1.0", "2.0", "3.0"], "distance": "\uff19\uff10"}
+    )
+    assert read(table(video="caf\u00e9"), annotations=notes).table["distance"].tolist() == [90] * 3
+
+
+def test_a_column_of_empty_predictions_is_not_all_wrong():
+    with pytest.raises(InputError, match="every prediction is empty"):
+        read(table(correct=None, prediction="", answer="A"))
 
 
 def test_a_message_lists_the_files_own_columns():

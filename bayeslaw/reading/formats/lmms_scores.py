@@ -1,5 +1,6 @@
 """The verdict in each row of an lmms-eval log, in the many shapes that its tasks give it."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from bayeslaw.reading.categorical import cell_text
 from bayeslaw.reading.formats.benchmarks import Benchmark
 from bayeslaw.reading.formats.records import Records, first_text, inner
 from bayeslaw.reading.raw import NotScoredError, Raw, some
-from bayeslaw.reading.values import TRUTH
+from bayeslaw.reading.values import number
 
 Verdicts = dict[int, float]  # by row number; a row without one is absent
 
@@ -56,7 +57,7 @@ def find_verdicts(path: Path, found: Records, facts: Benchmark, wanted: str | No
     }
     scores = {key: rows for key, rows in scores.items() if rows}
     binary = {key: rows for key, rows in scores.items() if set(rows.values()) <= {0, 1}}
-    lettered = {number for number, row in found.items() if scoring.alone(cell_text(row.get("target")))}
+    lettered = {n for n, row in found.items() if scoring.alone(cell_text(row.get("target")))}
     if not binary:  # a task may give part marks to its numerical questions only
         choices = {key: {n: rows[n] for n in rows if n in lettered} for key, rows in scores.items()}
         binary = {key: rows for key, rows in choices.items() if rows and set(rows.values()) <= {0, 1}}
@@ -95,9 +96,8 @@ def _score(record: dict[str, Any], metric: str, facts: Benchmark) -> float | Non
 
 
 def _number(value: Any) -> float | None:
-    if isinstance(value, str):
-        return TRUTH.get(value.strip().lower(), {"0": 0.0, "1": 1.0}.get(value))
-    return value if isinstance(value, int | float) and value == value else None
+    found = number(cell_text(value).strip(), "count")
+    return None if math.isnan(found) else found
 
 
 def check_total(

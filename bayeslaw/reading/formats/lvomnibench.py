@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,9 @@ def _row(record: dict[str, Any]) -> dict[str, Any]:
     row = {key: value for key, value in record.items() if key not in _BULKY}
     if "question_id" not in row and "id" not in row and "question" in record:
         # Its place in the list would change with the number of workers that finished.
-        wording = cell_text([record["question"], record.get("options")])
+        wording = cell_text(
+            [unicodedata.normalize("NFKC", cell_text(record["question"])).strip(), record.get("options")]
+        )
         row["question_id"] = hashlib.sha256(wording.encode()).hexdigest()[:12]
         row[WORDING] = record["question"]
     return row
