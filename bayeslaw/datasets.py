@@ -152,7 +152,9 @@ def _mlvu_questions(paths: list[Path]) -> pd.DataFrame:
             options = [option for option in item["candidates"] if option]
             if item["answer"] in options:
                 answer = ascii_uppercase[options.index(item["answer"])]
-                rows.append((item["video"], item["duration"], path.stem.partition("_")[2], answer, len(options)))
+                rows.append(
+                    (item["video"], item["duration"], path.stem.partition("_")[2], answer, len(options))
+                )
     ids = pd.Index([f"mlvu-{place:06d}" for place in range(len(rows))], name="question")
     return pd.DataFrame(rows, ids, ["video", "length", "task", "answer", "options"])
 

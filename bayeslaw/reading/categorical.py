@@ -22,7 +22,9 @@ def cell_text(value: Any) -> str:
     if value is None or isinstance(value, int):
         return "" if value is None else str(value)
     if isinstance(value, list | tuple | dict | np.ndarray):
-        return json.dumps(value, default=lambda part: part.tolist() if isinstance(part, np.ndarray) else str(part))
+        return json.dumps(
+            value, default=lambda part: part.tolist() if isinstance(part, np.ndarray) else str(part)
+        )
     if pd.isna(value):
         return ""
     if isinstance(value, datetime.timedelta):

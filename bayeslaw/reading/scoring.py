@@ -105,8 +105,10 @@ def number_of_options(cell: str) -> float:
 
 
 def _lettered(text: str) -> int:
+    """How far the letters run, at the starts of lines or, in a text without such lines, between words."""
     found = 0
-    for name in re.findall(r"(?:^|\s)\(?([A-Z])[.):]\s", text):
+    lines = re.findall(r"^ *\(?([A-Z])[.):] ", text, re.MULTILINE)
+    for name in lines if "B" in lines else re.findall(r"(?:^|\s)\(?([A-Z])[.):]\s", text):
         found += ord(name) == ord("A") + found
     return found
 

@@ -43,7 +43,9 @@ def test_the_mlvu_sweep_is_joined_as_published(shared, server, tmp_path, capsys)
             address(source, name): next(shared.rglob(name)).read_bytes() for name in source.hashes
         }
     expected = read(shared / "mlvu-frame-sweep.csv").table
-    pd.testing.assert_frame_equal(datasets.mlvu(shared, quiet=True).table, expected)
+    table = datasets.mlvu(shared, quiet=True).table
+    assert table.pop("options").median() == 4
+    pd.testing.assert_frame_equal(table, expected)
     assert capsys.readouterr().err == ""
     pd.testing.assert_frame_equal(datasets.mlvu(cache=tmp_path, host=server.url).table, expected)
     assert "CC BY-NC-SA 4.0" in capsys.readouterr().err
