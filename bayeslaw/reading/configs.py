@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from bayeslaw.reading import categorical
+from bayeslaw.reading.formats import benchmarks
 from bayeslaw.reading.formats.lvomnibench import FINAL
 from bayeslaw.reading.raw import Run
 from bayeslaw.reading.tidy import Part, joined
@@ -60,18 +61,32 @@ def _apply_given(parts: list[Part]) -> None:
 
 def _separate_benchmarks(runs: list[tuple[Part, Run]]) -> None:
     """Several benchmarks are a column. One benchmark put in several ways is a configuration for each."""
-    several = len({run.benchmark for _, run in runs}) > 1
+    benchmark = _by_questions([run for _, run in runs])
+    several = len(set(benchmark.values())) > 1
     variants = defaultdict(set)
     for part, run in runs:
         if part.rows["budget"].any():
-            variants[part.rows["model"].iloc[0], run.benchmark].add(run.variant)
+            variants[part.rows["model"].iloc[0], benchmark[run.benchmark]].add((run.benchmark, run.variant))
     for part, run in runs:
         if several and "benchmark" not in part.rows:
-            _set(part, "benchmark", run.benchmark)
-        if len(variants[part.rows["model"].iloc[0], run.benchmark]) > 1:
-            name = run.variant if several else f"{run.benchmark}_{run.variant}".rstrip("_")
-            variant = categorical.constant(name, part.rows.index)
+            _set(part, "benchmark", benchmark[run.benchmark])
+        if len(variants[part.rows["model"].iloc[0], benchmark[run.benchmark]]) > 1:
+            shown = "" if several and benchmark[run.benchmark] == run.benchmark else run.benchmark
+            variant = categorical.constant(f"{shown}_{run.variant}".strip("_"), part.rows.index)
             part.rows["strategy"] = categorical.pairwise(part.rows["strategy"], variant, joined).array
+
+
+def _by_questions(runs: list[Run]) -> dict[str, str]:
+    """Each run's benchmark. A task of unknown name that asks another's questions is a variant of that one."""
+    asked: dict[str, set[tuple[str, int]]] = defaultdict(set)
+    for run in runs:
+        asked[run.benchmark].update(run.prompts.items())
+    known = {name for name in asked if benchmarks.look_up(name).facts.pattern}
+    found = {name: name for name in sorted(known)}
+    for name in sorted(asked.keys() - known):
+        alike = (other for other in found if 2 * len(asked[name] & asked[other]) > len(asked[name]))
+        found[name] = found.get(next(alike, ""), name)
+    return found
 
 
 def _name_after_files(parts: list[Part]) -> None:

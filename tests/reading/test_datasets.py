@@ -44,10 +44,10 @@ def test_the_mlvu_sweep_is_joined_as_published(shared, server, tmp_path, capsys)
         }
     expected = read(shared / "mlvu-frame-sweep.csv").table
     table = datasets.mlvu(shared, quiet=True).table
-    assert table.pop("options").median() == 4
-    pd.testing.assert_frame_equal(table, expected)
+    assert table["options"].median() == 4
+    pd.testing.assert_frame_equal(table.drop(columns="options"), expected)
     assert capsys.readouterr().err == ""
-    pd.testing.assert_frame_equal(datasets.mlvu(cache=tmp_path, host=server.url).table, expected)
+    pd.testing.assert_frame_equal(datasets.mlvu(cache=tmp_path, host=server.url).table, table)
     assert "CC BY-NC-SA 4.0" in capsys.readouterr().err
 
 

@@ -111,8 +111,8 @@ def test_a_boolean_score_has_no_videos(tmp_path):
 
 
 def test_tasks_and_checkpoints_are_never_pooled(tmp_path):
-    lmms(tmp_path, mme("AB"), task="x")
-    lmms(tmp_path, mme("AB"), task="y", stamp="2")
+    lmms(tmp_path, mme("AB", "Who?"), task="x")
+    lmms(tmp_path, mme("AB", "How?"), task="y", stamp="2")
     lmms(tmp_path, mme("AB"), model="a/step-9", stamp="3")
     lmms(tmp_path, mme("AB"), model="b/step-9", stamp="4")
     sweeps = read(tmp_path).table.groupby(["config", "benchmark"]).size()
@@ -468,6 +468,19 @@ def test_subtasks_are_one_benchmark_and_variants_are_not(tmp_path):
         ["m", "videomme"],
         ["m/w_subtitle", "videomme"],
     ]
+
+
+def test_a_renamed_task_with_the_same_questions_is_a_variant(tmp_path):
+    for task in ("own_aks", "own_uniform"):
+        lmms(tmp_path, mme("AB"), task=task)
+    results = read(tmp_path)
+    assert (results.configs, "benchmark" in results.table) == (["m/own_aks", "m/own_uniform"], False)
+
+
+def test_any_logged_key_can_be_named(tmp_path):
+    path = lmms(tmp_path, [{"filtered_resps": "A", "m": {"score": 1, "film": "v", "ends": 5, "secs": 60}}])
+    results = read(path, columns={"video": "film", "answer_end": "ends", "length": "secs"})
+    assert rows(results, "video", "distance") == [["v", 55]]
 
 
 def test_annotations_serve_the_benchmark_that_they_match(tmp_path):

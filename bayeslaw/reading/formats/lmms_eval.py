@@ -25,7 +25,17 @@ _MODEL = ("pretrained", "model_version", "model_path", "model")
 _HARDWARE = re.compile(r"device|batch_size|attn|flash|cache|api_key|token$|timeout|parallel|gpu|workers|url")
 # The names that tasks give to what they log, in order of preference.
 _QUESTION = ("id", "question_id", "uid", "qid", "QID", "question_key", "sample_id", "idx")
-_VIDEO = ("video_id", "video_uid", "video_name", "video", "videoID", "VideoID", "scene_name", "video_path")
+_VIDEO = (
+    "video_id",
+    "video_uid",
+    "video_name",
+    "video",
+    "videoID",
+    "VideoID",
+    "scene_name",
+    "scene_id",
+    "video_path",
+)
 _LENGTH = ("duration", "video_duration", "length")
 _EVIDENCE = ("time_reference", "clue_intervals")
 _CHOICES = ("options", "candidates", "choices")
@@ -68,7 +78,7 @@ def read_samples(path: Path, found: Records, word: str, whole: Any, names: Names
     metrics = lmms_scores.find_verdicts(path, found, task.facts, names.given.get("correct"))
     metric, logged = next(iter(metrics.items()), ("", {}))
     kept = [number for number in sorted(last.values()) if number in logged or not metric]
-    rows = {number: _row(found[number], metric, task) for number in kept}
+    rows = {number: _row(found[number], metric, task, names) for number in kept}
     _identify(rows, found, task)
     _count_options(rows, found, task)
     guessed = [n for n in kept if _guessed(inner(found[n], metric), rows[n]["prediction"])]
@@ -84,15 +94,7 @@ def read_samples(path: Path, found: Records, word: str, whole: Any, names: Names
     run = _run(summary, inner(whole, "args"), about, task, old, stamp)
     prompts = {f"{task.subtask}/{doc}": hash(text) for doc, n in last.items() if (text := _prompt(found[n]))}
     raw.run = replace(run, prompts=prompts)
-    repeats = len(found) - len(last)
-    changed = sum(logged.get(n) != logged.get(last[cell_text(row["doc_id"])]) for n, row in found.items())
-    message = (
-        f"{count(repeats, 'row')} logged again counted once, as last logged; {changed} had another outcome"
-    )
-    raw.note("repeats", repeats, message, "warn" if changed else "note")
-    unscored = len(last) - len(kept)
-    message = f"left out {count(unscored, 'row')} that its task does not score as right or wrong"
-    raw.note("unscored", unscored, message, "warn")
+    _note_rows(raw, found, last, logged, inner(inner(summary, "n-samples"), name).get("original"))
     lucky = int(sum(logged[number] for number in guessed))
     message = (
         f"the harness guessed a letter in {count(len(guessed), 'row')} without a valid reply; all count "
@@ -101,15 +103,27 @@ def read_samples(path: Path, found: Records, word: str, whole: Any, names: Names
     raw.note("guessed", len(guessed), message, "warn")
     if not metric:
         raw.note("rescored", len(kept), "logs no verdicts, so its replies were scored against its targets")
-    elif not unscored:
+    elif len(kept) == len(last):
         verdicts = {key: {number: logged[number] for number in kept} for key in metrics}
         groups = [first_text(row, _GROUPS) for row in rows.values()]
         lmms_scores.check_total(raw, inner(inner(summary, "results"), name), verdicts, groups)
-    expected = inner(inner(summary, "n-samples"), name).get("original")
-    if isinstance(expected, int) and expected > len(last):
-        message = f"is a partial run, with {len(last):,} of the task's {expected:,} questions"
-        raw.note("partial", expected - len(last), message, "warn")
     return raw
+
+
+def _note_rows(raw: Raw, found: Records, last: dict[str, int], logged: dict[int, float], size: Any) -> None:
+    """Account for the rows that were logged twice, had no verdict, or fall short of the task's `size`."""
+    repeats = len(found) - len(last)
+    changed = sum(logged.get(n) != logged.get(last[cell_text(row["doc_id"])]) for n, row in found.items())
+    message = (
+        f"{count(repeats, 'row')} logged again counted once, as last logged; {changed} had another outcome"
+    )
+    raw.note("repeats", repeats, message, "warn" if changed else "note")
+    unscored = len(last) - len(raw.frame)
+    message = f"left out {count(unscored, 'row')} that its task does not score as right or wrong"
+    raw.note("unscored", unscored, message, "warn")
+    if isinstance(size, int) and size > len(last):
+        message = f"is a partial run, with {len(last):,} of the task's {size:,} questions"
+        raw.note("partial", size - len(last), message, "warn")
 
 
 def _parts(path: Path) -> tuple[Path, str, str]:
@@ -165,7 +179,7 @@ def _run(
     return Run(model, task.benchmark, task.subtask, variant, sampling, named, settings)
 
 
-def _row(record: dict[str, Any], metric: str, task: Task) -> dict[str, Any]:
+def _row(record: dict[str, Any], metric: str, task: Task, names: Names) -> dict[str, Any]:
     score, doc = lmms_scores.facts_in(record, metric), inner(record, "doc")
     facts = {**doc, **score}
     question = first_text(facts, [key for key in _QUESTION if key != task.facts.video])
@@ -175,6 +189,7 @@ def _row(record: dict[str, Any], metric: str, task: Task) -> dict[str, Any]:
     elif re.fullmatch(r"\d{3}-\d", question):  # Video-MME
         video = question.partition("-")[0]
     row = {key: facts[key] for key in _GROUPS if key in facts}
+    row |= {key: facts[key] for ours, key in names.given.items() if key in facts and ours != "correct"}
     if task.subtask:
         row = {"task_type": row.get("task"), **row, "task": task.subtask}
     if evidence := first_text(facts, _EVIDENCE):
