@@ -1,11 +1,12 @@
 """Set the widths that `bayeslaw.plan` predicts beside those of full fits. The target is within 15%.
 
-Simulated rows give the mean width over several simulated studies of the planned design. Real rows take each
-MLVU fit as its own pilot, or a pilot of 150 of its videos.
+Simulated rows give the mean width over several simulated studies of the planned design. Real rows plan a
+design on MLVU, take the real answers to its run sheet, and fit them.
 """
 
 import argparse
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,20 @@ TARGET = 0.15
 THREE, THIRTEEN, FRAMES = (0.03, 0.15, 0.9), designs.RIVER_BUDGETS, (16, 32, 64, 128)
 SAMPLER = {"draws": 250, "chains": 2, "progress": False}
 PILOT_VIDEOS = 150
+# Videos and questions a video. One fit's width is noisy, so each design is drawn with several seeds.
+REAL_DESIGNS, SEEDS = ((150, 1000), (500, 1), (1122, 1000)), 4
 
 
 def widths(study: bl.Study, distance: float) -> pd.Series:
     rows = study.summary(distance).query("method == 'hierarchical' and quantity == 'alpha'")
     return (rows["upper"] - rows["lower"]).set_axis(rows["config"])
+
+
+def gain_width(rows: pd.DataFrame) -> float:
+    """The 95% width, in points, of the gain from the least budget to the greatest, clustered by video."""
+    wide = rows.pivot_table("correct", ["video", "question"], "budget")
+    gain = wide.iloc[:, -1] - wide.iloc[:, 0]
+    return 2 * 196 * np.sqrt(((gain - gain.mean()).groupby("video").sum() ** 2).sum()) / len(gain)
 
 
 def simulated(
@@ -41,37 +51,38 @@ def simulated(
         "videos": videos,
         "budgets": len(budgets),
         "draws": draws,
-        "fits": len(found),
-        "predicted": plan.table["width"].item(),
-        "fitted": found.mean(),
-        "± se": found.sem(),
+        "α": (plan.table["width"].item(), found.mean()),
     }
 
 
 def real(path: Path) -> Iterator[dict[str, Any]]:
     table = bl.read(path).table
-    study = bl.fit(table, progress=False)  # one fit each, so more draws: 500 leave a width 4% noisy
-    videos = table["video"].unique()
-    chosen = np.random.default_rng(0).choice(videos, PILOT_VIDEOS, replace=False)
+    items = table[["video", "question", "task", "length"]].drop_duplicates()
+    few = np.random.default_rng(0).choice(items["video"].unique(), PILOT_VIDEOS, replace=False)
     pilots = {
-        "own pilot": study,
-        f"pilot of {PILOT_VIDEOS}": bl.fit(table[table["video"].isin(chosen)], **SAMPLER),
+        "own pilot": (bl.fit(table, progress=False), REAL_DESIGNS),
+        f"pilot of {PILOT_VIDEOS}": (
+            bl.fit(table[table["video"].isin(few)], progress=False),
+            REAL_DESIGNS[-1:],
+        ),
     }
-    items = table[["video", "question", "length"]].drop_duplicates()
-    for kind, pilot in pilots.items():
-        for config, width in widths(study, 500).items():
-            frames = study[config].answers["budget"].unique()
-            design = {"videos": len(videos), "questions": 1000, "frames": frames}
-            plan = bl.plan(items, pilot=pilot, config=config, distance=500, **design)
+    for kind, (pilot, sizes) in pilots.items():
+        for (config, answers), (videos, most) in product(table.groupby("config"), sizes):
+            design = {"videos": videos, "questions": most, "frames": answers["budget"].unique()}
+            found = []
+            for seed in range(SEEDS if videos < items["video"].nunique() else 1):
+                plan = bl.plan(items, pilot=pilot, config=config, distance=500, seed=seed, **design)
+                rows = answers.merge(plan.run_sheet(design=0)[["video", "question"]].drop_duplicates())
+                fitted, predicted = widths(bl.fit(rows, progress=False), 500).item(), plan.table.iloc[0]
+                found.append((predicted["width"], fitted, predicted["gain_width"], gain_width(rows)))
+            means = np.mean(found, axis=0)
             yield {
                 "case": f"MLVU, real {config}, {kind}",
-                "videos": len(videos),
-                "budgets": len(frames),
+                "videos": f"{videos}, one question each" if most == 1 else videos,
+                "budgets": len(design["frames"]),
                 "draws": 1,
-                "fits": 1,
-                "predicted": plan.table["width"].item(),
-                "fitted": width,
-                "factor": plan.pilot_factor,
+                "α": means[:2],
+                "gain": means[2:],
             }
 
 
@@ -102,14 +113,19 @@ def main() -> int:
     if not data.is_dir():
         print(f"skipped: {data} is absent")
         return 0
-    print("| Case | Videos | Budgets | Draws | Fits | Predicted | Fitted | Error |\n" + "|---" * 8 + "|")
+    headings = ["Case", "Videos", "Budgets", "Draws", "α: predicted, fitted", "Gain: predicted, observed"]
+    print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     errors = []
     for row in cases(data):
-        errors.append(row["predicted"] / row["fitted"] - 1)
-        fitted = f"{row['fitted']:.3f}" + (f" ± {row['± se']:.3f}" if "± se" in row else "")
-        predicted = f"{row['predicted']:.3f}" + (f" ×÷ {row['factor']:.2f}" if "factor" in row else "")
-        cells = [*list(row.values())[:5], predicted, fitted, f"{errors[-1]:+.0%}"]
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        cells = [str(row[name]) for name in ("case", "videos", "budgets", "draws")]
+        for name, digits in (("α", 3), ("gain", 1)):
+            if name not in row:
+                cells.append("")
+                continue
+            predicted, found = row[name]
+            errors.append(predicted / found - 1)
+            cells.append(f"{predicted:.{digits}f}, {found:.{digits}f} ({errors[-1]:+.0%})")
+        print(f"| {' | '.join(cells)} |", flush=True)
     return int(np.abs(errors).max() > TARGET)
 
 

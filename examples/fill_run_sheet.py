@@ -9,13 +9,12 @@ whenever you like: the same command goes on from the first row without an answer
 import argparse
 import math
 import random
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-
-from bayeslaw.reading.csvout import unescape, write_csv
 
 SAVE_EVERY = 60  # seconds: all that a power cut can cost
 
@@ -29,16 +28,21 @@ def stand_in(item: dict[str, str], frame_times: list[float]) -> bool:
     decodes the video's frames at `frame_times` seconds, asks the model, and says whether it was right.
     """
     ease = random.Random(f"{item['video']} {item['question']}").gauss(-1.5, 1.5)
-    chance = 1 / (1 + math.exp(-ease - 0.8 * math.log10(len(frame_times))))
+    chance = 1 / (1 + math.exp(-ease - 0.8 * math.log10(len(frame_times) or 1)))
     return random.Random(f"{sorted(item.items())} {frame_times}").random() < chance
+
+
+def save(sheet: pd.DataFrame, path: Path) -> None:
+    """Replace the file in one step, so that a stop while writing loses no answer."""
+    scratch = path.with_name(f".{path.name}.part")
+    sheet.to_csv(scratch, index=False, lineterminator="\r\n")
+    scratch.replace(path)
 
 
 def fill(path: Path, model: Model, simulated: bool = False) -> int:
     """Answer the rows that have no answer yet, and return how many there were."""
-    # As text, so that an id such as 007 stays what it is. An id such as -x1 is stored as '-x1.
+    # As text, so that an id such as 007 stays what it is.
     sheet = pd.read_csv(path, dtype=str, keep_default_na=False)
-    for name in ("video", "question", "tier"):
-        sheet[name] = unescape(pd.Index(sheet[name]))
     answers = sheet["correct"].tolist()
     if any(answers) and simulated != ("simulated" in sheet):
         raise SystemExit(f"{path}: real and simulated answers must not be mixed; make a new run sheet")
@@ -48,13 +52,15 @@ def fill(path: Path, model: Model, simulated: bool = False) -> int:
     try:
         for row in waiting:
             item = sheet.iloc[row].drop("correct").to_dict()
-            frame_times = [float(second) for second in item.pop("frame_times").split()]
+            for name in ("video", "question", "tier"):  # an id such as -x1 is stored as '-x1
+                item[name] = re.sub(r"^'(?='*[=+\-@\t\r])", "", item[name])
+            frame_times = [float(second) for second in item.pop("frame_times", "").split()]
             answers[row] = "1" if model(item, frame_times) else "0"
             if time.monotonic() - saved > SAVE_EVERY:
-                write_csv(sheet.assign(correct=answers), path)
+                save(sheet.assign(correct=answers), path)
                 saved = time.monotonic()
     finally:  # after Ctrl-C or a failure of the model too
-        write_csv(sheet.assign(correct=answers), path)
+        save(sheet.assign(correct=answers), path)
     return len(waiting)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from bayeslaw.cli import common, outputs
 
 _PASSED_ON = (
-    *("pilot", "config", "width", "gap", "power", "correlation", "distance"),
-    *("videos", "questions", "distances", "budgets", "frames", "draws", "seed"),
+    *("pilot", "config", "width", "points", "gap", "power", "correlation", "distance", "cost"),
+    *("videos", "questions", "distances", "budgets", "frames", "unit", "draws", "fps", "seed"),
 )
 
 
@@ -28,10 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("target").add_argument
     add("--width", type=float, metavar="W", help="the widest acceptable 95%% interval for α (default: 0.3)")
+    add("--points", type=float, metavar="P", help="the same for the gain in accuracy, in points (4 is ±2)")
     add("--gap", type=float, metavar="G", help="a difference in α between two configurations to detect")
     add("--power", type=float, metavar="P", help="the chance of detecting it (default: 0.8)")
     add("--correlation", type=float, default=0.0, metavar="R", help="of their estimates of α (default: 0)")
     add("--distance", type=float, metavar="D", help="the D of α(D), in seconds (default: the median)")
+    text = "what to make least: calls, frames, or the budgets' unit such as tokens (default: calls)"
+    add("--cost", default="calls", metavar="NAME", help=text)
 
     add = parser.add_argument_group("candidates").add_argument
     add("--videos", type=int, nargs="+", metavar="N", help="numbers of videos")
@@ -39,13 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--distances", type=float, nargs="+", metavar="S", help="from counts: ask each question at these")
     add("--budgets", type=float, nargs="+", action="append", metavar="B", help="a set; repeat for more")
     add("--frames", type=int, nargs="+", action="append", metavar="N", help="the same, as frame counts")
+    add("--unit", metavar="NAME", help="what --budgets count, such as tokens (default: the pilot's unit)")
     add("--draws", type=int, nargs="+", metavar="N", help="numbers of repeated draws, under random sampling")
     text = "default: the pilot's, else uniform. With several, the plan is for the first and the sheet has all"
     add("--strategy", choices=["uniform", "random", "recency"], nargs="+", help=text)
 
     add = parser.add_argument_group("run sheet").add_argument
     add("--design", type=int, metavar="N", help="a design's number (default: the recommended one)")
-    add("--fps", type=common.positive, default=1.0, help="of the frames to choose from (default: 1)")
+    add("--fps", type=common.positive, help="of the frames to choose from (default: 1)")
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
@@ -69,14 +73,17 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
         # The sheet comes first: when one with answers is refused, the plan that it came from is kept too.
         sheet.check_unanswered(path)
         if obstacle := found.sheet_obstacle(args.design):
-            print(f"No run sheet: {obstacle}." + f" {path} is from an earlier plan." * path.exists())
+            print(f"No run sheet: {obstacle}.")
+            if path.exists():
+                print(f"{path} is from an earlier plan.")
         else:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", sheet.LongCellWarning)
-                rows = found.run_sheet(path, design=args.design, strategies=args.strategy, fps=args.fps)
+                rows = found.run_sheet(path, design=args.design, strategies=args.strategy)
             for warning in caught:
                 print(f"warning: {warning.message}", file=sys.stderr)
-            print(f"The run sheet has {len(rows):,} calls, with frames chosen from {args.fps:g} a second.")
+            chosen = f", with frames chosen from {found.fps:g} a second" if "frame_times" in rows else ""
+            print(f"The run sheet has {len(rows):,} calls{chosen}.")
             written.append(path)
         written.append(found.to_csv(args.out / "plan.csv"))
         figure = Figure()

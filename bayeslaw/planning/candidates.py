@@ -11,7 +11,9 @@ from bayeslaw.core.law import SAME
 from bayeslaw.design.sample import FEW_VIDEOS
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
+from bayeslaw.planning.pilot import best_budget
 from bayeslaw.planning.pool import Pool
+from bayeslaw.reading.names import plain
 from bayeslaw.simulation.designs import RIVER_BUDGETS
 
 LIMITS = {
@@ -23,7 +25,7 @@ LIMITS = {
     "pairs of a budget set and a number of questions": 50,
     "designs": 2_000,
 }
-LEAST_SPAN = 4  # the greatest budget over the least
+LEAST_SPAN = 4  # the greatest budget over the least: two doublings, the fewest that can bend
 _LADDER = [round(step * 10**power) for power in range(1, 5) for step in (1, 1.5, 2, 3, 4, 5, 6, 8)]
 _MOST_BY_DEFAULT = 2_000  # videos, where no benchmark says how many there are
 
@@ -50,22 +52,20 @@ def default_videos(pool: Pool) -> list[int]:
     return sorted({own, *(count for count in _LADDER if FEW_VIDEOS <= count <= most)})
 
 
-def budget_sets(budgets: Any, frames: Any, pilot: Fit | None) -> tuple[list[Budgets], str]:
+def budget_sets(budgets: Any, frames: Any, unit: str | None, pilot: Fit | None) -> tuple[list[Budgets], str]:
     """The sets of budgets and their unit."""
     if budgets is not None and frames is not None:
         raise InputError("give budgets= or frames=, not both")
+    unit = _unit(budgets, frames, unit, pilot)
     if budgets is None and frames is None:
-        return _default_sets(pilot), pilot.form.unit if pilot else "fraction"
-    given, name, unit = (budgets, "budgets", "fraction") if frames is None else (frames, "frames", "frames")
-    if pilot and pilot.form.unit != unit:
-        other = "frames" if frames is None else "budgets"
-        raise InputError(f"the pilot's budgets are in another unit; give {other}, not {name}")
+        return _default_sets(pilot), unit
+    given, name = (budgets, "budgets") if frames is None else (frames, "frames")
     given = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     nested = given and all(isinstance(one, Iterable) and not isinstance(one, str) for one in given)
     sets = [tuple(sorted(set(positive(one, name)))) for one in (given if nested else [given])]
     for one in sets:
         if unit == "fraction" and one[-1] > 1:
-            raise InputError(f"budget {one[-1]:g} is above 1; give counts as frames (frames=, --frames)")
+            raise InputError(f"budget {one[-1]:g} is above 1; give frames=, or name the unit with unit=")
         if unit == "frames" and any(value != round(value) for value in one):
             raise InputError(f"frames is {list(one)}; it takes whole numbers")
         if levels(np.array(one)).max() == 0:
@@ -74,22 +74,59 @@ def budget_sets(budgets: Any, frames: Any, pilot: Fit | None) -> tuple[list[Budg
     return list(dict.fromkeys(sets)), unit
 
 
+def _unit(budgets: Any, frames: Any, unit: str | None, pilot: Fit | None) -> str:
+    if unit is not None:
+        if not isinstance(unit, str) or not (unit := plain(unit)) or unit == "calls":
+            raise InputError("unit takes the name of what a budget counts, such as tokens")
+        if frames is not None and unit != "frames":
+            raise InputError(f"give budgets in {unit} as budgets=, not frames=")
+    elif frames is not None:
+        unit = "frames"
+    if pilot is None:
+        if budgets is None and frames is None and unit not in (None, "fraction"):
+            raise InputError(f"with no pilot, give the budgets in {unit} (budgets=, --budgets)")
+        return unit or "fraction"
+    if unit not in (None, pilot.form.unit):
+        raise InputError(f"the pilot's budgets are in another unit: {pilot.form.unit}, not {unit}")
+    if unit is None and budgets is not None and pilot.form.unit == "frames":
+        raise InputError("the pilot's budgets are in another unit; give frames, not budgets")
+    return pilot.form.unit
+
+
 def _default_sets(pilot: Fit | None) -> list[Budgets]:
-    """Three, five and all of the pilot's or the paper's budgets. They share a range, on which α depends."""
+    """Three, five and all of the pilot's or the paper's budgets. They share a range, on which α depends.
+
+    Each has the pilot's best budget: without it, a study would miss the peak that the pilot found.
+    """
     known = np.array(RIVER_BUDGETS)
     if pilot:
         ran = np.unique(pilot.sample.rows["budget"])
         known = ran[np.unique(levels(ran), return_index=True)[1]]
         if len(known) == 2 or len(known) > MAX_LEVELS:
             grid = np.geomspace(ran[0], ran[-1], min(len(known) + 1, len(RIVER_BUDGETS)))
-            digits = [round(b) if pilot.form.unit == "frames" else float(f"{b:.3g}") for b in grid]
+            whole_numbers = (ran == ran.round()).all()
+            digits = [round(b) if whole_numbers else float(f"{b:.3g}") for b in grid]
             known = np.unique(np.array(digits, dtype=float))
-    sets = []
+    sets, best = [], best_budget(pilot) if pilot else None
     for count in (3, 5):
         ideal = np.geomspace(known[0], known[-1], count)
         nearest = np.abs(np.log(ideal[:, None] / known)).round(9).argmin(axis=1)
         sets.append(tuple(np.unique(known[nearest]).tolist()))
-    return list(dict.fromkeys([*sets, tuple(known.tolist())]))
+    sets.append(tuple(known.tolist()))
+    return list(dict.fromkeys(one if best is None else _with(one, best) for one in sets))
+
+
+def _with(budgets: Budgets, best: float) -> Budgets:
+    """The set with `best` in place of its nearest inner budget, or beside it if curvature needs that one."""
+    if includes(budgets, best):
+        return budgets
+    nearest = min(budgets[1:-1], key=lambda budget: abs(np.log(budget / best)), default=None)
+    swapped = tuple(sorted({*budgets, best} - {nearest}))  # type: ignore[type-var]
+    return swapped if shows_curvature(swapped) else tuple(sorted({*budgets, best}))
+
+
+def includes(budgets: Budgets, budget: float) -> bool:
+    return any(budget / SAME <= own <= budget * SAME for own in budgets)
 
 
 def shows_curvature(budgets: Budgets) -> bool:

@@ -6,6 +6,7 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from bayeslaw.core import wording
 from bayeslaw.errors import NotEstimableError
+from bayeslaw.planning import costs
 from bayeslaw.planning.result import Plan, frontier
 from bayeslaw.report.plots import style
 from bayeslaw.report.plots.axis import log_axis
@@ -14,33 +15,37 @@ from bayeslaw.report.plots.canvas import Canvas, Target
 
 def precision_against_cost(plan: Plan, target: Target) -> Axes:
     """A faint point for each design, and for each set of budgets a line through its best ones."""
-    table, best = plan.considered().dropna(subset="width"), plan.recommended
+    cost, measure = costs.column(plan.cost), plan.target.measure
+    table, best = plan.considered().dropna(subset=measure), plan.recommended
     if table.empty:
         raise NotEstimableError(plan.sentence)
     canvas = Canvas(target, "simulated" in table, height=3.5)
     ax = canvas.axes[0]
     for place, budgets in enumerate(sorted(set(table["budgets"]), key=lambda one: (len(one), one))):
         rows, look = table[table["budgets"].isin([budgets])], style.nth(place)
-        front = frontier(rows)
-        ax.plot(rows["calls"], rows["width"], **look.points)[0].set(ms=3.5, alpha=0.25, mew=0)
-        ax.plot(front["calls"], front["width"], **look.points)[0].set(ms=4, ls=look.line, lw=1.4)
+        front = frontier(rows, measure)
+        ax.plot(rows[cost], rows[measure], **look.points)[0].set(ms=3.5, alpha=0.25, mew=0)
+        ax.plot(front[cost], front[measure], **look.points)[0].set(ms=4, ls=look.line, lw=1.4)
         canvas.key(look.handle, wording.budgets(budgets, plan.unit), budgets)
-    if plan.target.width is not None:
-        canvas.key(ax.axhline(plan.target.width, color=style.MUTED, lw=0.9, ls="--"), "target width")
+    wanted = plan.target.points if plan.target.in_points else plan.target.width
+    if wanted is not None:
+        canvas.key(ax.axhline(wanted, color=style.MUTED, lw=0.9, ls="--"), "target width")
     if best is not None:
         ring = {"marker": "o", "ms": 11, "mfc": "none", "mec": style.INK, "mew": 1.4, "ls": ""}
-        mark = Line2D([best["calls"]], [best["width"]], **ring)  # type: ignore[arg-type]
-        canvas.key(ax.add_line(mark), f"recommended: {best['calls']:,} calls")
-    log_axis(ax, table["calls"].min() / 1.3, table["calls"].max() * 1.3, most=8)
+        mark = Line2D([best[cost]], [best[measure]], **ring)  # type: ignore[arg-type]
+        canvas.key(ax.add_line(mark), f"recommended: {best[cost]:,.0f} {plan.cost}")
+    log_axis(ax, table[cost].min() / 1.3, table[cost].max() * 1.3, most=8)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.set_yscale("log")
     ax.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.yaxis.set_minor_locator(NullLocator())
     basis = "assumed answers, with no pilot" if plan.assumed else "the pilot"
+    quantity = "the gain (points)" if plan.target.in_points else plan.quantity
+    paid = "Model calls" if plan.cost == costs.CALLS else f"Total {plan.cost}"
     canvas.finish(
-        "Model calls for one configuration",
-        f"Width of the 95% interval for {plan.quantity}",
+        f"{paid} for one configuration",
+        f"Width of the 95% interval for {quantity}",
         f"Expected from {basis}. Lines join the best designs at each cost.",
     )
     return ax

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import product
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +13,19 @@ import pandas as pd
 from bayeslaw.core import parallel, wording
 from bayeslaw.core.arguments import positive
 from bayeslaw.core.settings import Settings
-from bayeslaw.design.sample import FEW_VIDEOS, MIN_VIDEOS, Sample, prepare
+from bayeslaw.design.sample import MIN_VIDEOS, Sample, prepare
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.planning import assumptions, candidates, pool, precision
-from bayeslaw.planning.result import Plan, Target
-from bayeslaw.planning.sheet import STRATEGIES, check_strategy
+from bayeslaw.fits.fitted import Fitted
+from bayeslaw.planning import assumptions, candidates, costs, pool, precision
+from bayeslaw.planning.pilot import Piloted, best_budget, cautions, describe, pilot_fit
+from bayeslaw.planning.result import Plan
+from bayeslaw.planning.sheet import STRATEGIES, check_fps, check_strategy
+from bayeslaw.planning.table import judged, with_costs
+from bayeslaw.planning.target import Target, number
 from bayeslaw.simulation.processes import Process
-from bayeslaw.study import Study
 
-DEFAULT_WIDTH = 0.3
-DEFAULT_POWER = 0.8
-_PILOT_DRAWS = 20
+_PILOT_DRAWS = 20  # give the spread of a width to a sixth of itself, which is enough for a caution
 
 Counts = int | Sequence[int] | None
 Sets = Sequence[float] | Sequence[Sequence[float]] | None
@@ -34,124 +34,142 @@ Sets = Sequence[float] | Sequence[Sequence[float]] | None
 def plan(
     annotations: str | Path | pd.DataFrame | None = None,
     *,
-    pilot: Study | str | Path | None = None,
+    pilot: Fitted | str | Path | None = None,
     config: str | None = None,
     assume: Process | None = None,
     width: float | None = None,
+    points: float | None = None,
     gap: float | None = None,
     power: float | None = None,
     correlation: float = 0.0,
     distance: float | None = None,
+    cost: str = "calls",
     videos: Counts = None,
     questions: Counts = None,
     distances: Sequence[float] | None = None,
     budgets: Sets = None,
     frames: Sets = None,
+    unit: str | None = None,
     draws: Counts = None,
     strategy: str | None = None,
+    fps: float | None = None,
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Plan:
-    """Find the design that measures α(D) well enough with the fewest model calls.
+    """Find the cheapest design that measures α(D), or the gain in accuracy, well enough.
 
     Args:
         annotations: A benchmark's questions. Without them the design comes from `distances`, else from the
-            pilot's own questions, else from counts with no distance.
+            pilot's own questions, else from counts with no distance. Where the questions have a `task`,
+            every design keeps the mix of tasks.
         pilot, config: A fitted study or its file, and which configuration the new answers will resemble.
         assume: A `Logit` or `Memory` process, in place of a pilot. The default is `Logit()`.
         width: The widest acceptable 95% interval for α. With no target at all, 0.3.
+        points: The widest acceptable 95% interval, in points of accuracy, for the gain from the least budget
+            to the greatest. 4 means ±2.
         gap, power: A difference in α between two configurations, and the wanted chance (0.8) of detecting it.
         correlation: Of the two configurations' estimates of α. For different models it is near 0.
         distance: The D of α(D), in seconds. The default is the questions' median.
+        cost: What to make least: "calls", or the total of the budgets, such as "frames" or "tokens".
         videos, questions: Candidate numbers of videos, and of questions per video at most.
         distances: For a design from counts, the seconds at which every question is asked.
         budgets, frames: One set of fractions or of frame counts, or a list of candidate sets.
+        unit: What `budgets` count if they are not fractions, such as "tokens". The default is the pilot's.
         draws: Candidate numbers of repeated draws, which need `strategy="random"`.
         strategy: "uniform", "random" or "recency". The default is the pilot's, else uniform.
+        fps: The rate of the frames from which a budget chooses. The default is 1 a second.
         seed: Decides which videos and questions a smaller design takes, and the run sheet's frames.
         executor: Assesses the designs. The default uses the local cores.
+
+    Returns:
+        A `Plan`, with a `table` of designs, the `recommended` one and its `run_sheet()`.
+
+    Example:
+        >>> plan = bl.plan(frames=[8, 32, 128], videos=[100, 400], questions=1, points=15, cost="frames")
+        >>> plan.recommended[["videos", "calls", "total_frames"]].tolist()
+        [400, 1200, 67200]
     """
-    seed, target = Settings(seed=seed).seed, _target(width, gap, power, correlation)
-    at = None if distance is None else _number(distance, "distance", 0, np.inf)
-    if pilot is None:
-        if config is not None:
-            raise InputError("config names a configuration of the pilot, but no pilot was given")
-        fit, simulated, (process, answers) = None, False, assumptions.stated(assume)
-    elif assume is not None:
-        raise InputError("give a pilot or stated assumptions, not both")
-    else:
-        fit, simulated = assumptions.pilot_fit(pilot, config)
-        process, answers = assumptions.Piloted.of(fit), assumptions.describe_pilot(fit, simulated)
+    seed, target = Settings(seed=seed).seed, Target.of(width, points, gap, power, correlation)
+    at = None if distance is None else number(distance, "distance")
+    if at is not None and target.in_points:
+        raise InputError("distance is the D of α(D), but points is a target for the gain over all questions")
+    fit, simulated, process, answers = _answers(pilot, config, assume)
     strategy, repeats = _draws(strategy, draws, fit)
-    sets, unit = candidates.budget_sets(budgets, frames, fit)
+    sets, unit = candidates.budget_sets(budgets, frames, unit, fit)
+    fps = 1.0 if fps is None else check_fps(fps, unit)
     caps = None if questions is None else candidates.whole(questions, "questions")
     source = _pool(annotations, distances, fit, caps, seed)
+    costs.check(cost, source.items, unit)
     caps = sorted({min(cap, source.most_questions) for cap in caps or (1, 2, 4, source.most_questions)})
-    counts = (
-        candidates.default_videos(source)
-        if videos is None
-        else candidates.whole(videos, "videos", MIN_VIDEOS)
-    )
     candidates.check(len(sets) * len(caps), "pairs of a budget set and a number of questions")
-    candidates.check(len(sets) * len(caps) * len(counts) * len(repeats), "designs")
+    pools = _capped(source, caps)
+    wanted = None if videos is None else candidates.whole(videos, "videos", MIN_VIDEOS)
+    counts = {cap: wanted or candidates.default_videos(own) for cap, own in pools.items()}
+    candidates.check(len(sets) * sum(map(len, counts.values())) * len(repeats), "designs")
 
     every_budget = tuple(sorted(set().union(*sets)))
-    scenario = precision.Scenario.of(source, caps[-1], every_budget, process, seed)
-    whole = prepare(scenario.rows)
+    setups = [(own, every_budget, unit, process, seed) for own in pools.values()]
+    scenarios = {list(pools)[index]: made for index, made in parallel.run(precision.Scenario.of, setups)}
+    whole = prepare(scenarios[max(pools)].rows)
     at = whole.default_distances[len(whole.default_distances) // 2] if at is None else at
-    layouts = list(product(caps, sets))
-    jobs = [(scenario.restricted(*layout), at, counts, repeats) for layout in layouts]
+    layouts = list(product(pools, sets))
+    jobs = [(scenarios[cap].restricted(one), at, counts[cap], repeats) for cap, one in layouts]
     found = dict(parallel.run(precision.assess, jobs, executor=executor))
     records = [
         {"per_video": cap, "budgets": one, **record}
         for index, (cap, one) in enumerate(layouts)
         for record in found[index]
     ]
-    table = _table(pd.DataFrame(records), source, target)
-    notes = [f"Questions: {source.describe()}.", f"Answers: {answers}.", *_notes(table, whole, at, target)]
-    notes += assumptions.pilot_cautions(fit, whole.form) if fit else []
+    best = best_budget(fit) if fit else None
+    table = judged(with_costs(pd.DataFrame(records), pools, unit, fps), target, cost, unit, best)
     if simulated or source.kind == "shape":
         table["simulated"] = True
-    made = Plan(table, target, at, unit, strategy, tuple(notes), source, seed, assumed=fit is None)
+
+    notes = [f"Questions: {source.describe()}.", f"Answers: {answers}."]
+    notes += _mix_notes(source, caps, pools) + _notes(table, whole, at, target)
+    if best is not None:
+        where = wording.budgets([best], unit)
+        if any(candidates.includes(one, best) for one in sets):
+            notes.append(f"The pilot answered best at {where}.")
+        else:
+            notes.append(f"The pilot answered best at {where}, which these budgets skip.")
+    if unit == "fraction" and table[costs.column("frames")].notna().all():
+        notes.append(f"A budget is a share of the frames before the question, taken at {fps:g} a second.")
+    if fit:
+        notes += cautions(fit, whole.form)
+    made = Plan(table, target, at, unit, cost, strategy, fps, tuple(notes), source, seed, assumed=fit is None)
     return made if fit is None else _with_pilot_error(made, fit, executor)
+
+
+def _answers(
+    pilot: Fitted | str | Path | None, config: str | None, assume: Process | None
+) -> tuple[Fit | None, bool, Process, str]:
+    """The pilot's fit and whether it is simulated, the process, and the process in words."""
+    if pilot is None:
+        if config is not None:
+            raise InputError("config names a configuration of the pilot, but no pilot was given")
+        return None, False, *assumptions.stated(assume)
+    if assume is not None:
+        raise InputError("give a pilot or stated assumptions, not both")
+    fit, simulated = pilot_fit(pilot, config)
+    return fit, simulated, Piloted.of(fit), describe(fit, simulated)
 
 
 def _with_pilot_error(made: Plan, fit: Fit, executor: Executor | None) -> Plan:
     """Add how far the width moves between draws of the pilot's posterior."""
     design = made.table.iloc[-1] if made.recommended is None else made.recommended
-    draws = np.linspace(0, fit.settings.total_draws - 1, _PILOT_DRAWS).astype(int)
-    jobs = [(made.pool, design, assumptions.Piloted.of(fit, k), made.distance, made.seed) for k in draws]
-    errors = pd.Series(dict(parallel.run(precision.rough_error, jobs, executor=executor))).sort_index()
-    factor = float(np.exp(1.96 * errors.map(np.log).std()))
+    own = made.pool.capped(design["per_video"])
+    draws = np.linspace(0, len(fit.laws["hierarchical"].values) - 1, _PILOT_DRAWS).astype(int)
+    rest = (made.distance, made.seed, made.target.measure)
+    jobs = [(own, design, made.unit, Piloted.of(fit, k), *rest) for k in draws]
+    widths = pd.Series(dict(parallel.run(precision.rough_width, jobs, executor=executor))).sort_index()
+    factor = float(np.exp(1.96 * widths.map(np.log).std()))
     if np.isnan(factor):
         return made
     note = (
         f"The pilot's own uncertainty could move a width by a factor of about {factor:.2f}, either way (95%)."
     )
     return replace(made, notes=(*made.notes, note), pilot_factor=factor)
-
-
-def _number(value: Any, name: str, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) < high:
-        wanted = "a positive number" if high == np.inf else f"a number between {low:g} and {high:g}"
-        raise InputError(f"{name} is {value!r}; it takes {wanted}")
-    return float(value)
-
-
-def _target(width: float | None, gap: float | None, power: float | None, correlation: float) -> Target:
-    if gap is None and (power is not None or correlation):
-        raise InputError("power and correlation need the gap in α to detect (gap=, --gap)")
-    return Target(
-        None if width is None and gap is not None else _number(_or(width, DEFAULT_WIDTH), "width", 0, np.inf),
-        None if gap is None else _number(gap, "gap", 0, np.inf),
-        _number(_or(power, DEFAULT_POWER), "power", 0.05, 1),
-        _number(correlation, "correlation", -1, 1),
-        default=width is None and gap is None,
-    )
-
-
-def _or(value: float | None, default: float) -> float:
-    return default if value is None else value
 
 
 def _draws(strategy: str | None, draws: Counts, fit: Fit | None) -> tuple[str, list[int]]:
@@ -189,31 +207,23 @@ def _pool(
     return pool.from_counts(caps[-1] if caps else 4, asked)
 
 
-def _table(table: pd.DataFrame, source: pool.Pool, target: Target) -> pd.DataFrame:
-    """Add each design's cost and verdict, and put the cheapest first."""
-    keys = list(zip(table["videos"], table["per_video"], strict=True))
-    sizes = {key: source.size(*key) for key in set(keys)}
-    table["questions"], items = np.array([sizes[key] for key in keys]).T
-    table["calls"] = items * table["budgets"].map(len) * table["draws"]
-    table["available"] = (table["videos"] <= source.videos) | (source.kind == "counts")
-    table["power"] = np.nan
-    if target.gap is not None:
-        width, se = table[["width", "se"]].to_numpy().T
-        table["power"] = precision.power(width, se, target.gap, target.correlation)
-    faults = {
-        "the law cannot be fitted on these videos": table["width"].isna(),
-        f"worth fewer than {FEW_VIDEOS} videos": table["effective_videos"] < FEW_VIDEOS - 1e-6,
-        "too few or too close budgets to show curvature": ~table["fitted"].map(candidates.shows_curvature),
-    }
-    table["note"] = [
-        wording.notes(*(text for text, found in faults.items() if found[row])) for row in table.index
-    ]
-    table["meets"] = (table["note"] == "") & (target.shortfall(table) <= 1)
-    # Two caps can take the same questions from a few videos.
-    table = table.drop_duplicates(["videos", "questions", "budgets", "draws"])
-    table = table.sort_values(["calls", "width"], kind="stable", ignore_index=True).rename_axis("design")
-    design = ["videos", "per_video", "questions", "budgets", "fitted", "draws", "calls"]
-    return table[[*design, "alpha", "width", "se", "power", "meets", "available", "note"]]
+def _capped(source: pool.Pool, caps: list[int]) -> dict[int, pool.Pool]:
+    """The pool for each number of questions a video that can keep the mix of tasks."""
+    pools = {cap: own for cap in caps if (own := source.capped(cap)).videos >= MIN_VIDEOS}
+    if not pools:
+        raise InputError(f"with at most {caps[-1]} question(s) a video, no design keeps the mix of tasks")
+    return pools
+
+
+def _mix_notes(source: pool.Pool, caps: list[int], pools: dict[int, pool.Pool]) -> list[str]:
+    if not source.has_tasks:
+        return []
+    text = f"Every design keeps the mix of questions from the {source.items['task'].nunique()} tasks."
+    counts = {cap: pools[cap].videos if cap in pools else 0 for cap in caps}
+    if short := {cap: count for cap, count in counts.items() if count < source.videos}:
+        limits, videos = ([f"{number:,}" for number in numbers] for numbers in (short, short.values()))
+        text += f" With at most {' / '.join(limits)} a video, that allows {' / '.join(videos)} videos."
+    return [text]
 
 
 def _notes(table: pd.DataFrame, whole: Sample, distance: float, target: Target) -> list[str]:
@@ -223,6 +233,8 @@ def _notes(table: pd.DataFrame, whole: Sample, distance: float, target: Target) 
             "Power is for two equally precise configurations on the same questions, whose estimates of α "
             f"correlate at {target.correlation:g}."
         )
+    if target.points is not None:
+        notes.append("The gain is from the least fitted budget to the greatest, over all the questions.")
     if "e" not in whole.form.terms:
         notes.append(f"α is the same at every distance here: {whole.form.absent['e']}.")
     elif whole.form.outside("distance", distance):

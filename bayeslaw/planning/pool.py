@@ -1,7 +1,7 @@
 """The questions that a design can choose from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,14 +10,17 @@ import pandas as pd
 
 from bayeslaw.core import wording
 from bayeslaw.core.grouping import codes
+from bayeslaw.core.law import Array
+from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import MIN_VIDEOS
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
+from bayeslaw.planning import mix
 from bayeslaw.reading.annotations import read_annotations
 from bayeslaw.simulation import designs
 
 ITEM = ["video", "question", "tier", "distance"]
-_COLUMNS = [*ITEM, "length", "query_time"]
+_COLUMNS = [*ITEM, "length", "query_time", "task"]
 _ALIKE = 20  # videos that stand for a design from counts
 
 Kind = Literal["annotations", "pilot", "shape", "counts"]
@@ -27,8 +30,8 @@ Kind = Literal["annotations", "pilot", "shape", "counts"]
 class Pool:
     """Items, each a question at one distance, in a seeded order.
 
-    A design takes the first videos and the first questions of each, so a larger one extends a smaller one.
-    `video_rank` and `question_rank` give that order from 0.
+    A design takes the first videos of a `capped` pool, so one with more videos extends one with fewer.
+    `video_rank` and `question_rank` give the order from 0.
     """
 
     items: pd.DataFrame
@@ -37,21 +40,33 @@ class Pool:
 
     @property
     def videos(self) -> int:
-        return int(self.items["video_rank"].max()) + 1
+        return self.items["video_rank"].nunique()
 
     @property
     def most_questions(self) -> int:
         return int(self.items["question_rank"].max()) + 1
 
-    def take(self, videos: int, questions: int) -> pd.DataFrame:
-        return self.items[(self.items["video_rank"] < videos) & (self.items["question_rank"] < questions)]
+    @property
+    def has_tasks(self) -> bool:
+        return self.items["task"].nunique() > 1
 
-    def size(self, videos: int, questions: int) -> tuple[int, int]:
-        """How many questions and items a design has. Videos beyond the pool's are like the pool's."""
-        taken = self.items[self.items["question_rank"] < questions]
-        copies = (videos - 1 - taken["video_rank"].to_numpy()) // self.videos + 1
-        first = ~taken.duplicated(["video_rank", "question_rank"]).to_numpy()
-        return int(copies[first].sum()), int(copies.sum())
+    def capped(self, questions: int) -> "Pool":
+        """At most so many questions from each video, on as many videos as keep the mix of tasks."""
+        if not self.has_tasks:
+            return replace(self, items=self.items[self.items["question_rank"] < questions])
+        ranks = ["video_rank", "question_rank"]
+        chosen = mix.choose(self.items.drop_duplicates(ranks), questions)
+        items = self.items.merge(chosen[[*ranks, "place"]], on=ranks)
+        return replace(self, items=items.assign(video_rank=items.pop("place")))
+
+    def take(self, videos: int) -> pd.DataFrame:
+        return self.items[self.items["video_rank"] < videos]
+
+    def totals(self, values: Array, videos: pd.Series) -> Array:
+        """The items' values summed over each number of videos. Videos beyond the pool's are like them."""
+        running = np.append(0, np.bincount(self.items["video_rank"], values).cumsum())
+        copies, rest = np.divmod(videos.to_numpy(), self.videos)
+        return copies * running[-1] + running[rest]
 
     def describe(self) -> str:
         if self.kind == "counts":
@@ -96,8 +111,10 @@ def _pool(table: pd.DataFrame, kind: Kind, origin: str, seed: int) -> Pool:
     video, question = codes(items, "video"), codes(items, "video", "question")
     if video.max() + 1 < MIN_VIDEOS:
         raise InputError(f"{origin}: has {video.max() + 1} video(s), and at least {MIN_VIDEOS} are needed")
-    rng = np.random.default_rng([seed, 4])
+    items["task"] = items["task"].astype("str").fillna("")
+    rng = stream(seed, "order of a plan's questions")
     items["video_rank"] = rng.permutation(video.max() + 1)[video]
     lots = pd.Series(rng.permutation(question.max() + 1)[question])
     items["question_rank"] = lots.groupby(video).rank(method="dense").astype(int) - 1
+    items["lot"] = rng.random(video.max() + 1)[video]
     return Pool(items, kind, origin)

@@ -1,8 +1,9 @@
-"""How well a design measures α, without fitting anything.
+"""How well a design measures α and the gain in accuracy, without fitting anything.
 
 The population law is a pooled logistic fit, so its variance is a sandwich over videos. A video's score
 Σ x·(correct − p̂) varies for two reasons: its own and its questions' effects (`between`, averaged over seeded
 draws of the effects), and the chance in each answer (`within`). Repeated draws shrink only the second.
+The gain is a mean over questions, which is the same sandwich with one coefficient.
 """
 
 from collections.abc import Sequence
@@ -12,14 +13,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import ndtr, stdtrit
+from scipy.special import stdtrit
 
 from bayeslaw.core import law, parallel
-from bayeslaw.core.grouping import codes
 from bayeslaw.core.law import Array
 from bayeslaw.core.pooled import Pooled
 from bayeslaw.core.resampling import widening
-from bayeslaw.design.sample import MAX_LEVERAGE, prepare
+from bayeslaw.core.streams import stream
+from bayeslaw.design.sample import MAX_LEVERAGE, Sample, prepare
 from bayeslaw.errors import BayeslawError, InputError, NotEstimableError
 from bayeslaw.planning.candidates import Budgets
 from bayeslaw.planning.pool import Pool
@@ -28,11 +29,13 @@ from bayeslaw.simulation.processes import Process
 from bayeslaw.simulation.simulator import Simulator
 
 MOST_ROWS = 400_000  # of the videos that stand for the rest
+# Videos beyond these add little to an average over videos.
 _ENOUGH_ROWS = 50_000
 _ENOUGH_VIDEOS = 20
+# Draws of the effects: 24 MB of chances at most, and enough to hold a width's Monte Carlo error near 1%.
 _CHANCES = 6_000_000  # rows times replicates
 _REPLICATES = 400
-_SINGULAR = 1e10
+_SINGULAR = 1e10  # the condition number at which `prepare` gives up a term
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,32 +52,27 @@ class Scenario:
 
     @classmethod
     def of(
-        cls, pool: Pool, questions: int, budgets: Budgets, process: Process, seed: int, effort: float = 1.0
+        cls, pool: Pool, budgets: Budgets, unit: str, process: Process, seed: int, effort: float = 1.0
     ) -> "Scenario":
-        items = pool.take(pool.videos, questions)
-        sizes = np.bincount(items["video_rank"]).cumsum() * len(budgets)
+        sizes = np.bincount(pool.items["video_rank"]).cumsum() * len(budgets)
         videos = min(max(_ENOUGH_VIDEOS, int(np.searchsorted(sizes, effort * _ENOUGH_ROWS))), len(sizes))
         if sizes[videos - 1] > MOST_ROWS:
             raise InputError(
                 f"{videos} videos have {sizes[videos - 1]:,} rows, over a plan's limit of {MOST_ROWS:,}; "
                 "try fewer questions a video or fewer budgets"
             )
-        items = pool.take(videos, questions)
+        items = pool.take(videos)
         ranks = {name: items[f"{name}_rank"].map("{:08d}".format) for name in ("video", "question")}
-        simulator = Simulator(designs.grid(items.assign(**ranks), budgets), {"": process})
-        rows, rng = simulator.rows, np.random.default_rng([seed, 5])
-        groups = [codes(rows, "video"), codes(rows, "video", "question")]
+        simulator = Simulator(designs.grid(items.assign(**ranks, unit=unit), budgets), {"": process})
+        rows, rng = simulator.rows, stream(seed, "effects in a plan")
         replicates = max(4, min(_REPLICATES, round(effort**2 * _CHANCES / len(rows))))
         chances = np.empty((replicates, len(rows)), dtype=np.float32)
         for replicate in chances:
-            effects = np.stack([rng.normal(size=(group.max() + 1, 4)).take(group, 0) for group in groups])
-            replicate[:] = simulator.chances[""].given(effects)
+            replicate[:] = simulator.chances[""].given(simulator.effects(rng))
         return cls(rows.assign(correct=simulator.expected[""]), chances.T)
 
-    def restricted(self, questions: int, budgets: Budgets) -> "Scenario":
-        keep = (
-            self.rows["budget"].isin(budgets) & (self.rows["question"].astype(int) < questions)
-        ).to_numpy()
+    def restricted(self, budgets: Budgets) -> "Scenario":
+        keep = self.rows["budget"].isin(budgets).to_numpy()
         return Scenario(self.rows[keep], self.chances[keep])
 
 
@@ -85,56 +83,95 @@ def assess(
     sample = prepare(scenario.rows.assign(row=np.arange(len(scenario.rows))))
     if sample.pooled is None or "a" in sample.form.absent:
         raise NotEstimableError(f"α cannot be measured: {sample.unfit or sample.form.absent['a']}")
-    x, limit, p = sample.x, sample.pooled, scenario.chances[sample.rows["row"].to_numpy()]
-    count, width = len(sample.videos), x.shape[1]
-    places = (sample.video[:, None] * width + np.arange(width)).ravel(), np.arange(len(x)).repeat(width)
-    summed = sparse.csr_array((x.ravel(), places), shape=(count * width, len(x)))  # Σ x·… by video
-    scores = (summed @ (p - sample.correct[:, None])).reshape(count, width, -1) + limit.scores[..., None]
-    between = scores @ scores.swapaxes(1, 2) / p.shape[1]
-    within = (summed @ (x * (p * (1 - p)).mean(axis=1)[:, None])).reshape(count, width, width)
-    contrast = law.alpha(sample.to_law, distance)
+    chances = scenario.chances[sample.rows["row"].to_numpy()]
+    alpha, gain = _alpha(sample, sample.pooled, chances, distance), _gain(sample, chances)
     shared = {
-        "alpha": float(limit.coefficients @ contrast),
+        "alpha": alpha.value,
+        "gain": gain.value,
         "fitted": tuple(np.unique(sample.rows["budget"]).tolist()),
     }
     records = []
     for done, wanted in enumerate(videos):
         parallel.tick(done / len(videos))
-        own = np.arange(wanted) % count
-        pooled = Pooled(limit.coefficients, limit.information[own], limit.scores[own])
-        spread = _variances(pooled, between[own], within[own], contrast)
-        # With few videos the scales are uncertain, which widens the posterior about as it does Student's t.
-        reach = stdtrit(spread.videos, 0.975)
+        of_alpha, of_gain = alpha.variances(wanted), gain.variances(wanted)
         for n in draws:
-            noise = spread.within / n
-            records.append(
-                shared
-                | {"videos": wanted, "draws": n, "effective_videos": spread.videos}
-                | {
-                    "se": np.sqrt(spread.between + noise),
-                    "width": 2 * reach * np.sqrt(spread.reported + noise),
-                }
-            )
+            design = {"videos": wanted, "draws": n, "effective_videos": of_alpha.videos}
+            errors = {"se": of_alpha.se(n), "width": of_alpha.width(n)}
+            records.append(shared | design | errors | {"gain_width": of_gain.width(n)})
     return records
 
 
-def rough_error(pool: Pool, design: pd.Series, process: Process, distance: float, seed: int) -> float:
-    """α's standard error on a few videos of a design: only good for setting one process against another."""
+def rough_width(
+    pool: Pool, design: pd.Series, unit: str, process: Process, distance: float, seed: int, measure: str
+) -> float:
+    """A width on a few videos of a design: only good for setting one process against another."""
     try:
-        scenario = Scenario.of(pool, design["per_video"], design["budgets"], process, seed, effort=0.1)
-        return assess(scenario, distance, [scenario.rows["video"].nunique()], [design["draws"]])[0]["se"]
+        scenario = Scenario.of(pool, design["budgets"], unit, process, seed, effort=0.1)
+        return assess(scenario, distance, [scenario.rows["video"].nunique()], [design["draws"]])[0][measure]
     except BayeslawError:  # a far draw from a tiny pilot
         return np.nan
 
 
+@dataclass(frozen=True, eq=False)
+class _Sandwich:
+    """A contrast of a pooled fit, with each video's variance of its score by source, (videos, K, K)."""
+
+    pooled: Pooled
+    between: Array
+    within: Array
+    contrast: Array
+
+    @classmethod
+    def of(cls, sample: Sample, x: Array, pooled: Pooled, chances: Array, contrast: Array) -> "_Sandwich":
+        """For the scores Σ x·correct, whose expectations less their fitted values are `pooled.scores`."""
+        count, width = len(sample.videos), x.shape[1]
+        places = (sample.video[:, None] * width + np.arange(width)).ravel(), np.arange(len(x)).repeat(width)
+        summed = sparse.csr_array((x.ravel(), places), shape=(count * width, len(x)))  # Σ x·… by video
+        scores = (summed @ (chances - sample.correct[:, None])).reshape(count, width, -1)
+        scores += pooled.scores[..., None]
+        between = scores @ scores.swapaxes(1, 2) / chances.shape[1]
+        within = summed @ (x * (chances * (1 - chances)).mean(axis=1)[:, None])
+        return cls(pooled, between, within.reshape(count, width, width), contrast)
+
+    @property
+    def value(self) -> float:
+        return float(self.pooled.coefficients @ self.contrast)
+
+    def variances(self, videos: int) -> "_Variances":
+        own = np.arange(videos) % len(self.between)
+        pooled = Pooled(self.pooled.coefficients, self.pooled.information[own], self.pooled.scores[own])
+        return _variances(pooled, self.between[own], self.within[own], self.contrast)
+
+
+def _alpha(sample: Sample, pooled: Pooled, chances: Array, distance: float) -> _Sandwich:
+    return _Sandwich.of(sample, sample.x, pooled, chances, law.alpha(sample.to_law, distance))
+
+
+def _gain(sample: Sample, chances: Array) -> _Sandwich:
+    """The gain in points from the least budget to the greatest, over all the questions."""
+    budget = sample.rows["budget"].to_numpy()
+    sign = (budget == budget.max()).astype(float) - (budget == budget.min())
+    gained, asked = np.bincount(sample.video, sign * sample.correct), np.bincount(sample.video, sign > 0)
+    mean = gained.sum() / asked.sum()
+    pooled = Pooled(np.array([mean]), asked[:, None, None], (gained - mean * asked)[:, None])
+    return _Sandwich.of(sample, sign[:, None], pooled, chances, np.array([100.0]))
+
+
 @dataclass(frozen=True)
 class _Variances:
-    """α's variance with one draw, by source. `reported` is what the interval takes `between` to be."""
+    """A variance with one draw, by source. `reported` is what the interval takes `between` to be."""
 
     between: float = np.nan
     within: float = np.nan
     reported: float = np.nan
     videos: float = np.nan
+
+    def se(self, draws: int) -> float:
+        return np.sqrt(self.between + self.within / draws)
+
+    def width(self, draws: int) -> float:
+        # With few videos the scales are uncertain, which widens the posterior about as it does Student's t.
+        return 2 * stdtrit(self.videos, 0.975) * np.sqrt(self.reported + self.within / draws)
 
 
 def _variances(pooled: Pooled, between: Array, within: Array, contrast: Array) -> _Variances:
@@ -155,10 +192,3 @@ def _variances(pooled: Pooled, between: Array, within: Array, contrast: Array) -
         reported * widening(pooled.effective_videos) ** 2,
         pooled.effective_videos,
     )
-
-
-def power(width: Array, se: Array, gap: float, correlation: float) -> Array:
-    """The chance that the 95% interval of a gap between two equally precise configurations excludes zero."""
-    scale = np.sqrt(2 * (1 - correlation))
-    reach, spread = scale * width / 2, scale * se
-    return ndtr((gap - reach) / spread) + ndtr((-gap - reach) / spread)

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from bayeslaw.core import wording
 from bayeslaw.errors import InputError
-from bayeslaw.planning import sheet
+from bayeslaw.planning import costs, sheet
 from bayeslaw.planning.pool import Pool
+from bayeslaw.planning.target import Target
 from bayeslaw.reading.csvout import write_csv
 
 if TYPE_CHECKING:
@@ -24,49 +24,31 @@ if TYPE_CHECKING:
 _SHOWN = 8  # designs in the short table
 
 
-@dataclass(frozen=True)
-class Target:
-    """The widest acceptable interval, a gap to detect with some power, or both."""
-
-    width: float | None
-    gap: float | None
-    power: float
-    correlation: float
-    default: bool = False
-
-    def shortfall(self, table: pd.DataFrame) -> pd.Series:
-        """By what factor each design's uncertainty is too great; at most 1 where it meets the target."""
-        factors = [] if self.width is None else [table["width"] / self.width]
-        if self.gap is not None:
-            needed = (table["width"] / 2 + ndtri(self.power) * table["se"]) * np.sqrt(
-                2 - 2 * self.correlation
-            )
-            factors.append(needed / self.gap)
-        return pd.concat(factors, axis=1).max(axis=1)
-
-    def __str__(self) -> str:
-        parts = [] if self.width is None else [f"a 95% interval no wider than {self.width:g}"]
-        parts += [] if self.gap is None else [f"{self.power:.0%} power for a gap of {self.gap:g}"]
-        return " and ".join(parts) + " (the default)" * self.default
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan:
     """What `bayeslaw.plan` gives.
 
     Attributes:
-        table: A row per candidate design, cheapest first. `calls` are for one configuration.
+        table: A row per candidate design, cheapest first. Costs are for one configuration.
         distance: The D of α(D); NaN when the questions have none.
+        cost: What the table is sorted by: "calls", or the total of the budgets, such as "frames".
         notes: The assumptions behind the table, and cautions about it.
         assumed: Whether the answers' process was stated or the default, and not a pilot's.
         pilot_factor: By what factor, either way, the pilot's uncertainty could move a width (95%).
+
+    Example:
+        >>> plan = bl.plan(budgets=[0.05, 0.2, 0.8], videos=[50, 500], questions=1, width=0.8)
+        >>> plan.table["meets"].tolist()
+        [False, True]
     """
 
     table: pd.DataFrame
     target: Target
     distance: float
     unit: str
+    cost: str
     strategy: str
+    fps: float
     notes: tuple[str, ...]
     pool: Pool
     seed: int
@@ -81,14 +63,19 @@ class Plan:
 
     @property
     def quantity(self) -> str:
+        """What the target is about, in words."""
+        if self.target.in_points:
+            return "the gain in accuracy"
         return "α" if np.isnan(self.distance) else f"α({self.distance:g} s)"
 
     @property
     def sentence(self) -> str:
         """The recommendation, or that there is none and how near the candidates come."""
         if (best := self.recommended) is not None:
-            more = "" if best["available"] else f" That is more than the {self.pool.videos:,} videos at hand."
-            return f"Run {self._describe(best)}.{more}"
+            if best["available"]:
+                return f"Run {self._describe(best)}."
+            at_hand = self.pool.capped(best["per_video"]).videos
+            return f"Run {self._describe(best)}. That is more than the {at_hand:,} videos at hand."
         sound = self.table[self.table["note"] == ""]
         if sound.empty:
             return f"No candidate can be recommended: {self.table['note'].iloc[-1]}."
@@ -101,18 +88,51 @@ class Plan:
         )
 
     def considered(self) -> pd.DataFrame:
-        """The table, without designs that need more videos where the recommended one does not."""
+        """The table, without designs that need more videos where the recommended one does not.
+
+        Returns:
+            Rows of `table`: those that `plot` shows.
+
+        Example:
+            >>> plan = bl.plan("mlvu", frames=[8, 32, 128], videos=[100, 900], questions=1, width=2)
+            >>> len(plan.considered())
+            1
+        """
         best = self.recommended
         return self.table[self.table["available"]] if best is not None and best["available"] else self.table
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Expected width against model calls."""
+        """Draw the expected width against the cost.
+
+        Args:
+            ax: Where to draw. The default is a new figure.
+
+        Returns:
+            The axes.
+
+        Example:
+            >>> from matplotlib.figure import Figure
+            >>> plan = bl.plan(frames=[8, 32, 128], videos=[50, 500], questions=1)
+            >>> plan.plot(Figure().subplots()).get_xlabel()
+            'Model calls for one configuration'
+        """
         from bayeslaw.planning.figure import precision_against_cost
 
         return precision_against_cost(self, ax)
 
     def to_csv(self, path: str | Path) -> Path:
-        """Write the table, with each set of budgets separated by spaces."""
+        """Write the table, with each set of budgets separated by spaces.
+
+        Args:
+            path: The file.
+
+        Returns:
+            Its path.
+
+        Example:
+            >>> bl.plan(frames=[8, 32, 128], videos=50, questions=1).to_csv("plan.csv").name
+            'plan.csv'
+        """
         spaced = {name: self.table[name].map(_spaced) for name in ("budgets", "fitted")}
         table = self.table.assign(**spaced, unit=self.unit, strategy=self.strategy, distance=self.distance)
         return write_csv(table.reset_index(), path)
@@ -123,7 +143,7 @@ class Plan:
         *,
         design: int | None = None,
         strategies: str | Sequence[str] | None = None,
-        fps: float = 1.0,
+        fps: float | None = None,
     ) -> pd.DataFrame:
         """A row per model call, with its frame times and an empty `correct`.
 
@@ -131,7 +151,15 @@ class Plan:
             path: Also write it there as CSV. A file that holds answers is never replaced.
             design: A row number of `table`. The default is the recommended design.
             strategies: Any of "uniform", "random" and "recency". The default is the plan's.
-            fps: The rate of the frames from which a budget chooses.
+            fps: The rate of the frames from which a budget chooses. The default is the plan's.
+
+        Returns:
+            The sheet. Budgets in a unit other than frames or fractions have no frame times.
+
+        Example:
+            >>> clips = pd.DataFrame({"video": [f"v{n}" for n in range(30)], "question": "q", "length": 64})
+            >>> bl.plan(clips, frames=[2, 8, 32], videos=30, width=3).run_sheet()["frame_times"][0]
+            '16 48'
         """
         if obstacle := self.sheet_obstacle(design):
             raise InputError(obstacle)
@@ -141,12 +169,12 @@ class Plan:
         if path is not None:
             sheet.check_unanswered(path)
         table = sheet.build(
-            self.pool.take(row["videos"], row["per_video"]),
+            self.pool.capped(row["per_video"]).take(row["videos"]),
             row["budgets"],
             self.unit,
             [wanted] if isinstance(wanted, str) else list(wanted),
             row["draws"],
-            fps,
+            self.fps if fps is None else sheet.check_fps(fps, self.unit),
             self.seed,
         )
         if path is not None:
@@ -154,24 +182,34 @@ class Plan:
         return table
 
     def sheet_obstacle(self, design: int | None = None) -> str:
-        """Why this design can have no run sheet, or ""."""
+        """Why a design can have no run sheet.
+
+        Args:
+            design: A row number of `table`. The default is the recommended design.
+
+        Returns:
+            The reason, or "" if it can have one.
+
+        Example:
+            >>> bl.plan(frames=[8, 32, 128], videos=50, questions=1).sheet_obstacle()
+            "a run sheet needs real questions; give the benchmark's annotations"
+        """
         row = self._design(design)
         if self.pool.kind in ("counts", "shape"):
             return "a run sheet needs real questions; give the benchmark's annotations"
         if row is None:
             return "no design meets the target; choose one by its number (design=, --design)"
         if not row["available"]:
-            return (
-                f"the design needs more than the {self.pool.videos:,} videos at hand; give more annotations"
-            )
-        if np.isnan(sheet.ends(self.pool.items)).any():
-            return "frame times need annotations with each query_time, or with lengths and no distances"
+            at_hand = self.pool.capped(row["per_video"]).videos
+            return f"the design needs more than the {at_hand:,} videos at hand; give more annotations"
+        if self.unit in sheet.TIMED_UNITS and np.isnan(sheet.ends(self.pool.items)).any():
+            return f"frame times need {sheet.NEEDED_TIMES}"
         return ""
 
     def __repr__(self) -> str:
         title = f"Plan for {self.quantity} under {self.strategy} sampling. Target: {self.target}."
         notes = "\n".join(textwrap.fill(f"- {note}", 110, subsequent_indent="  ") for note in self.notes)
-        legend = f"Of {len(self.table):,} candidates. Calls are for one configuration."
+        legend = f"Of {len(self.table):,} candidates. Costs are for one configuration."
         return "\n\n".join([title, textwrap.fill(self.sentence, 110), f"{self._short()}\n{legend}", notes])
 
     def _design(self, design: int | None) -> pd.Series | None:
@@ -182,30 +220,42 @@ class Plan:
         return self.table.iloc[int(design)]
 
     def _describe(self, row: pd.Series) -> str:
-        capped = row["per_video"] < self.pool.most_questions and self.pool.kind != "counts"
-        limit = f" (at most {row['per_video']} a video)" * bool(capped)
-        repeats = f", {row['draws']} draws each" * bool(row["draws"] > 1)
-        power = "" if np.isnan(row["power"]) else f" and {row['power']:.0%} power"
-        return (
-            f"{row['questions']:,} questions on {row['videos']:,} videos{limit} at "
-            f"{wording.budgets(row['budgets'], self.unit)}{repeats}: {row['calls']:,} model calls "
-            f"for an expected width of {row['width']:.3f}{power}"
-        )
+        text = f"{row['questions']:,} questions on {row['videos']:,} videos"
+        if row["per_video"] < self.pool.most_questions and self.pool.kind != "counts":
+            text += f" (at most {row['per_video']} a video)"
+        text += f" at {wording.budgets(row['budgets'], self.unit)}"
+        if row["draws"] > 1:
+            text += f", {row['draws']} draws each"
+        text += f": {row['calls']:,} model calls"
+        currency = costs.currency(self.unit)
+        if not np.isnan(total := row[costs.column(currency)]):
+            text += f" and {total:,.0f} {currency} in all,"
+        gets = []
+        if not self.target.in_points:
+            gets.append(f"an expected width of {row['width']:.3f}")
+        if self.target.points is not None:
+            gets.append(f"an interval for the gain about {row['gain_width']:.1f} points wide")
+        if self.target.gap is not None:
+            gets.append(f"{row['power']:.0%} power")
+        return f"{text} for {wording.listing(gets)}"
 
     def _short(self) -> str:
         """The recommended design, and a spread of the others that no cheaper one beats."""
         rows, best = self.table, self.recommended
         if len(rows) > _SHOWN:
             sound = self.considered().query("note == ''")
-            front = (frontier(sound) if len(sound) else rows).index
+            front = (frontier(sound, self.target.measure) if len(sound) else rows).index
             spread = front[np.linspace(0, len(front) - 1, _SHOWN - 1).round().astype(int)]
             rows = rows[rows.index.isin([*spread, *([] if best is None else [best.name])])]
         shown = rows[["videos", "questions"]].assign(
             budgets=rows["budgets"].map(_brief),
             draws=rows["draws"],
             calls=rows["calls"].map("{:,}".format),
-            width=rows["width"].map(lambda width: wording.number(width, 3)),
         )
+        if (totals := rows[costs.column(currency := costs.currency(self.unit))]).notna().all():
+            shown[f"total {currency}"] = totals.map("{:,.0f}".format)
+        shown["α width"] = rows["width"].map(lambda width: wording.number(width, 3))
+        shown["gain width"] = rows["gain_width"].map(lambda width: f"{wording.number(width, 1)} points")
         if self.target.gap is not None:
             shown["power"] = rows["power"].map(wording.number)
         shown[""] = rows["note"].where(~rows["meets"], "meets the target")
@@ -214,9 +264,9 @@ class Plan:
         return "\n".join(line.rstrip() for line in shown.reset_index().to_string(index=False).splitlines())
 
 
-def frontier(table: pd.DataFrame) -> pd.DataFrame:
+def frontier(table: pd.DataFrame, measure: str) -> pd.DataFrame:
     """The designs that no cheaper one beats in width."""
-    return table[table["width"] <= table["width"].cummin()]
+    return table[table[measure] <= table[measure].cummin()]
 
 
 def _brief(budgets: Sequence[float]) -> str:

@@ -24,6 +24,8 @@ LIMITS = {
     "characters in one cell": 131_072,  # the most that Python's csv module reads
 }
 _MOST_FPS = 240  # times are written to the millisecond
+TIMED_UNITS = ("fraction", "frames")  # in any other, only the model's own code knows which frames it takes
+NEEDED_TIMES = "annotations with each query_time, or with lengths and no distances"
 _COLUMNS = ["video", "question", "tier", "strategy", "budget", "distance", "length", "draw", "frame_times"]
 
 
@@ -40,6 +42,27 @@ def ends(items: pd.DataFrame) -> Array:
     """The second at which each item's frames end; NaN when unknown. With no times, the video's end."""
     asked = items["query_time"].fillna(items["length"].where(items["distance"].isna())).to_numpy()
     return np.where(np.isnan(asked), np.nan, np.fmin(asked, items["length"].to_numpy()))
+
+
+def check_fps(fps: float, unit: str) -> float:
+    if unit not in TIMED_UNITS:
+        raise InputError(f"fps is for choosing frames, which budgets in {unit} leave to the model")
+    if not np.isscalar(fps) or (rate := positive(fps, "fps")[0]) > _MOST_FPS:  # type: ignore[arg-type]
+        raise InputError(f"fps is {fps!r}; it takes one number up to {_MOST_FPS}")
+    return rate
+
+
+def frames_before(items: pd.DataFrame, fps: float) -> Array:
+    """How many frames each item can choose from."""
+    return np.maximum(np.ceil((ends(items) * fps).round(6)), 1)
+
+
+def frame_counts(available: Array, budgets: Sequence[float], unit: str) -> Array:
+    """How many frames each item gets at each budget."""
+    wanted = np.array(budgets)
+    if unit == "fraction":
+        wanted = np.floor(available[:, None] * wanted + 0.5 + 1e-9)
+    return np.clip(wanted, 1, available[:, None])
 
 
 def choose(strategy: str, available: int, count: int, key: Sequence[object]) -> Array:
@@ -64,37 +87,55 @@ def build(
     """A row per item, strategy, budget and draw. Only random sampling is drawn more than once."""
     for strategy in strategies or [""]:
         check_strategy(strategy)
-    if not np.isscalar(fps) or (rate := positive(fps, "fps")[0]) > _MOST_FPS:  # type: ignore[arg-type]
-        raise InputError(f"fps is {fps!r}; it takes one number up to {_MOST_FPS}")
     runs = [
         (name, draw + 1)
         for name in dict.fromkeys(strategies)
         for draw in range(draws if name == "random" else 1)
     ]
     _check(len(items) * len(budgets) * len(runs), "rows")
-    before = np.maximum(np.ceil((ends(items) * rate).round(6)), 1)
+    calls = pd.DataFrame(
+        [(*run, budget) for run in runs for budget in budgets], columns=["strategy", "draw", "budget"]
+    )
+    table = items.merge(calls, how="cross")
+    if unit in TIMED_UNITS:
+        table["frame_times"] = _frame_times(items, runs, budgets, unit, fps, seed)
+    columns = [name for name in _COLUMNS if name in table]
+    if (items["task"] != "").any():
+        columns.insert(columns.index("tier"), "task")
+    table = table[columns].assign(correct=np.nan)
+    if unit == "fraction":
+        return table
+    if all(budget == round(budget) for budget in budgets):
+        table = table.astype({"budget": int})
+    return table.rename(columns={"budget": unit})
+
+
+def _frame_times(
+    items: pd.DataFrame,
+    runs: Sequence[tuple[str, int]],
+    budgets: Sequence[float],
+    unit: str,
+    fps: float,
+    seed: int,
+) -> list[str]:
+    """The seconds that each call sees, by item, run and budget."""
+    before = frames_before(items, fps)
     _check(int(before.max()), "frames before one question")
-    available = before.astype(int)[:, None]
-    wanted = np.floor(available * np.array(budgets) + 0.5 + 1e-9) if unit == "fraction" else np.array(budgets)
-    counts = np.clip(wanted, 1, available).astype(int)
+    available, counts = before.astype(int), frame_counts(before, budgets, unit).astype(int)
     _check(int(counts.sum()) * len(runs), "frame times")
     # Each time is formatted once, and not once for every row that has it.
     labels = np.array(
-        [f"{k / rate:.3f}".rstrip("0").rstrip(".") for k in range(available.max())], dtype=object
+        [f"{k / fps:.3f}".rstrip("0").rstrip(".") for k in range(available.max())], dtype=object
     )
-    rows = []
-    described = items[[*ITEM, "length"]].itertuples(index=False)
-    for (video, question, tier, distance, length), (total,), own in zip(
-        described, available, counts, strict=True
-    ):
+    cells = []
+    for item, total, own in zip(items[ITEM].itertuples(index=False), available, counts, strict=True):
+        video, question, tier, distance = item
         for strategy, draw in runs:
             for budget, count in zip(budgets, own, strict=True):
                 key = [seed, video, question, tier, float(distance), float(budget), draw]
-                times = " ".join(labels[choose(strategy, total, count, key)].tolist())
-                _check(len(times), "characters in one cell")
-                rows.append((video, question, tier, strategy, budget, distance, length, draw, times))
-    table = pd.DataFrame(rows, columns=_COLUMNS).assign(correct=np.nan)
-    return table.astype({"budget": int}).rename(columns={"budget": "frames"}) if unit == "frames" else table
+                cells.append(" ".join(labels[choose(strategy, total, count, key)].tolist()))
+                _check(len(cells[-1]), "characters in one cell")
+    return cells
 
 
 def _check(count: int, what: str) -> None:
@@ -110,10 +151,10 @@ def check_unanswered(path: str | Path) -> None:
         return
     try:
         old = pd.read_csv(path, dtype=str, keep_default_na=False, usecols=lambda name: name != "frame_times")
-        untouched = "correct" in old and not (
-            old.drop(columns=[*_COLUMNS, "frames"], errors="ignore") != ""
-        ).any(axis=None)
-    except (ValueError, OSError):
+        budget = old.columns[list(old).index("strategy") + 1]  # named for its unit
+        added = old.drop(columns=[*_COLUMNS, "task", budget], errors="ignore")
+        untouched = "correct" in added and not (added != "").any(axis=None)
+    except (ValueError, IndexError, OSError):
         untouched = False
     if not untouched:
         raise InputError(f"{path}: has answers in it, or is not a run sheet; move it or write elsewhere")
@@ -122,7 +163,7 @@ def check_unanswered(path: str | Path) -> None:
 def write(table: pd.DataFrame, path: str | Path) -> None:
     write_csv(table, path)
     # Cutting or splitting a cell would quietly change the frames of anyone who reads it with a script.
-    if long := int((table["frame_times"].str.len() > EXCEL_CELL).sum()):
+    if "frame_times" in table and (long := int((table["frame_times"].str.len() > EXCEL_CELL).sum())):
         message = (
             f"{path}: {long:,} frame_times are longer than the {EXCEL_CELL:,} characters that "
             "Excel holds in a cell; fill the sheet with a script, or lower the fps"

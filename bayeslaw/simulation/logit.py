@@ -67,7 +67,7 @@ class Logit:
         x, target = sample.x, self._straight(sample)
         if self.bend and levels(sample.rows["budget"].to_numpy()).max() >= 2:
             square = sample.centred[:, 0] ** 2
-            _, target = _solve(x, sample.trials, target, np.zeros(len(x)), offset=self.bend * square)
+            target = bent(x, sample.trials, target, self.bend * square)
             x = np.column_stack([x, square])
         return LogitChances.matching(x, sample.trials, target, self._loadings(sample))
 
@@ -84,6 +84,11 @@ class Logit:
         if sample.form.distance_is_length:
             z[:, 2:] = 0  # a video has one length, so it has no slope in it
         return np.stack([z * self.sd_video, z * self.sd_question])
+
+
+def bent(x: Array, trials: Array, straight: Array, offsets: Array) -> Array:
+    """Log-odds x·θ + offsets whose pooled logistic fit on `x` is that of the log-odds `straight`."""
+    return _solve(x, trials, straight, np.zeros(len(x)), offsets)[1]
 
 
 def _solve(

@@ -7,7 +7,7 @@ import bayeslaw as bl
 from bayeslaw.core import law
 from bayeslaw.core.pooled import logistic
 from bayeslaw.design.sample import prepare
-from bayeslaw.planning.assumptions import Piloted
+from bayeslaw.planning.pilot import Piloted, curve
 from bayeslaw.simulation import designs
 from bayeslaw.simulation.simulator import Simulator
 
@@ -109,7 +109,9 @@ def test_alpha_depends_on_the_range_of_budgets_and_the_plan_says_so():
     assert any("different ranges" in note for note in plan.notes)
 
 
-def test_a_design_with_one_distance_gets_the_pilots_alpha_there(pilot):
+def test_a_design_with_one_distance_gets_the_pilots_alpha_there(pilot, monkeypatch):
+    # With the pilot's bends taken out, α is the same on any budgets.
+    monkeypatch.setattr("bayeslaw.planning.pilot.curve", lambda sample: curve(sample).assign(bend=0.0))
     distance = 1000
     plan = bl.plan(pilot=pilot, distances=[distance], videos=50, questions=1, budgets=THREE, draws=1)
     expected = law.alpha(pilot["A/random"].laws["hierarchical"].values, distance).mean()

@@ -1,0 +1,186 @@
+"""What a fitted pilot says about the answers to come."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core import law, wording
+from bayeslaw.core.grouping import MAX_LEVELS, levels
+from bayeslaw.core.law import Array
+from bayeslaw.core.spec import EFFECTS
+from bayeslaw.design.sample import Sample
+from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
+from bayeslaw.simulation.logit import Logit, LogitChances, bent
+
+_AXES = ["budget", "distance", "length"]
+_AXIS_TERMS = ["a", "beta", "delta"]
+
+
+def pilot_fit(pilot: Fitted | str | Path, config: str | None) -> tuple[Fit, bool]:
+    """The pilot's configuration, and whether its answers are simulated."""
+    if isinstance(pilot, str | Path):
+        from bayeslaw.storage.study_file import load
+
+        pilot = load(pilot)
+    if not isinstance(pilot, Fitted):
+        raise InputError(f"pilot is a {type(pilot).__name__}; it takes what bayeslaw.fit gives, or its file")
+    names = list(pilot.fits)
+    if config is None and len(names) > 1:
+        raise InputError(f"name the pilot's configuration (config=, --config): {', '.join(names)}")
+    if config is not None and config not in names:
+        raise InputError(f"config is {config!r}; the pilot has: {', '.join(names)}")
+    fit = pilot.fits[config or names[0]]
+    if "a" in fit.form.absent:
+        raise NotEstimableError(f"{fit.config} has no α to plan from: {fit.form.absent['a']}")
+    if fit.idata and fit.convergence and fit.convergence.failure:
+        raise NotEstimableError(f"{fit.config} cannot be planned from: {fit.convergence.failure}")
+    if not any("budget" in terms for terms in fit.structure.effects.values()):
+        raise InputError(f"{fit.config} has no varying budget slope, so its plan would be too hopeful")
+    return fit, pilot.results.simulated
+
+
+def curve(sample: Sample) -> pd.DataFrame:
+    """A row for each budget: `budget`, and `bend`, how far its answers lie above the law in log-odds.
+
+    `height` adds the law's own rise, so that it compares budgets on the same questions. There are no rows
+    where every video has budgets of its own.
+    """
+    budget = sample.rows["budget"].to_numpy()
+    level = levels(budget)
+    if level.max() >= MAX_LEVELS or sample.pooled is None:
+        return pd.DataFrame({"budget": [], "bend": [], "height": []})
+    p = law.expit(sample.x @ sample.pooled.coefficients)
+    excess = np.bincount(level, sample.correct - sample.trials * p)
+    bend = excess / np.bincount(level, sample.trials * p * (1 - p))
+    least = pd.Series(budget).groupby(level).min().to_numpy()
+    slope = law.alpha(sample.pooled.coefficients @ sample.to_law, 10 ** sample.centres[1])
+    return pd.DataFrame({"budget": least, "bend": bend, "height": bend + slope * np.log10(least)})
+
+
+def best_budget(fit: Fit) -> float | None:
+    """The fitted budget at which the pilot answered best."""
+    found = curve(fit.sample)
+    return None if found.empty else float(found["budget"].iloc[int(found["height"].argmax())])
+
+
+@dataclass(frozen=True, eq=False)
+class _Recentred(Sample):
+    middle: tuple[float, ...] = ()
+
+    @property
+    def centres(self) -> Array:
+        return np.array(self.middle)
+
+
+@dataclass(frozen=True)
+class Piloted(Logit):
+    """A pilot's curve and scales. Its scales hold at its own centre, whatever the design's is."""
+
+    centres: tuple[float, ...] = ()  # of log budget, distance and length; NaN where the pilot has none
+    budgets: tuple[float, ...] = ()
+    bends: tuple[float, ...] = ()  # log-odds to add to the law at `budgets`
+
+    @classmethod
+    def of(cls, fit: Fit, draw: int | None = None) -> "Piloted":
+        """The posterior's average, or one of its draws."""
+        sample, taken = fit.sample, slice(None) if draw is None else slice(draw, draw + 1)
+        found = curve(sample)
+        budgets, bends = tuple(found["budget"]), tuple(found["bend"])
+        # The straight part is such that the whole curve has the pilot's law on the pilot's rows.
+        coefficients = fit.laws["hierarchical"].values[taken].mean(axis=0)
+        straight = law.columns(*(sample.centred + sample.centres).T) @ coefficients
+        offsets = _between(budgets, bends, sample)
+        change = bent(sample.x, sample.trials, straight, offsets) - offsets - straight
+        c, a, beta, e, delta = (coefficients + np.linalg.lstsq(sample.x, change)[0] @ sample.to_law).tolist()
+        centres = tuple(np.where(np.isin(_AXIS_TERMS, fit.form.terms), sample.centres, np.nan))
+        video, question = (tuple(scales.tolist()) for scales in _scales(fit, taken))
+        return cls(a, beta, e, delta, c, 0.5, video, question, centres=centres, budgets=budgets, bends=bends)
+
+    def chances(self, sample: Sample) -> LogitChances:
+        pilot, varies = np.array(self.centres), np.isin(_AXIS_TERMS, sample.form.terms)
+        middle = np.where(varies & ~np.isnan(pilot), pilot, sample.centres)
+        # A term that the design lacks is held at the design's one value, or else at the pilot's centre.
+        at = 10 ** np.where(sample.rows[_AXES].isna().all().to_numpy(), pilot, middle)
+        coefficients = np.array([self.c, self.a, self.beta, self.e, self.delta])
+        slope = self.a if "e" in sample.form.terms else float(law.alpha(coefficients, at[1]))
+        local = replace(self, a=slope, c=None, accuracy=float(law.accuracy(coefficients, *at)))
+        sample = _Recentred(sample.rows, sample.form, middle=tuple(middle))
+        offsets = _between(self.budgets, self.bends, sample)
+        x, rest = sample.x, _unexplained(offsets, sample.x)
+        if rest.std() > 1e-6:  # two budgets have no bend
+            x = np.column_stack([x, rest / rest.std()])
+        target = local._straight(sample) + offsets
+        return LogitChances.matching(x, sample.trials, target, local._loadings(sample))
+
+
+def _between(budgets: tuple[float, ...], bends: tuple[float, ...], sample: Sample) -> Array:
+    """Each row's bend. Past the pilot's ends the curve goes on along the law."""
+    if not budgets:
+        return np.zeros(len(sample.rows))
+    return np.interp(np.log(sample.rows["budget"]), np.log(budgets), bends)
+
+
+def _unexplained(values: Array, x: Array) -> Array:
+    return values - x @ np.linalg.lstsq(x, values)[0]
+
+
+def _scales(fit: Fit, taken: slice) -> Array:
+    """How much videos and questions differ, as (2, EFFECTS)."""
+    posterior, variances = fit.idata["posterior"].to_dataset(), np.zeros((2, len(EFFECTS)))
+
+    def draws(name: str) -> Array:
+        return posterior[name].stack(sample=("chain", "draw")).transpose("sample", ...).to_numpy()[taken]
+
+    for row, level in enumerate(("video", "question")):
+        if terms := fit.structure.effects.get(level):
+            # Squares are averaged, since α's variance grows with a scale's square.
+            variances[row, [EFFECTS.index(term) for term in terms]] = (draws(f"sd_{level}") ** 2).mean(axis=0)
+    fixed = fit.structure.x @ draws("conditional").mean(axis=0)
+    variances[:, [EFFECTS.index("intercept"), EFFECTS.index("budget")]] += _explained(fit.sample, fixed)
+    return np.sqrt(variances)
+
+
+def _explained(sample: Sample, fixed: Array) -> Array:
+    """The variance of the intercepts and budget slopes that fixed terms, such as a task's, give questions.
+
+    A new study's interval resamples videos whatever their task, so it counts these differences too.
+    Returns (between videos and within them, intercept and slope).
+    """
+    b, d, _ = sample.centred.T
+    level = levels(sample.rows["budget"].to_numpy())
+    shared = sample.x
+    if level.max() < MAX_LEVELS:
+        dummies = np.eye(level.max() + 1)[level]
+        shared = np.column_stack([shared, dummies, dummies * d[:, None]])
+    rest, question = _unexplained(fixed, shared), sample.question
+    count = np.bincount(question)
+    within = b - (np.bincount(question, b) / count)[question]
+    spread = np.bincount(question, within**2)
+    slope = np.divide(np.bincount(question, within * rest), spread, np.zeros(len(count)), where=spread > 1e-9)
+    lines = pd.DataFrame(
+        {"intercept": np.bincount(question, rest - slope[question] * b) / count, "slope": slope}
+    )
+    by_video = lines.groupby(sample.video[np.unique(question, return_index=True)[1]]).transform("mean")
+    return np.array([by_video.var(ddof=0), (lines - by_video).var(ddof=0)])
+
+
+def describe(fit: Fit, simulated: bool) -> str:
+    budgets = wording.budgets(fit.sample.rows["budget"], fit.form.unit)
+    kind = "simulated pilot" if simulated else "pilot"
+    return f"like those of the {kind} {fit.config} ({wording.questions(fit.sample.rows)} at {budgets})"
+
+
+def cautions(fit: Fit, design: law.Form) -> list[str]:
+    """Where the plan goes beyond what the pilot showed."""
+    found = []
+    names = ("budget", "distance")
+    if beyond := [f"{name}s" for name in names if fit.form.outside(name, design.ranges[name]).any()]:
+        found.append(f"The pilot's law is extrapolated to {wording.listing(beyond)} that it did not run.")
+    shown = any("distance" in terms for terms in fit.structure.effects.values())
+    if "beta" in design.terms and not design.distance_is_length and not shown:
+        found.append("The pilot cannot show how questions differ in forgetting, so widths may be too narrow.")
+    return found
