@@ -11,3 +11,10 @@ class InputError(BayeslawError, ValueError):
 
 class NotEstimableError(BayeslawError):
     """The data cannot answer the question that was asked."""
+
+
+class UnknownConfigError(BayeslawError, KeyError):
+    """A name that is not one of a study's configurations."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])

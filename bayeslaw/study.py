@@ -1,105 +1,348 @@
-"""The object that users hold: fitted configurations, and every question that can be asked of them."""
+"""The object that users hold: every question that they can ask, and none of the logic."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import accuracy, compare, curves, groups, summary
-from bayeslaw.core import parallel
-from bayeslaw.core.arguments import Numbers, positive
+from bayeslaw.analysis import (
+    accuracy,
+    budgets,
+    checks,
+    compare,
+    groups,
+    paper,
+    rivals,
+    robustness,
+    subgroups,
+    summary,
+)
+from bayeslaw.analysis.answer import marked
+from bayeslaw.analysis.checks import Check
+from bayeslaw.analysis.scope import named
+from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.spec import Spec
-from bayeslaw.design.audit import Audit, audit
-from bayeslaw.design.sample import default_distances
-from bayeslaw.design.subgroups import label, values_of
-from bayeslaw.errors import BayeslawError, InputError
-from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.reading.names import plain
-from bayeslaw.reading.results import Finding
+from bayeslaw.report import display
 
 if TYPE_CHECKING:
-    from bayeslaw.analysis.checks import Check
+    import xarray as xr
 
 
-class UnknownConfigError(BayeslawError, KeyError):
-    def __str__(self) -> str:
-        return str(self.args[0])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Study(Fitted):
     """Fitted configurations. `bayeslaw.fit`, `bayeslaw.wls` and `bayeslaw.load` make one.
 
-    Methods return DataFrames with equal-tailed intervals at `level`. Budgets are given as `budget=` for
-    fractions and `frames=` for counts. Tables of simulated results carry a `simulated` column.
+    Questions return DataFrames with `estimate`, `lower`, `upper` and `note`, and most add a `sentence`.
+    A budget is given as `frames=` for frame counts, and as `budget=` for fractions and any other unit.
+    These arguments mean the same in every question:
+
+    - `by`: a column such as "task". The question is answered within each of its values.
+    - `method`: "wls-cell", "wls-video", "hierarchical", a list of them, or "trusted" for the one to quote.
+    - `level`: the probability of the equal-tailed interval.
+    - `distance`, `length`: seconds, as one number or a list. Without them, accuracy is over all questions.
+    - `source`: "curve" follows the answers, and "law" is the paper's straight line.
+    - `adjust`: columns that get their own intercept and budget slope, so that their mix explains nothing.
+    - `floor`: an accuracy, or "chance". The law then describes the accuracy above it.
+
+    With several benchmarks, every question gives each one's answer, their "mean", and whether they
+    `disagree`. Tables of simulated results carry a `simulated` column.
+
+    Example:
+        >>> study.configs
+        ['A', 'B']
     """
 
-    _checks: dict[str, dict[str, Check]] = field(default_factory=dict, init=False)
-
-    def __getitem__(self, config: str) -> Fit:
-        if config not in self.fits:
-            raise UnknownConfigError(f"no configuration {config!r}; the study has: {', '.join(self.fits)}")
-        return self.fits[config]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.fits)
-
-    def __len__(self) -> int:
-        return len(self.fits)
-
     def __repr__(self) -> str:
-        from bayeslaw.report.display import text
-
-        return text(self)
+        return display.text(self)
 
     def _repr_html_(self) -> str:
-        from bayeslaw.report.display import html
+        return display.html(self)
 
-        return html(self)
+    def accuracy(
+        self,
+        config: Names | None = None,
+        *,
+        budget: Numbers | None = None,
+        frames: Numbers | None = None,
+        distance: Numbers | None = None,
+        length: Numbers | None = None,
+        source: str = "curve",
+        by: str | None = None,
+        method: Names | None = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """Accuracy at any budget, on one set of questions.
 
-    @property
-    def configs(self) -> list[str]:
-        return list(self.fits)
+        Args:
+            config: One configuration or several; by default, all.
+            budget, frames: By default, the budgets that were run.
+            distance, length, source, by, method, level: See `Study`.
 
-    @property
-    def methods(self) -> list[str]:
-        """The methods that were run. The last is the one to trust most."""
-        return list(next(iter(self.fits.values())).laws)
+        Returns:
+            A row per configuration, budget and method. Beyond the budgets run it is `extrapolated`, and wide.
 
-    @cached_property
-    def distances(self) -> list[float]:
-        """A low, the median and a high distance of the data, rounded; [NaN] when it has none."""
-        return default_distances(fit.sample for fit in self.fits.values())
+        Example:
+            >>> study.accuracy("A", frames=[8, 12], method="trusted")["source"].tolist()
+            ['answers', 'curve']
+        """
+        return accuracy.accuracy(
+            self,
+            config,
+            budget=budget,
+            frames=frames,
+            distance=distance,
+            length=length,
+            source=source,
+            by=by,
+            method=method,
+            level=level,
+        )
 
-    @property
-    def distance(self) -> float:
-        """The default for comparisons: the middle of `distances`."""
-        distances = self.distances
-        return distances[len(distances) // 2]
+    def gain(
+        self,
+        config: Names | None = None,
+        *,
+        budget: Sequence[float] | None = None,
+        frames: Sequence[float] | None = None,
+        distance: Numbers | None = None,
+        length: Numbers | None = None,
+        source: str = "curve",
+        by: str | None = None,
+        method: Names | None = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The change in accuracy from one budget to another, in percentage points.
 
-    @cached_property
-    def audit(self) -> Audit:
-        """What `bayeslaw inspect` shows, under this study's specification."""
-        return audit(self.results, {config: fit.sample for config, fit in self.fits.items()})
+        Args:
+            config: One configuration or several; by default, all.
+            budget, frames: Two budgets; by default, the least and the greatest that were run.
+            distance, length, source, by, method, level: See `Study`.
 
-    @property
-    def findings(self) -> tuple[Finding, ...]:
-        """All that was set aside or noticed in the data."""
-        return self.audit.findings
+        Returns:
+            A row per configuration and method. `p_greater` is the probability of a gain.
+
+        Example:
+            >>> study.gain("A", frames=(8, 32), method="trusted")[["from", "to"]].values.tolist()
+            [[8.0, 32.0]]
+        """
+        return accuracy.gain(
+            self,
+            config,
+            budget=budget,
+            frames=frames,
+            distance=distance,
+            length=length,
+            source=source,
+            by=by,
+            method=method,
+            level=level,
+        )
+
+    def best(
+        self,
+        config: Names | None = None,
+        within: float = 0.01,
+        *,
+        distance: Numbers | None = None,
+        length: Numbers | None = None,
+        by: str | None = None,
+        method: Names = "trusted",
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """Which of the budgets that were run to use.
+
+        Args:
+            config: One configuration or several; by default, all.
+            within: The loss of accuracy that you would accept for a cheaper budget. 0.01 is one point.
+            distance, length, by, method, level: See `Study`.
+
+        Returns:
+            A row per budget, with its accuracy, `p_best` and `p_within`. `recommended` marks the cheapest
+            budget whose `p_within` is 0.8 or more, or failing that the likeliest. `trend` says whether
+            accuracy is "rising" or "falling" at the top, or "unclear".
+
+        Example:
+            >>> int(study.best("A")["recommended"].sum())
+            1
+        """
+        return budgets.best(
+            self, config, within, distance=distance, length=length, by=by, method=method, level=level
+        )
+
+    def budget_for(
+        self,
+        target: Numbers,
+        config: Names | None = None,
+        *,
+        distance: Numbers | None = None,
+        length: Numbers | None = None,
+        source: str = "curve",
+        by: str | None = None,
+        method: Names | None = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The least budget that reaches a target accuracy, searched among the budgets that were run.
+
+        Args:
+            target: An accuracy such as 0.6, or several.
+            config: One configuration or several; by default, all.
+            distance, length, source, by, method, level: See `Study`.
+
+        Returns:
+            A row per configuration and method. The budget is infinite where the target is not reached,
+            and `p_never` is the probability of that.
+
+        Example:
+            >>> study.budget_for(0.99, "A", method="trusted")["note"].item()
+            'not reached by 64 frames'
+        """
+        return budgets.budget_for(
+            self,
+            target,
+            config,
+            distance=distance,
+            length=length,
+            source=source,
+            by=by,
+            method=method,
+            level=level,
+        )
+
+    def match(
+        self,
+        a: str,
+        b: str,
+        *,
+        budget: Numbers | None = None,
+        frames: Numbers | None = None,
+        distance: Numbers | None = None,
+        length: Numbers | None = None,
+        source: str = "curve",
+        by: str | None = None,
+        method: Names | None = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The least budget at which A is as accurate as B, on the questions that they share.
+
+        Args:
+            a, b: Two configurations.
+            budget, frames: B's budget; by default, its greatest.
+            distance, length, source, by, method, level: See `Study`.
+
+        Returns:
+            A row per method, as for `budget_for`.
+
+        Example:
+            >>> study.match("A", "A", frames=16, method="trusted")["upper"].item()
+            16.0
+        """
+        return rivals.match(
+            self,
+            a,
+            b,
+            budget=budget,
+            frames=frames,
+            distance=distance,
+            length=length,
+            source=source,
+            by=by,
+            method=method,
+            level=level,
+        )
+
+    def saving(
+        self,
+        a: str,
+        b: str,
+        *,
+        distance: Numbers | None = None,
+        length: Numbers | None = None,
+        by: str | None = None,
+        method: Names = "trusted",
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """How many times less budget A needs than B for the same accuracy.
+
+        It is B's needed budget over A's, as a geometric mean over the accuracies that both curves reach.
+
+        Args:
+            a, b: Two configurations.
+            distance, length, by, method, level: See `Study`.
+
+        Returns:
+            One row. Above 1, A saves. Where the curves share no accuracy, the estimate is NaN and there is
+            one bound only. `p_fewer` is the probability that A needs less.
+
+        Example:
+            >>> study.saving("A", "A")["estimate"].item()
+            1.0
+        """
+        return rivals.saving(self, a, b, distance=distance, length=length, by=by, method=method, level=level)
+
+    def crossing(
+        self,
+        a: str,
+        b: str,
+        distance: Numbers | None = None,
+        level: float = 0.95,
+        *,
+        length: Numbers | None = None,
+        source: str = "curve",
+        by: str | None = None,
+        method: Names | None = None,
+    ) -> pd.DataFrame:
+        """The budget at which two curves first cross, within the range that both were run over.
+
+        Args:
+            a, b: Two configurations.
+            distance, level, length, source, by, method: See `Study`.
+
+        Returns:
+            A row per method. 0 stands for below that range, and infinity for above it. The interval spans
+            the budgets at which neither side clearly leads.
+
+        Example:
+            >>> study.crossing("A", "B")["method"].tolist()
+            ['wls-cell', 'wls-video', 'hierarchical']
+        """
+        return rivals.crossing(
+            self, a, b, distance, level, length=length, source=source, by=by, method=method
+        )
 
     def summary(
-        self, distances: Numbers | None = None, level: float = 0.95, per: str = "tenfold"
+        self,
+        distances: Numbers | None = None,
+        level: float = 0.95,
+        per: str = "tenfold",
+        *,
+        config: Names | None = None,
+        adjust: Names | None = None,
+        floor: float | str | None = None,
+        by: str | None = None,
+        method: Names | None = None,
     ) -> pd.DataFrame:
-        """c, a, β, e, δ and α(D) by each method. `per="doubling"` rescales a, e and α."""
-        wanted = self.distances if distances is None else positive(distances, "distances")
-        return self._marked(summary.summary(self.fits.values(), wanted, level, per))
+        """The paper's law: c, a, β, e, δ, and α at some distances.
+
+        Args:
+            distances: Where to give α; by default, a low, the median and a high distance of the data.
+            per: "doubling" gives a, e and α for twice the budget, and not ten times.
+            config: One configuration or several; by default, all.
+            level, adjust, floor, by, method: See `Study`.
+
+        Returns:
+            A row per configuration, method, `quantity` and distance. What is not estimable is NaN, with the
+            reason in `note`.
+
+        Example:
+            >>> study.summary(100, config="A", method="trusted")["quantity"].tolist()
+            ['c', 'a', 'beta', 'e', 'delta', 'alpha']
+        """
+        return summary.summary(
+            self, distances, level, per, config=config, adjust=adjust, floor=floor, by=by, method=method
+        )
 
     def compare(
         self,
@@ -110,28 +353,52 @@ class Study(Fitted):
         of: str = "alpha",
         budget: Numbers | None = None,
         frames: Numbers | None = None,
+        length: Numbers | None = None,
+        source: str = "curve",
+        adjust: Names | None = None,
+        floor: float | str | None = None,
+        rope: float | None = None,
         by: str | None = None,
+        method: Names | None = None,
         level: float = 0.95,
     ) -> pd.DataFrame:
-        """The ratio and gap of α (or `of="a"`, `"e"`), on the questions and budgets that A and B share.
+        """The ratio and gap of α, on the questions and budgets that A and B share; or their gap in accuracy.
 
-        Given a budget, or a pair of them for A and B, the gap in accuracy there. `by` names a column,
-        such as "task", and compares within each of its values.
+        Args:
+            a, b: Two configurations.
+            distance: For α, by default the data's median.
+            of: "alpha", or a coefficient such as "e".
+            budget, frames: Compare accuracy at this budget, or at one for each side, in place of α.
+            length, source: For accuracy only. See `Study`.
+            adjust, floor: For α and the coefficients only. See `Study`.
+            rope: A gap too small to matter. Adds `p_equivalent`, the probability that the gap is smaller.
+            by, method, level: See `Study`.
+
+        Returns:
+            A row per method and `quantity`: "ratio" and "gap", or "accuracy_gap" as a fraction. `p_greater`
+            is the probability that A's is the greater. An unbounded side is infinite.
+
+        Example:
+            >>> study.compare("A", "B", 100, method="trusted")["quantity"].tolist()
+            ['ratio', 'gap']
         """
-        parts = []
-        for group, fits in self._subgroups([a, b], by and plain(by)):
-            if budget is None and frames is None:
-                table = compare.compare(self.fitter, fits, of, self._distances(distance), level)
-            else:
-                budgets = _budgets(fits, budget, frames)
-                if len(budgets) > 2:
-                    raise InputError(f"a comparison takes one budget, or one for each side, not {budgets}")
-                places = _optional(distance, "distance")
-                table = pd.concat(
-                    [accuracy.gap(self.fitter, fits, (budgets * 2)[:2], d, level) for d in places]
-                )
-            parts.append(table.assign(**group))
-        return self._marked(pd.concat(parts, ignore_index=True))
+        return compare.compare(
+            self,
+            a,
+            b,
+            distance,
+            of=of,
+            budget=budget,
+            frames=frames,
+            length=length,
+            source=source,
+            adjust=adjust,
+            floor=floor,
+            rope=rope,
+            by=by,
+            method=method,
+            level=level,
+        )
 
     def pairs(
         self,
@@ -139,261 +406,374 @@ class Study(Fitted):
         *,
         configs: Sequence[str] | None = None,
         of: str = "alpha",
+        adjust: Names | None = None,
+        floor: float | str | None = None,
+        rope: float | None = None,
+        simultaneous: bool = False,
+        by: str | None = None,
+        method: Names | None = None,
         level: float = 0.95,
     ) -> pd.DataFrame:
-        """`compare` for all pairs at once. In a study fitted `by` subgroup, the pairs within each."""
-        sets = [self._fits(configs)]
-        if self.by and configs is None:
-            sets = [
-                [f for f in sets[0] if f.answers[self.by].iloc[0] == v]
-                for v in values_of(self.results.table, self.by)
-            ]
-        tables = [compare.pairs(self.fitter, fits, of, self._distances(distance), level) for fits in sets]
-        return self._marked(pd.concat(tables, ignore_index=True))
+        """`compare` for every pair of configurations.
+
+        Args:
+            configs: By default, all.
+            simultaneous: Widens a method's intervals until all hold at once, with probability `level`.
+            distance, of, adjust, floor, rope, by, method, level: As for `compare`.
+
+        Returns:
+            The rows of `compare`. A pair that cannot be compared has NaN, and the reason in `note`.
+
+        Example:
+            >>> study.pairs(simultaneous=True, method="trusted")[["a", "b"]].values[0].tolist()
+            ['A', 'B']
+        """
+        return compare.pairs(
+            self,
+            distance,
+            configs=configs,
+            of=of,
+            adjust=adjust,
+            floor=floor,
+            rope=rope,
+            simultaneous=simultaneous,
+            by=by,
+            method=method,
+            level=level,
+        )
+
+    def strategies(self, model: str, distance: Numbers | None = None, **options: Any) -> pd.DataFrame:
+        """`pairs` among one model's sampling strategies.
+
+        Args:
+            model: The name before the "/" in "model/strategy".
+            distance, **options: As for `pairs`.
+
+        Returns:
+            The rows of `pairs`.
+
+        Example:
+            >>> two = bl.simulate({"M/random": bl.Logit(), "M/uniform": bl.Logit()}, "lvomnibench")
+            >>> bl.wls(two.results).strategies("M")["b"].iloc[0]
+            'M/uniform'
+        """
+        return compare.strategies(self, model, distance, **options)
 
     def ranks(
         self,
-        distance: float | None = None,
+        distance: Numbers | None = None,
         *,
         configs: Sequence[str] | None = None,
         of: str = "alpha",
-        method: str | None = None,
+        adjust: Names | None = None,
+        floor: float | str | None = None,
+        by: str | None = None,
+        method: Names | None = None,
         level: float = 0.95,
     ) -> pd.DataFrame:
-        """Each configuration's probability of each rank, on the rows common to all. Rank 1 gains most."""
-        at = self._distances(distance)[0] if of == "alpha" else np.nan
-        return self._marked(
-            groups.ranks(self.fitter, self._fits(configs), self._method(method), of, at, level)
+        """Each configuration's probability of each rank in α, on the rows common to all.
+
+        Args:
+            configs: By default, all.
+            distance, of, adjust, floor, by, level: As for `compare`.
+            method: By default, the last of `methods`.
+
+        Returns:
+            A row per configuration, with `mean_rank`, `rank_1`, `rank_2` and so on. Rank 1 gains most.
+
+        Example:
+            >>> round(float(study.ranks()["rank_1"].sum()), 6)
+            1.0
+        """
+        return groups.ranks(
+            self,
+            distance,
+            configs=configs,
+            of=of,
+            adjust=adjust,
+            floor=floor,
+            by=by,
+            method=method,
+            level=level,
         )
 
     def family(
         self,
         members: str | Mapping[str, float],
-        distance: float | None = None,
+        distance: Numbers | None = None,
         *,
         of: str = "alpha",
-        method: str | None = None,
+        by: str | None = None,
+        method: Names | None = None,
         level: float = 0.95,
     ) -> pd.DataFrame:
-        """α across one family's sizes, and its trend. Give {name: size}, or a part of the names."""
-        sizes = groups.sizes(self.configs, members) if isinstance(members, str) else members
-        fits = {self[name]: positive(size, "a size")[0] for name, size in sizes.items()}
-        at = self._distances(distance)[0] if of == "alpha" else np.nan
-        return self._marked(groups.family(self.fitter, fits, self._method(method), of, at, level))
+        """α across one family's sizes, and its trend for ten times the parameters.
 
-    def strategies(self, model: str, distance: Numbers | None = None, **options: Any) -> pd.DataFrame:
-        """`pairs` among one model's sampling strategies."""
-        configs = [name for name, fit in self.fits.items() if fit.answers["model"].iloc[0] == model]
-        if len(configs) < 2:
-            raise InputError(
-                f"{model!r} has {len(configs)} strategies here; the study has: {', '.join(self.fits)}"
-            )
-        return self.pairs(distance, configs=configs, **options)
+        Args:
+            members: {name: size}, or the family's name, as in "Qwen3-VL" for "Qwen3-VL-8B".
+            distance, of, by, method, level: As for `ranks`.
 
-    def accuracy(
+        Returns:
+            A row per member, and one for the "trend".
+
+        Example:
+            >>> study.family({"A": 2, "B": 8})["config"].tolist()
+            ['A', 'B', 'trend']
+        """
+        return groups.family(self, members, distance, of=of, by=by, method=method, level=level)
+
+    def subgroups(
         self,
-        config: str | None = None,
-        *,
-        budget: Numbers | None = None,
-        frames: Numbers | None = None,
-        distance: Numbers | None = None,
-        length: float | None = None,
-        level: float = 0.95,
-    ) -> pd.DataFrame:
-        """Accuracy at any (B, D, T). With no D or T it is over the questions: from the answers at a budget
-        that was run, and from the law at any other. The budgets default to those that were run."""
-        rows, (at,) = [], _optional(length, "length")
-        for fit in self._fits(config):
-            unset = budget is None and frames is None
-            budgets = (
-                np.unique(fit.cells.table()["budget"].round(9)) if unset else _budgets([fit], budget, frames)
-            )
-            rows += accuracy.accuracy(fit, list(budgets), _optional(distance, "distance"), at, level)
-        return self._marked(pd.DataFrame(rows))
-
-    def gain(
-        self,
-        config: str | None = None,
-        *,
-        budget: Sequence[float] | None = None,
-        frames: Sequence[float] | None = None,
-        distance: Numbers | None = None,
-        length: float | None = None,
-        level: float = 0.95,
-    ) -> pd.DataFrame:
-        """The gain in percentage points between two budgets; by default, the least and greatest fitted."""
-        rows, (at,) = [], _optional(length, "length")
-        for fit in self._fits(config):
-            unset = budget is None and frames is None
-            ends = list(fit.form.ranges["budget"]) if unset else _budgets([fit], budget, frames)
-            if len(ends) != 2:
-                raise InputError(f"a gain takes two budgets, such as frames=(16, 64), not {ends}")
-            for place in _optional(distance, "distance"):
-                rows += accuracy.gain(fit, ends[0], ends[1], place, at, level)
-        return self._marked(pd.DataFrame(rows))
-
-    def budget_for(
-        self,
-        target: float,
-        config: str | None = None,
+        column: str,
+        config: Names | None = None,
         *,
         distance: Numbers | None = None,
-        length: float | None = None,
+        simultaneous: bool = False,
+        by: str | None = None,
+        method: Names = "trusted",
         level: float = 0.95,
     ) -> pd.DataFrame:
-        """The budget that the law needs for a target accuracy, and `p_never`, the chance that none does."""
-        places, (at,) = _optional(distance, "distance"), _optional(length, "length")
-        found = [accuracy.budget_for(fit, target, d, at, level) for fit in self._fits(config) for d in places]
-        return self._marked(pd.DataFrame([row for rows in found for row in rows]))
+        """Which tasks, or other subgroups, need a larger budget: α in each, partly pooled with the others.
 
-    def match(
+        Args:
+            column: A column that describes questions, such as "task".
+            config: Which configurations to show. All of them inform the pooling.
+            distance: By default, α is over each subgroup's own questions.
+            simultaneous: As for `pairs`.
+            by, method, level: See `Study`.
+
+        Returns:
+            A row per configuration and value. `separate`, with its own bounds, is the value without pooling.
+
+        Example:
+            >>> "separate" in study.subgroups("task")
+            True
+        """
+        return subgroups.subgroups(
+            self,
+            column,
+            config,
+            distance=distance,
+            simultaneous=simultaneous,
+            by=by,
+            method=method,
+            level=level,
+        )
+
+    def robustness(
         self,
         a: str,
         b: str,
+        distance: Numbers | None = None,
         *,
-        budget: float | None = None,
-        frames: float | None = None,
-        distance: float | None = None,
+        of: str = "alpha",
+        by: str | None = None,
+        method: Names = "trusted",
         level: float = 0.95,
     ) -> pd.DataFrame:
-        """The budget that A needs to match B at the given budget; by default, B's greatest."""
-        fits = self._fits([a, b])
-        at = (
-            fits[1].answers["budget"].max()
-            if budget is None and frames is None
-            else _budgets(fits, budget, frames)[0]
-        )
-        return self._marked(curves.match(self.fitter, fits, at, _optional(distance, "distance")[0], level))
+        """`compare` again under the other analyses that a reviewer might ask for.
 
-    def crossing(self, a: str, b: str, distance: float | None = None, level: float = 0.95) -> pd.DataFrame:
-        """The budget at which the two laws cross: 0 or infinite where they do not within reach."""
-        return self._marked(
-            curves.crossing(self.fitter, self._fits([a, b]), _optional(distance, "distance")[0], level)
-        )
+        Each budget and each task is left out in turn. Then the law is adjusted for task, taken above chance,
+        given wider and narrower priors, and fitted by the paper's estimator.
 
-    def check(self) -> pd.DataFrame:
-        """A row per configuration and check: `status` is pass, warn or fail, and `detail` says what to do."""
-        self._run_checks(self.configs)
-        rows = [(config, c.name, c.status, c.detail) for config in self for c in self.checks(config).values()]
-        return self._marked(pd.DataFrame(rows, columns=["config", "check", "status", "detail"]))
+        Args:
+            a, b, distance, of, by, method, level: As for `compare`.
+
+        Returns:
+            A row per `variant`, with the gap, and the ratio in `ratio`, `ratio_lower` and `ratio_upper`.
+
+        Example:
+            >>> study.robustness("A", "B")["variant"].tolist()[:2]
+            ['as reported', 'without 8 frames']
+        """
+        return robustness.robustness(self, a, b, distance, of=of, by=by, method=method, level=level)
+
+    def draws(
+        self,
+        distance: Numbers | None = None,
+        *,
+        adjust: Names | None = None,
+        floor: float | str | None = None,
+        method: str | None = None,
+    ) -> xr.Dataset:
+        """The draws behind `summary`, paired across configurations, for your own quantities and for ArviZ.
+
+        Each configuration is on its own budgets, whereas `compare` keeps those that both sides have.
+
+        Args:
+            distance: For α, by default the data's median. A list adds a `distance` dimension.
+            adjust, floor: See `Study`.
+            method: By default, the last of `methods`.
+
+        Returns:
+            `alpha` and the coefficients, by config, chain and draw. What is not estimable is NaN.
+
+        Example:
+            >>> study.draws(distance=500)["alpha"].dims
+            ('config', 'chain', 'draw')
+        """
+        return summary.draws(self, distance, adjust=adjust, floor=floor, method=method)
+
+    def check(self, config: Names | None = None) -> pd.DataFrame:
+        """Every check's verdict.
+
+        Args:
+            config: One configuration or several; by default, all.
+
+        Returns:
+            A row per configuration and check. `status` is pass, warn or fail, and `detail` says what to do.
+
+        Example:
+            >>> "fit in budget" in study.check()["check"].tolist()
+            True
+        """
+        return checks.table(self, config)
 
     def checks(self, config: str) -> dict[str, Check]:
-        """One configuration's checks by name, each with the table behind its verdict."""
-        self._run_checks([config])
-        return self._checks[config]
+        """One configuration's checks, each with the table behind its verdict.
+
+        Args:
+            config: Its name.
+
+        Returns:
+            The checks by name.
+
+        Example:
+            >>> len(study.checks("A")["fit in budget"].table)
+            4
+        """
+        return checks.results(self, [self[config].config])[config]
 
     def paper(self, distance: float | None = None) -> pd.DataFrame:
-        """The paper's fit statistics and ablations, its interpretability test and its failure modes."""
-        from bayeslaw.analysis import paper
+        """The paper's fit statistics and ablations, its interpretability test and its failure modes.
 
-        return self._marked(paper.statistics(self._fits(None), self._distances(distance)[0]))
+        Args:
+            distance: Where failure modes are judged; by default, the data's median.
+
+        Returns:
+            A row per configuration.
+
+        Example:
+            >>> bool(study.paper()["r2"].between(0, 1).all())
+            True
+        """
+        return paper.statistics(self, distance)
 
     def cells(self) -> pd.DataFrame:
-        """The paper's cells, with the accuracy that its law predicts in and out of sample."""
-        from bayeslaw.analysis import paper
+        """The paper's cells.
 
-        return self._marked(paper.cells(self._fits(None)))
+        Returns:
+            A row per cell, with its accuracy and what the law predicts with and without its budget.
+
+        Example:
+            >>> study.cells().columns[-3:].tolist()
+            ['predicted', 'held_out', 'simulated']
+        """
+        return paper.cells(self)
 
     def cross_validation(self) -> pd.DataFrame:
-        """The paper's leave-one-budget-out R², a row per fold."""
-        from bayeslaw.analysis import paper
+        """The paper's leave-one-budget-out R².
 
-        return self._marked(paper.cross_validation(self._fits(None)))
+        Returns:
+            A row per configuration and budget left out.
+
+        Example:
+            >>> len(study.cross_validation())
+            8
+        """
+        return paper.cross_validation(self)
 
     def variance_shares(self, level: float = 0.95) -> pd.DataFrame:
-        """The scales as shares of the variance in log-odds."""
+        """How much of the variance in log-odds comes from the law, the videos, the questions and chance.
+
+        Args:
+            level: See `Study`.
+
+        Returns:
+            A row per configuration, `level` and `term`. A configuration's shares sum to 1.
+
+        Example:
+            >>> study.variance_shares().groupby("config")["share"].sum().round(6).tolist()
+            [1.0, 1.0]
+        """
         from bayeslaw.analysis import effects
 
-        return self._marked(effects.variance_shares(self._fits(None), level))
+        return marked(self, effects.variance_shares(self.fits.values(), level))
 
     def effects(self, config: str, of: str = "video", level: float = 0.95) -> pd.DataFrame:
-        """Each video's effects, or with `of="question"` each question's, on the conditional scale."""
+        """How each video or question departs from the rest, in the log-odds of one typical question.
+
+        Args:
+            config: A configuration's name.
+            of: "video" or "question".
+            level: See `Study`.
+
+        Returns:
+            A row per video or question, and term.
+
+        Example:
+            >>> study.effects("A")["term"].iloc[0]
+            'intercept'
+        """
         from bayeslaw.analysis import effects
 
-        return self._marked(effects.effects(self[config], of, level))
+        return marked(self, effects.effects(self[config], of, level))
 
     def compare_specs(
-        self, specs: Sequence[Spec | str | Path], config: str | None = None, folds: int = 5
+        self,
+        specs: Spec | str | Path | Sequence[Spec | str | Path],
+        config: Names | None = None,
+        folds: int = 5,
     ) -> pd.DataFrame:
-        """Specifications, this study's among them, ranked by their predictions for held-out videos."""
+        """Rank specifications, this study's among them, by how well they predict videos that they never saw.
+
+        Args:
+            specs: One or several, each as for `bayeslaw.fit`.
+            config: One configuration or several; by default, all.
+            folds: How many parts the videos are split into. Each costs a fit per specification.
+
+        Returns:
+            A row per configuration and specification, best first.
+
+        Example:
+            >>> sorted(study.compare_specs("intercepts", "A", folds=2)["spec"])
+            ['default', 'intercepts']
+        """
         from bayeslaw.analysis import heldout
 
-        loaded = [Spec.load(spec) for spec in ([specs] if isinstance(specs, str | Spec) else specs)]
-        return self._marked(heldout.compare_specs(self.fitter, self._fits(config), loaded, folds))
+        return marked(self, heldout.compare_specs(self.fitter, named(self, config), specs, folds))
 
     def report(self, path: str | Path, distances: Numbers | None = None) -> Path:
-        """Write one HTML file that works offline."""
+        """Write one HTML file that works offline.
+
+        Args:
+            path: The file to write.
+            distances: As for `summary`.
+
+        Returns:
+            Its path.
+
+        Example:
+            >>> study.report("report.html").name
+            'report.html'
+        """
         from bayeslaw.report.page import write
 
-        return write(self, path, None if distances is None else positive(distances, "distances"))
+        return write(self, path, distances)
 
     def save(self, path: str | Path) -> Path:
-        """Write one netCDF file with the table, the settings, every fit and the refits made so far."""
+        """Write one netCDF file with the answers, the settings and every fit, for `bayeslaw.load`.
+
+        Args:
+            path: The file to write.
+
+        Returns:
+            Its path.
+
+        Example:
+            >>> study.save("study.nc").name
+            'study.nc'
+        """
         from bayeslaw.storage.study_file import save
 
         return save(self, path)
-
-    def _run_checks(self, configs: Sequence[str]) -> None:
-        from bayeslaw.analysis import checks
-
-        fits = [fit for fit in self._fits(configs) if fit.config not in self._checks]
-        shown = "Checking" if self.fitter.progress else None
-        for index, found in parallel.run(checks.run, [(fit,) for fit in fits], progress=shown):
-            self._checks[fits[index].config] = found
-
-    def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
-        if self.results.simulated and "sentence" in table:
-            table["sentence"] = "Simulated: " + table["sentence"].astype("str")
-        return table.assign(simulated=True) if self.results.simulated else table
-
-    def _fits(self, configs: str | Iterable[str] | None) -> list[Fit]:
-        names = [configs] if isinstance(configs, str) else configs
-        return [self[name] for name in (self.fits if names is None else names)]
-
-    def _distances(self, distance: Numbers | None) -> list[float]:
-        return [self.distance] if distance is None else positive(distance, "distance")
-
-    def _method(self, method: str | None) -> str:
-        if method is not None and method not in self.methods:
-            raise InputError(f"method is {method!r}; this study has: {', '.join(self.methods)}")
-        return method or self.methods[-1]
-
-    def _subgroups(self, names: list[str], by: str | None) -> list[tuple[dict[str, str], list[Fit]]]:
-        """The named configurations, whole or within each subgroup that all of them have."""
-        if self.by and by in (None, self.by) and not set(names) <= set(self.fits):
-            labels = {v: [label(name, v) for name in names] for v in values_of(self.results.table, self.by)}
-            found = [
-                ({self.by: v}, self._fits(own)) for v, own in labels.items() if set(own) <= set(self.fits)
-            ]
-            return found or [({}, self._fits(names))]
-        fits = self._fits(names)
-        if by is None:
-            return [({}, fits)]
-        values = sorted(set.intersection(*(set(values_of(fit.sample.rows, by)) for fit in fits)))
-        if not values:
-            raise InputError(f"{' and '.join(names)} have no value of {by!r} in common")
-        parts = [(fit, value) for value in values for fit in fits]
-        samples = [
-            f.sample.restricted((f.sample.rows[by] == v).to_numpy(), self.settings.spec.terms)
-            for f, v in parts
-        ]
-        refits = iter(
-            self.fitter.fit(samples, [f.answers[f.answers[by] == v] for f, v in parts], trace=False)
-        )
-        return [({by: value}, [next(refits) for _ in fits]) for value in values]
-
-
-def _optional(values: Numbers | None, name: str) -> Sequence[float | None]:
-    return [None] if values is None else positive(values, name)
-
-
-def _budgets(fits: Sequence[Fit], budget: Numbers | None, frames: Numbers | None) -> list[float]:
-    if budget is not None and frames is not None:
-        raise InputError("give budget= or frames=, not both")
-    values = positive(budget if frames is None else frames, "budget" if frames is None else "frames")  # type: ignore[arg-type]
-    for fit in fits:
-        if fit.form.unit == "fraction" and (frames is not None or max(values) > 1):
-            raise InputError(f"{fit.config} has budgets as fractions; give budget= a number in (0, 1]")
-        if fit.form.unit == "frames" and min(values) < 1:
-            raise InputError(f"{fit.config} has budgets in frames; give frames= a count")
-    return values

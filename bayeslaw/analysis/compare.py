@@ -1,120 +1,232 @@
-"""What frames buy one configuration against another, on the rows that they share."""
+"""What a larger budget buys one configuration against another, on the rows that they share."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import combinations
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import summary
-from bayeslaw.analysis.contrast import contrast
-from bayeslaw.analysis.shared import Overlap, coupled, overlap
-from bayeslaw.core import wording
+from bayeslaw.analysis import accuracy, answer, scope, shared
+from bayeslaw.analysis.answer import Answer, Row
+from bayeslaw.analysis.contrast import Subject, contrast, difference
+from bayeslaw.analysis.doubts import cautions
+from bayeslaw.analysis.quantities import NAMES, extrapolated, flat, obstacle, quantity, value_of
+from bayeslaw.analysis.summary import taken
+from bayeslaw.core import arguments, wording
+from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
-from bayeslaw.errors import NotEstimableError
-from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.runner import Fitter
+from bayeslaw.design.estimands import Floor
+from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.view import View
 
-COLUMNS = ["a", "b", "method", "quantity", "of", "distance", "estimate", "lower", "upper", "p_greater"]
-COLUMNS += ["extrapolated", "paired", "sentence", "note"]
+
+@dataclass(frozen=True)
+class Asked:
+    """Which of the law's quantities is compared, and how."""
+
+    of: str
+    distances: Sequence[float]
+    method: Names | None = None
+    rope: float | None = None
+    note: str = ""
+
+    @classmethod
+    def checked(
+        cls, study: Fitted, of: str, distance: Numbers | None, method: Names | None, rope: float | None = None
+    ) -> "Asked":
+        distances = scope.distances(study, distance)
+        rope = None if rope is None else arguments.one(rope, "rope")
+        if arguments.choice(of, "of", NAMES) == "alpha":
+            return cls(of, distances, method, rope)
+        return cls(
+            of,
+            [np.nan],
+            method,
+            rope,
+            "" if distance is None else f"{wording.symbol(of)} is the same at every distance",
+        )
 
 
 def compare(
-    fitter: Fitter, fits: Sequence[Fit], of: str, distances: Sequence[float], level: float
+    study: Fitted,
+    a: str,
+    b: str,
+    distance: Numbers | None = None,
+    *,
+    of: str = "alpha",
+    budget: Numbers | None = None,
+    frames: Numbers | None = None,
+    length: Numbers | None = None,
+    source: str = "curve",
+    adjust: Names | None = None,
+    floor: Floor | None = None,
+    rope: float | None = None,
+    by: str | None = None,
+    method: Names | None = None,
+    level: float = 0.95,
 ) -> pd.DataFrame:
-    """The ratio and gap of two configurations, by every method."""
-    shared = overlap(fits)
-    return pd.DataFrame(
-        _rows(fitter.refit(fits, shared.samples), shared, of, distances, level), columns=COLUMNS
-    )
+    groups, asked = scope.together(study, [a, b], by), Asked.checked(study, of, distance, method, rope)
+    if budget is None and frames is None:
+        if length is not None or source != "curve":
+            raise InputError("length= and source= go with a comparison of accuracy, at frames= or budget=")
+        lens = scope.lens(study.results.table, adjust, floor)
+        # One subgroup that cannot be compared should not cost the others.
+        laws = contrasts if len(groups) == 1 else contrasts_or_blanks
+        return answer.table(study, groups, lambda group: laws(study, group.through(lens).views, asked), level)
+    if of != "alpha" or adjust is not None or floor is not None:
+        raise InputError("frames= and budget= compare accuracy, which takes no of=, adjust= or floor=")
+    if asked.rope is not None and asked.rope >= 1:
+        raise InputError(f"rope is {rope!r}; for accuracy it takes a fraction, such as 0.01 for one point")
+    wheres = accuracy.wheres(groups, distance, length, source)
+
+    def gaps(group: scope.Group) -> Iterator[Answer]:
+        shared.same_unit(group.views)
+        budgets = arguments.budgets(budget, frames, group.views[0].config, group.views[0].unit)
+        if len(budgets) > 2:
+            raise InputError(f"a comparison takes one budget, or one for each side, not {budgets}")
+        return accuracy.gaps(study, group.views, [budgets[0], budgets[-1]], wheres, method, asked.rope)
+
+    return answer.table(study, groups, gaps, level)
 
 
 def pairs(
-    fitter: Fitter, fits: Sequence[Fit], of: str, distances: Sequence[float], level: float
+    study: Fitted,
+    distance: Numbers | None = None,
+    *,
+    configs: Sequence[str] | None = None,
+    of: str = "alpha",
+    adjust: Names | None = None,
+    floor: Floor | None = None,
+    rope: float | None = None,
+    simultaneous: bool = False,
+    by: str | None = None,
+    method: Names | None = None,
+    level: float = 0.95,
 ) -> pd.DataFrame:
-    """`compare` for every pair. A pair that cannot be compared has NaN and the reason."""
-    plans: dict[tuple[int, int], Overlap | str] = {}
-    everywhere, needed = None, 0
-    for i, j in combinations(range(len(fits)), 2):
-        try:
-            plans[i, j] = plan = overlap([fits[i], fits[j]])
-        except NotEstimableError as error:
-            plans[i, j] = str(error)
-            continue
-        needed += plan.samples[0] is not fits[i].sample or plan.samples[1] is not fits[j].sample
-    # When each run lacks a few rows of its own, every pair needs two refits; one common set needs one each.
-    if needed > len(fits) and fitter.missing(_samples(plans)) > 2 * len(fits):
-        with suppress(NotEstimableError):
-            everywhere = overlap(fits)
-    if everywhere and everywhere.paired:
-        rows = f"{everywhere.rows}, common to all {len(fits)}"
-        plans = {
-            (i, j): Overlap([everywhere.samples[i], everywhere.samples[j]], True, rows) for i, j in plans
+    asked, lens = (
+        Asked.checked(study, of, distance, method, rope),
+        scope.lens(study.results.table, adjust, floor),
+    )
+
+    def answers(group: scope.Group) -> Iterator[Answer]:
+        for pair in combinations(group.through(lens).views, 2):
+            yield from contrasts_or_blanks(study, pair, asked)
+
+    if len(scope.named(study, configs)) < 2:
+        return pd.DataFrame(
+            columns=[
+                "a",
+                "b",
+                "method",
+                "quantity",
+                "of",
+                "distance",
+                "estimate",
+                "lower",
+                "upper",
+                "p_greater",
+                "paired",
+                "note",
+                "sentence",
+            ]
+        )
+    return answer.table(study, scope.together(study, configs, by), answers, level, simultaneous)
+
+
+def strategies(study: Fitted, model: str, distance: Numbers | None = None, **options: object) -> pd.DataFrame:
+    own = [name for name, fit in study.fits.items() if fit.answers["model"].iloc[0] == model]
+    configs = list(dict.fromkeys(study.name_without(name, study.splits) for name in own))
+    if len(configs) < 2:
+        raise InputError(
+            f"{model!r} has {len(configs)} strategies here; the study has: {', '.join(study.fits)}"
+        )
+    return pairs(study, distance, configs=configs, **options)  # type: ignore[arg-type]
+
+
+def contrasts(study: Fitted, views: Sequence[View], asked: Asked) -> list[Answer]:
+    """The ratio and gap of two configurations, at each distance and by each method."""
+    common, found = shared.for_laws(views), []
+    for blank in _blanks(views, asked, ""):
+        method, distance = blank.place["method"], blank.place["distance"]
+        details = {
+            "extrapolated": any(extrapolated(v.form, asked.of, distance) for v in common.views),
+            "paired": common.paired,
         }
-    owners = [fits[k] for pair, plan in plans.items() if isinstance(plan, Overlap) for k in pair]
-    refits, found = iter(fitter.refit(owners, _samples(plans))), []
-    for (i, j), planned in plans.items():
-        if isinstance(planned, Overlap):
-            found += _rows([next(refits), next(refits)], planned, of, distances, level)
-        else:
-            places = _places([fits[i], fits[j]], of, distances)
-            found += [row for place in places for row in _blank(place | {"paired": False}, planned)]
-    return pd.DataFrame(found, columns=COLUMNS)
+        reasons = [
+            f"{view.config}: {why}" for view in common.views if (why := obstacle(view, method, asked.of))
+        ]
+        if reasons:
+            found.append(replace(blank, details=details, note=f"on the rows that they share, {reasons[0]}"))
+            continue
+        value = Value.stack(
+            common.coupled([value_of(view, method, asked.of, distance) for view in common.views])
+        )
+        notes = [f"{view.config}: {note}" for view in common.views if (note := view.law(method).note)]
+        notes += [flat(view.form, asked.of, distance) for view in common.views]
+        found.append(
+            replace(
+                blank,
+                value=value,
+                details=details,
+                basis=f"{common.basis}{taken(common.views[0])}",
+                note=wording.notes(*notes, common.note, asked.note),
+                cautions=(
+                    *_decided_by_one_budget(common.views, value, asked.of, distance),
+                    *cautions(study, common.views, asked.of, method),
+                ),
+            )
+        )
+    return found
 
 
-def _samples(plans: dict[Any, Overlap | str]) -> list:
-    return [sample for plan in plans.values() if isinstance(plan, Overlap) for sample in plan.samples]
+def contrasts_or_blanks(study: Fitted, views: Sequence[View], asked: Asked) -> list[Answer]:
+    try:
+        return contrasts(study, views, asked)
+    except NotEstimableError as error:
+        return _blanks(views, asked, str(error))
 
 
-def values(fits: Sequence[Fit], method: str, of: str, distance: float, paired: bool) -> list[Value]:
-    """One quantity of several fits, with draws that can be set against each other."""
-    for fit in fits:
-        if why := obstacle(fit, method, of):
-            raise NotEstimableError(f"{fit.config}: {why}")
-    found = [fit.laws[method].of(summary.quantity(of, distance)) for fit in fits]
-    return coupled(found, paired, fits[0].settings.seed)
-
-
-def obstacle(fit: Fit, method: str, of: str) -> str:
-    """Why a fit has no value of this quantity, or ""."""
-    return summary.absence(fit.form, of) or ("" if fit.laws[method].estimable else fit.laws[method].note)
-
-
-def remarks(fits: Sequence[Fit], method: str) -> str:
-    return wording.notes(*(f"{fit.config}: {note}" for fit in fits if (note := fit.laws[method].note)))
-
-
-def _places(fits: Sequence[Fit], of: str, distances: Sequence[float]) -> list[dict[str, Any]]:
-    summary.quantity(of)  # refuses an unknown name
+def _blanks(views: Sequence[View], asked: Asked, why: str) -> list[Answer]:
     return [
-        {"a": fits[0].config, "b": fits[1].config, "method": method, "of": of, "distance": distance}
-        | {"extrapolated": any(summary.extrapolated(fit.form, of, distance) for fit in fits)}
-        for distance in (distances if of == "alpha" else [np.nan])
-        for method in fits[0].laws
+        Answer(
+            (views[0].config, views[1].config),
+            {"method": method, "quantity": "", "of": asked.of, "distance": distance},
+            Value.missing(2),
+            partial(_rows, rope=asked.rope),
+            {"extrapolated": False, "paired": False},
+            note=why,
+            unit=views[0].unit,
+            claim=difference,
+        )
+        for distance, method in product(asked.distances, scope.methods(views, asked.method))
     ]
 
 
-def _blank(place: dict[str, Any], why: str) -> list[dict[str, Any]]:
-    sentence = f"{place['a']} and {place['b']} were not compared. {why[0].upper()}{why[1:]}."
-    return [place | {"quantity": name, "sentence": sentence, "note": why} for name in ("ratio", "gap")]
+def _decided_by_one_budget(views: Sequence[View], pair: Value, of: str, distance: float) -> list[str]:
+    """A caution if a clear gap changes its sign when one budget is left out."""
+    gap, read = difference(pair), quantity(of, distance)
+    if not abs(2 * gap.p_positive - 1) > 0.95:
+        return []
+    first, second = (view.without_each_budget for view in views)
+    flips = [
+        at
+        for (at, a), b in zip(first.items(), second.values(), strict=False)
+        if read(a - b) * gap.estimate < 0
+    ]
+    without = " or ".join(wording.budgets([budget], views[0].unit) for budget in flips)
+    return [f"the gap changes sign without the runs at {without}"] if flips else []
 
 
-def _rows(
-    fits: Sequence[Fit], shared: Overlap, of: str, distances: Sequence[float], level: float
-) -> list[dict[str, Any]]:
-    rows = []
-    for place in _places(fits, of, distances):
-        place["paired"] = shared.paired
-        try:
-            a, b = values(fits, place["method"], of, place["distance"], shared.paired)
-        except NotEstimableError as error:
-            rows += _blank(place, f"on the rows that they share, {error}")
-            continue
-        where = wording.at_distance(place["distance"]) + " (extrapolated)" * place["extrapolated"]
-        note = remarks(fits, place["method"])
-        for row in contrast(a, b, level, (place["a"], place["b"]), of, where):
-            row["sentence"] += f". {level:.0%} interval, from {shared.rows}."
-            rows.append(place | row | {"note": note})
-    return rows
+def _rows(found: Answer, level: float, rope: float | None) -> list[Row]:
+    a, b = found.names
+    where = wording.at_distance(found.place["distance"])
+    if found.details["extrapolated"]:
+        where += " (extrapolated)"
+    subject = Subject(a, b, found.place["of"], where, wording.noun(found.unit))
+    rows = contrast(found.value, level, subject, rope, found.stretch)
+    if found.value.known:
+        return rows
+    return [row | {"sentence": f"{a} and {b} were not compared: {found.note}"} for row in rows]

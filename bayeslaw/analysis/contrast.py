@@ -1,17 +1,18 @@
 """The ratio and gap of two quantities, in numbers and in words."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayeslaw.core.draws import Value, quantiles, tails
-from bayeslaw.core.wording import number, span
+from bayeslaw.core.wording import amount, number, probability, span, symbol
 
 
 def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
     """A ÷ B from quantiles of the angle of (A, B), which keeps the side that is known when B may be 0.
 
-    A positive A over a B at or below zero counts as infinite. When both may be zero, no side is bounded.
+    A positive A over a B at or below zero counts as infinite. If A may be zero too, no side is bounded.
     """
     top, bottom = float(a.estimate), float(b.estimate)
     (a_low, a_high), (b_low, b_high) = a.interval(level), b.interval(level)
@@ -23,59 +24,91 @@ def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
     estimate, lower, upper = np.where(
         np.abs(angles) >= np.pi / 2, np.copysign(np.inf, angles), np.tan(angles)
     )
-    if a_low <= 0 <= a_high and b_low <= 0 <= b_high:
+    if a_low <= 0 <= a_high and b_low <= 0 and (b_high >= 0 or sign > 0):
         lower, upper = -np.inf, np.inf
     return {"estimate": float(estimate), "lower": float(lower), "upper": float(upper)}
 
 
+def difference(pair: Value) -> Value:
+    """A less B, from a value that holds both."""
+    return pair[0] - pair[1]
+
+
+def equivalence(gap: Value, rope: float | None, size: str) -> tuple[dict[str, float], str]:
+    """The column and the words for the probability that a gap is too small to matter."""
+    if rope is None:
+        return {}, ""
+    p = gap.share(lambda draws: np.abs(draws) < rope)
+    return {"p_equivalent": p}, "" if np.isnan(p) else f"; {probability(p)} that the gap is under {size}"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a contrast's sentences are about. `where` is a phrase such as " at 1000 s"."""
+
+    a: str
+    b: str
+    of: str = "alpha"
+    where: str = ""
+    noun: str = "frames"
+
+    @property
+    def quantity(self) -> str:
+        return f"{symbol(self.of)}{self.where}"
+
+
 def contrast(
-    a: Value, b: Value, level: float, names: tuple[str, str], of: str, where: str
+    pair: Value, level: float, subject: Subject, rope: float | None = None, stretch: float = 1.0
 ) -> list[dict[str, Any]]:
-    """A row for the ratio and one for the gap. `where` is a phrase such as " at 1000 s"."""
-    gap = a - b
-    times, apart, p = ratio(a, b, level), gap.row(level), gap.p_positive
-    symbol = "α" if of == "alpha" else of
+    """A row for the ratio and one for the gap. `stretch` widens the intervals, and no probability."""
+    gap, wide = difference(pair), pair.widened(stretch)
+    quotient, apart, p = ratio(wide[0], wide[1], level), difference(wide).row(level), gap.p_positive
+    columns, within = equivalence(gap, rope, f"{rope or 0:g}")
     chance = "" if np.isnan(p) else f"; {probability(p)} that it is the greater"
-    side = "lower" if apart["estimate"] < 0 else "higher"
     gap_words = (
-        f"{symbol}{where} is {number(abs(apart['estimate']))} {side} "
-        f"for {names[0]} than for {names[1]} ({span(apart['lower'], apart['upper'], of='gap ')}{chance})"
+        f"{subject.quantity} is {number(abs(apart['estimate']))} "
+        f"{'lower' if apart['estimate'] < 0 else 'higher'} "
+        f"for {subject.a} than for {subject.b} "
+        f"({span(apart['lower'], apart['upper'], of='gap ')}{chance}{within})"
     )
-    ratio_words = _ratio_words(times, float(a.estimate), float(b.estimate), names, of, where)
     return [
-        {"quantity": "ratio", **times, "p_greater": p, "sentence": ratio_words},
-        {"quantity": "gap", **apart, "p_greater": p, "sentence": gap_words},
+        {
+            "quantity": "ratio",
+            **quotient,
+            "p_greater": p,
+            **columns,
+            "sentence": _ratio_words(quotient, wide, level, subject),
+        },
+        {"quantity": "gap", **apart, "p_greater": p, **columns, "sentence": gap_words},
     ]
 
 
-def probability(p: float) -> str:
-    return "probability " + ("above 0.99" if p > 0.99 else "below 0.01" if p < 0.01 else f"{p:.2f}")
-
-
-def _ratio_words(
-    times: dict[str, float], top: float, bottom: float, names: tuple[str, str], of: str, where: str
-) -> str:
-    (a, b), (estimate, lower, upper) = names, times.values()
-    symbol = "α" if of == "alpha" else of
-    if lower == -np.inf and upper == np.inf:
-        return f"Neither {a}'s nor {b}'s {symbol}{where} is clearly away from zero, so their ratio is unknown"
-    bounds = span(_two(lower), _two(upper))
-    if of == "e" or top <= 0 or lower < 0:
-        if np.isinf(estimate):
-            return f"{b} shows no positive {symbol}{where}, so read its gap to {a} and not the ratio"
-        return f"{a}'s {symbol}{where} is {number(estimate)} times {b}'s ({bounds})"
+def _ratio_words(quotient: dict[str, float], pair: Value, level: float, subject: Subject) -> str:
+    """A ratio says that A gains only where A's own interval says so."""
+    a, b, gains = subject.a, subject.b, f"from {subject.noun}{subject.where}"
+    (estimate, lower, upper), (top, bottom) = quotient.values(), pair.estimate
+    if lower == -np.inf and upper == np.inf and not (pair[1].interval(level)[1] < 0):
+        return (
+            f"Neither {a}'s nor {b}'s {subject.quantity} is clearly away from zero, so their ratio is unknown"
+        )
+    if subject.of not in ("alpha", "a") or top <= 0 or lower < 0 or pair[0].interval(level)[0] <= 0:
+        if np.isinf(estimate) or lower == -np.inf == -upper:
+            return f"{b} shows no positive {subject.quantity}, so read its gap to {a} and not the ratio"
+        return f"{a}'s {subject.quantity} is {number(estimate)} times {b}'s ({span(lower, upper)})"
     if lower == np.inf:
-        return f"{a} gains from frames{where} and {b} does not, so the ratio is infinite"
+        return f"{a} gains {gains} and {b} does not, so the ratio is infinite"
     if bottom <= 0:
-        least = "" if np.isnan(lower) else f", and gains at least {_two(lower):g} times as much"
-        return f"{a} gains from frames{where} where {b} may gain nothing{least}"
-    claim = f"{a} gains {_two(estimate):g} times as much from frames as {b}{where}"
+        least = "" if np.isnan(lower) else f", and gains at least {times(lower)} times as much"
+        return f"{a} gains {gains} where {b} may gain nothing{least}"
+    claim = f"{a} gains {times(estimate)} times as much from {subject.noun} as {b}{subject.where}"
     if np.isnan(lower):
         return f"{claim} (no interval)"
-    most = "no upper bound" if upper == np.inf else f"at most {_two(upper):g}"
-    return f"{claim}, and at least {_two(lower):g} times ({most})"
+    most = "no upper bound" if upper == np.inf else f"at most {times(upper)}"
+    return f"{claim}, and at least {times(lower)} times ({most})"
 
 
-def _two(value: float) -> float:
-    """To two significant digits, or three near 1, where the second would hide which side it is on."""
-    return float(f"{value:.{3 if 1 <= value < 2 else 2}g}")
+def times(factor: float) -> str:
+    """A factor to two figures, or three just above 1, where the second would hide which side it is on."""
+    if not np.isfinite(factor) or abs(factor) >= 9.95:
+        return amount(factor, 2)
+    return number(factor, 2 if abs(factor) < 1.1 else 1)

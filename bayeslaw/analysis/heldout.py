@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Integral
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -27,13 +28,16 @@ _ROUGH_RHAT = 1.1  # from chains this short, anything less is noise
 _COLUMNS = ["config", "spec", "elpd", "se", "difference", "difference_se", "mcse", "videos", "note"]
 
 
-def compare_specs(fitter: Fitter, fits: Iterable[Fit], specs: Sequence[Spec], folds: int) -> pd.DataFrame:
+def compare_specs(
+    fitter: Fitter, fits: Iterable[Fit], specs: Spec | str | Path | Sequence[Spec | str | Path], folds: int
+) -> pd.DataFrame:
     """A row per configuration and specification, best first, with the study's own among them.
 
     `elpd` sums each held-out video's log predictive probability. `difference` is from the best, and its
     standard error is paired by video. `mcse` is the part of that error that integration adds.
     """
-    fits, named, seed = list(fits), _named([fitter.settings.spec, *specs]), fitter.settings.seed
+    loaded = map(Spec.load, specs if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs])
+    fits, named, seed = list(fits), _named([fitter.settings.spec, *loaded]), fitter.settings.seed
     usable = [fit for fit in fits if not fit.sample.unclustered]
     most = min((len(fit.sample.videos) for fit in usable), default=np.inf)
     if not isinstance(folds, Integral) or not 2 <= folds <= most:

@@ -1,18 +1,19 @@
 """The paper's further analyses of its least-squares fit: R², ablations, held-out budgets, failure modes."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis.summary import absence, extrapolated, quantity
-from bayeslaw.core import law
+from bayeslaw.analysis.answer import marked
+from bayeslaw.analysis.quantities import absence, extrapolated, quantity
+from bayeslaw.core import arguments, law
+from bayeslaw.core.draws import most_trusted
 from bayeslaw.core.law import Array
-from bayeslaw.core.wording import at_distance, notes
+from bayeslaw.core.wording import at_distance, notes, noun
+from bayeslaw.design.estimands import chance
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.least_squares.estimate import solve
 
-CHANCE = 0.25  # tables do not say how many options there were
 MOSTLY_INVALID = 0.5
 _INTERPRETABLE_R2 = 0.20
 _SMALL_ALPHA = 0.5  # about 12 points for ten times the frames
@@ -73,33 +74,39 @@ def _failure_mode(fit: Fit, distance: float) -> tuple[str, str]:
     """The label and a note. The paper names the modes and gives no rules, so these are ours."""
     sample = fit.sample
     invalid = sample.rows["invalid"].sum() / sample.trials.sum()
-    if invalid >= MOSTLY_INVALID or sample.accuracy < CHANCE / 2:
+    if invalid >= MOSTLY_INVALID or sample.accuracy < chance(sample.rows).mean() / 2:
         return "collapse", f"accuracy is {sample.accuracy:.1%}, and {invalid:.0%} of replies are invalid"
-    usable = [draws for draws in fit.laws.values() if len(draws.values)]
-    if not usable or "a" in fit.form.absent or (fit.convergence and fit.convergence.failure):
+    draws = fit.laws[most_trusted(fit.laws)]
+    if not len(draws.values) or "a" in fit.form.absent or fit.failed:
         return "", ""
-    draws = usable[-1]
     lower, upper = draws.of(quantity("alpha", distance)).interval(_LEVEL)
     if lower > 0:
         return "", ""
     helped = [d for d in sample.default_distances if draws.of(quantity("alpha", d)).interval(_LEVEL)[0] > 0]
-    beyond = ", beyond the data" * extrapolated(fit.form, "alpha", distance)
+    beyond = ", beyond the data" if extrapolated(fit.form, "alpha", distance) else ""
     if helped and helped[0] < distance and draws.of(quantity("e")).interval(_LEVEL)[1] < 0:
-        return "fast decay", f"frames help at {helped[0]:g} s but not clearly at {distance:g} s{beyond}"
+        return (
+            "fast decay",
+            f"more {noun(fit.form.unit)} help{at_distance(helped[0])} "
+            f"but not clearly{at_distance(distance)}{beyond}",
+        )
     if upper >= _SMALL_ALPHA:
-        return "", f"α{at_distance(distance)} is too uncertain to tell whether frames help"
+        return (
+            "",
+            f"α{at_distance(distance)} is too uncertain to tell whether more {noun(fit.form.unit)} help",
+        )
     return ("", "") if helped else ("no response", f"α{at_distance(distance)} is at most {upper:.2f}{beyond}")
 
 
-def statistics(fits: Iterable[Fit], distance: float) -> pd.DataFrame:
+def statistics(study: Fitted, distance: float | None = None) -> pd.DataFrame:
     """A row per configuration. `distance` is where failure modes are judged."""
-    rows = []
-    for fit in fits:
+    distance, rows = study.distance if distance is None else arguments.one(distance, "distance"), []
+    for fit in study.fits.values():
         regression, draws = _Regression(fit), fit.laws["wls-cell"]
         r2, count = regression.r2(regression.predicted), int(regression.table["used"].sum())
         lower, upper = draws.of(quantity("a")).interval(_LEVEL) if draws.estimable else (0, 0)
         mode, why = _failure_mode(fit, distance)
-        exact = "as many terms as cells, so R² says nothing" * (count == len(fit.form.terms))
+        exact = "as many terms as cells, so R² says nothing" if count == len(fit.form.terms) else ""
         rows.append(
             {
                 "config": fit.config,
@@ -118,26 +125,26 @@ def statistics(fits: Iterable[Fit], distance: float) -> pd.DataFrame:
                 ),
             }
         )
-    return pd.DataFrame(rows)
+    return marked(study, pd.DataFrame(rows))
 
 
-def cells(fits: Iterable[Fit]) -> pd.DataFrame:
+def cells(study: Fitted) -> pd.DataFrame:
     """A row per cell. `held_out` is the accuracy that the law predicts without that cell's budget."""
     tables = []
-    for fit in fits:
+    for fit in study.fits.values():
         found = _Regression(fit)
         table = found.table.assign(predicted=law.expit(found.predicted), held_out=law.expit(found.held_out))
         table.insert(0, "config", fit.config)
         tables.append(table)
-    return pd.concat(tables, ignore_index=True)
+    return marked(study, pd.concat(tables, ignore_index=True))
 
 
-def cross_validation(fits: Iterable[Fit]) -> pd.DataFrame:
+def cross_validation(study: Fitted) -> pd.DataFrame:
     """A row per budget left out. R² is about that budget's own mean, so it can be negative."""
     rows = []
-    for fit in fits:
+    for fit in study.fits.values():
         found = _Regression(fit)
         for level, own in found.table.groupby(found.level):
             r2 = found.r2(found.held_out, found.level == level)
             rows.append((fit.config, own["budget"].iloc[0], int(own["used"].sum()), r2))
-    return pd.DataFrame(rows, columns=["config", "budget", "cells", "r2"])
+    return marked(study, pd.DataFrame(rows, columns=["config", "budget", "cells", "r2"]))

@@ -6,9 +6,11 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis.contrast import contrast
+from bayeslaw.analysis.contrast import Subject, contrast
 from bayeslaw.core.draws import Value, tails
 from bayeslaw.core.law import Array
+from bayeslaw.core.streams import stream
+from bayeslaw.core.wording import percent
 from bayeslaw.errors import InputError
 
 _DRAWS = 400_000
@@ -27,17 +29,30 @@ def compare_published(
     Each is taken to be normal on either side of its estimate, with the spread that its bound on that side
     implies. The result is no better than those intervals, and its `assumptions` column says so.
 
-    >>> compare_published((1.26, 1.06, 1.58), (0.17, 0.04, 0.34))["lower"].round(1).tolist()
-    [3.6, 0.8]
+    Args:
+        a, b: The two values.
+        names: What the sentences call them.
+        level: The level of the published intervals, and of the result's.
+        correlation: Between the two estimates.
+
+    Returns:
+        A row for the ratio and one for the gap.
+
+    Example:
+        >>> bl.compare_published((1.26, 1.06, 1.58), (0.17, 0.04, 0.34))["lower"].round(1).tolist()
+        [3.6, 0.8]
     """
+    if isinstance(names, str) or len(names) != 2:
+        raise InputError(f"names is {names!r}; it takes two names")
     if not -1 <= correlation <= 1:
         raise InputError(f"correlation is {correlation!r}; it takes a number from -1 to 1")
-    first, second = np.random.default_rng(0).standard_normal((2, _DRAWS))
+    first, second = stream(0, "published").standard_normal((2, _DRAWS))
     second = correlation * first + np.sqrt(1 - correlation**2) * second
     z = NormalDist().inv_cdf(tails(level)[1])
-    rows = contrast(_split(a, first / z), _split(b, second / z), level, names, "alpha", "")
+    rows = contrast(Value.stack([_split(a, first / z), _split(b, second / z)]), level, Subject(*names))
     assumptions = (
-        f"each published {level:.0%} interval holds and is normal on either side of its estimate; the two "
+        f"each published {percent(level)} interval holds and is "
+        f"normal on either side of its estimate; the two "
         f"{f'correlate at {correlation:g}' if correlation else 'are independent'}; both were measured on the "
         "same questions and budgets"
     )

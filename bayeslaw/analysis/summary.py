@@ -1,63 +1,132 @@
 """The law's coefficients and α(D), by every method."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import law
-from bayeslaw.core.draws import Quantity
-from bayeslaw.core.law import TERMS, Form
-from bayeslaw.core.wording import notes
-from bayeslaw.errors import InputError
-from bayeslaw.fits.fit import Fit
+from bayeslaw.analysis import answer, scope
+from bayeslaw.analysis.answer import Answer, Row
+from bayeslaw.analysis.doubts import cautions
+from bayeslaw.analysis.quantities import extrapolated, flat, obstacle, value_of
+from bayeslaw.core import arguments, law, wording
+from bayeslaw.core.arguments import Names, Numbers
+from bayeslaw.core.draws import Value
+from bayeslaw.core.law import TERMS
+from bayeslaw.design.estimands import Floor, chance_is_known
+from bayeslaw.errors import NotEstimableError
+from bayeslaw.fits.fitted import BENCHMARK, Fitted
+from bayeslaw.fits.view import View
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _PER = {"tenfold": 1.0, "doubling": law.PER_DOUBLING}
-_NOTHING = dict.fromkeys(["estimate", "lower", "upper"], np.nan)
+_CHAINS = 4  # the draws are independent, and ArviZ wants chains to compare
 
 
-def quantity(name: str, distance: float = np.nan) -> Quantity:
-    """One of the five coefficients, or α at a distance."""
-    if name == "alpha":
-        return partial(law.alpha, distance=distance)
-    if name not in TERMS:
-        raise InputError(f"quantity is {name!r}; it takes one of: alpha, {', '.join(TERMS)}")
-    return lambda coefficients: coefficients[..., TERMS.index(name)]
+def summary(
+    study: Fitted,
+    distances: Numbers | None = None,
+    level: float = 0.95,
+    per: str = "tenfold",
+    *,
+    config: Names | None = None,
+    adjust: Names | None = None,
+    floor: Floor | None = None,
+    by: str | None = None,
+    method: Names | None = None,
+) -> pd.DataFrame:
+    factor, lens = _PER[arguments.choice(per, "per", _PER)], scope.lens(study.results.table, adjust, floor)
+    places = study.distances if distances is None else arguments.positive(distances, "distances")
+    wanted = [(term, np.nan) for term in TERMS] + [("alpha", distance) for distance in places]
 
-
-def absence(form: Form, name: str) -> str:
-    """Why this law has no such quantity, or ""."""
-    why = form.absent.get("a" if name == "alpha" else name)
-    return f"not in the law: {why}" if why else ""
-
-
-def extrapolated(form: Form, name: str, distance: float) -> bool:
-    if name == "a":  # α at 1 s
-        return "e" in form.terms and bool(form.outside("distance", 1))
-    return name == "alpha" and bool(form.outside("distance", distance))
-
-
-def summary(fits: Iterable[Fit], distances: Sequence[float], level: float, per: str) -> pd.DataFrame:
-    if per not in _PER:
-        raise InputError(f"per is {per!r}; it takes one of: {', '.join(_PER)}")
-    wanted = [(term, np.nan) for term in TERMS] + [("alpha", distance) for distance in distances]
-    rows = []
-    for fit in fits:
-        for method, draws in fit.laws.items():
-            for name, distance in wanted:
-                absent = absence(fit.form, name)
-                known = draws.estimable and not absent
-                values = draws.of(quantity(name, distance)).row(level) if known else _NOTHING
-                scale = _PER[per] if name in ("a", "e", "alpha") else 1
-                flat = known and name == "alpha" and not np.isnan(distance) and "e" not in fit.form.terms
-                rows.append(
-                    {"config": fit.config, "method": method, "quantity": name, "distance": distance}
-                    | {column: value * scale for column, value in values.items()}
-                    | {
-                        "extrapolated": known and extrapolated(fit.form, name, distance),
-                        "note": absent or notes(draws.note, "α = a at every distance in this law" * flat),
-                        "law": fit.form.describe(),
-                    }
+    def answers(group: scope.Group) -> Iterator[Answer]:
+        view = group.views[0].through(**lens)
+        described = f"{view.form.describe()}{taken(view)}"
+        for name in scope.methods([view], method):
+            for quantity, distance in wanted:
+                value, why = value_of(view, name, quantity, distance), obstacle(view, name, quantity)
+                scale = factor if quantity in ("a", "e", "alpha") else 1
+                yield Answer(
+                    (view.config,),
+                    {"method": name, "quantity": quantity, "distance": distance},
+                    Value(value.estimate * scale, value.draws * scale),
+                    interval,
+                    {
+                        "extrapolated": not why and extrapolated(view.form, quantity, distance),
+                        "law": described,
+                    },
+                    note=why or wording.notes(view.law(name).note, flat(view.form, quantity, distance)),
+                    cautions=() if why else cautions(study, [view], quantity, name),
                 )
-    return pd.DataFrame(rows)
+
+    return answer.table(study, scope.each(study, config, by), answers, level)
+
+
+def interval(found: Answer, level: float) -> list[Row]:
+    return [found.value.row(level)]
+
+
+def taken(view: View) -> str:
+    """How a view's law differs from the paper's, as words that follow a comma; "" for not at all."""
+    words = ""
+    if view.lens.adjust:
+        words += f", adjusted for {wording.listing(view.lens.adjust)}"
+    if view.lens.floor == "chance":
+        words += (
+            ", above chance" if chance_is_known(view.answers) else ", above chance (assuming four options)"
+        )
+    elif view.lens.floor:
+        words += f", above a floor of {wording.percent(float(view.lens.floor))}"
+    return words
+
+
+def draws(
+    study: Fitted,
+    distance: Numbers | None = None,
+    *,
+    adjust: Names | None = None,
+    floor: Floor | None = None,
+    method: str | None = None,
+) -> xr.Dataset:
+    import xarray as xr
+
+    lens, places = scope.lens(study.results.table, adjust, floor), scope.distances(study, distance)
+    views = [View.of(fit).through(**lens) for fit in study.fits.values()]
+    name = study.methods[-1] if method is None else arguments.choice(method, "method", study.methods)
+    count = min((len(view.law(name).values) for view in views if len(view.law(name).values)), default=0)
+    if not count:
+        raise NotEstimableError(f"{name} has no draws for any configuration: {views[0].law(name).note}")
+    count -= count % _CHAINS
+
+    def of(quantity: str, at: float, view: View) -> law.Array:
+        value = value_of(view, name, quantity, at)
+        value = Value(value.estimate, value.draws[:count] if len(value.draws) else np.full(count, np.nan))
+        if BENCHMARK in view.answers:
+            value = answer.apart(value, view.answers[BENCHMARK].iloc[0], study.settings.seed)
+        return value.draws.reshape(_CHAINS, -1)
+
+    dims = ["config", "chain", "draw"]
+    terms = [term for term in TERMS if any(term in view.form.terms for view in views)]
+    found = xr.Dataset(
+        {
+            "alpha": (
+                [*dims, "distance"],
+                np.stack([list(map(partial(of, "alpha", at), views)) for at in places], axis=-1),
+            )
+        }
+        | {term: (dims, np.array([of(term, np.nan, view) for view in views])) for term in terms},
+        {
+            "config": study.configs,
+            "chain": range(_CHAINS),
+            "draw": range(count // _CHAINS),
+            "distance": places,
+        },
+        {"method": name, "simulated": int(study.results.simulated)},
+    )
+    return found if np.ndim(distance) else found.squeeze("distance")  # type: ignore[arg-type]

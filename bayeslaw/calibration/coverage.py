@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from bayeslaw.analysis.contrast import ratio
-from bayeslaw.analysis.summary import absence, quantity
+from bayeslaw.analysis.quantities import absence, quantity
 from bayeslaw.core import parallel
 from bayeslaw.core.arguments import positive
 from bayeslaw.core.draws import METHODS, Draws
@@ -24,7 +24,7 @@ from bayeslaw.core.spec import Spec
 from bayeslaw.design.sample import Sample, prepare
 from bayeslaw.errors import InputError
 from bayeslaw.fits import cache
-from bayeslaw.fits.fit import estimates
+from bayeslaw.fits.estimates import estimates
 from bayeslaw.least_squares.cells import Cells
 from bayeslaw.least_squares.estimate import point_estimate
 from bayeslaw.simulation import designs
@@ -169,7 +169,10 @@ def _fits(setting: _Setting, run: int) -> dict[str, tuple[Sample, dict[str, Draw
     keep = videos.isin(rng.permutation(np.unique(videos))[: setting.videos])
     settings = replace(setting.settings, seed=int(rng.integers(2**31)))
     samples = {name: prepare(rows[keep], settings.spec.terms) for name, rows in tables.items()}
-    return {name: (sample, estimates(sample, settings, False)[0]) for name, sample in samples.items()}
+    return {
+        name: (sample, estimates(sample, settings, tables[name][keep].reset_index(drop=True)).laws)
+        for name, sample in samples.items()
+    }
 
 
 def _run(setting: _Setting, run: int) -> list[dict[str, Any]]:

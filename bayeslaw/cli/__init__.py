@@ -18,6 +18,7 @@ _COMMANDS = {
     "demo": "fit a simulated study of three configurations",
     "fit": "fit results, and write estimates.csv, study.nc and report.html",
     "inspect": "show what would be fitted, and all that is set aside",
+    "best": "say which budget each configuration of a saved study should get",
     "compare": "compare two configurations of a saved study, or all pairs",
     "report": "write a saved study's report",
     "plan": "find the cheapest design for the next run",

@@ -22,3 +22,25 @@ def add_out(parser: argparse.ArgumentParser, default: str) -> None:
 
 def add_study(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY", help="a study.nc, or the folder that holds it")
+
+
+def add_question(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--by", metavar="COLUMN", help="answer within each value of a column, such as task")
+    add("--level", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
+    add("--csv", metavar="FILE", help="also write the table here")
+
+
+def floor(text: str) -> float | str:
+    return text if text == "chance" else float(text)
+
+
+def add_adjust(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--adjust",
+        action="append",
+        metavar="COLUMN",
+        help="adjust the law for a column, such as task; repeat for more",
+    )
+    add("--floor", type=floor, metavar="X", help="take the law above this accuracy, or above: chance")

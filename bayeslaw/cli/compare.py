@@ -1,10 +1,18 @@
 """`bayeslaw compare`"""
 
+from __future__ import annotations
+
 import argparse
 from concurrent.futures import Executor
+from typing import TYPE_CHECKING
 
 from bayeslaw.cli import common, outputs
-from bayeslaw.errors import InputError
+from bayeslaw.errors import InputError, NotEstimableError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bayeslaw.study import Study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,35 +23,72 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_distances(parser)
     add("--of", choices=["alpha", "a", "e"], default="alpha", help="what to compare (default: alpha)")
     add("--frames", type=common.positive, metavar="N", help="compare accuracy at this many frames")
-    add("--budget", type=common.positive, metavar="B", help="compare accuracy at this fraction")
-    add("--by", metavar="COLUMN", help="compare within each value of a column, such as task")
-    add("--csv", metavar="FILE", help="also write the table here")
+    add("--budget", type=common.positive, metavar="B", help="the same, for a fraction or any other unit")
+    common.add_adjust(parser)
+    add("--rope", type=common.positive, metavar="X", help="also give the probability that the gap is under X")
+    add("--simultaneous", action="store_true", help="for all pairs: intervals that hold jointly")
+    add("--robustness", action="store_true", help="for A and B: the gap under other analyses too")
+    common.add_question(parser)
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.errors import NotEstimableError
-    from bayeslaw.reading.csvout import write_csv
-    from bayeslaw.report.display import comparison
-    from bayeslaw.storage.study_file import load
+    from bayeslaw.api import load
 
-    if args.b is None and (args.a or args.frames or args.budget or args.by):
-        raise InputError("name two configurations, or none and no --frames, --budget or --by for all pairs")
+    at_budget = args.frames or args.budget
+    if args.b is None and (args.a or at_budget or args.robustness):
+        raise InputError(
+            "name two configurations, or for all pairs none, and no --frames, --budget or --robustness"
+        )
+    if args.b is not None and args.simultaneous:
+        raise InputError("--simultaneous is for all pairs; leave out A and B")
+    if args.robustness and (at_budget or args.adjust or args.floor):
+        raise InputError(
+            "--robustness varies the plain comparison of α, so it "
+            "takes no --frames, --budget, --adjust or --floor"
+        )
     outputs.guard([args.csv])
     study = load(args.study)
-    if args.b is not None:
-        options = {name: getattr(args, name) for name in ("of", "frames", "budget", "by")}
-        table = study.compare(args.a, args.b, args.distance, **options)
-        print(comparison(table, args.by or study.by))
-    else:
-        table = study.pairs(args.distance, of=args.of)
-        lines = table[(table["method"] == study.methods[-1]) & (table["quantity"] == "gap")][
-            "sentence"
-        ].tolist()
-        try:
-            lines += ["", *study.ranks(args.distance, of=args.of)["sentence"].dropna()]
-        except NotEstimableError as error:
-            lines += ["", f"No ranks: {error}."]
-        print("\n".join(lines))
-    if args.csv:
-        write_csv(table, args.csv)
-    return outputs.NOT_CONVERGED if table["note"].str.contains("did not converge").any() else 0
+    return outputs.answered(study, _all_pairs(study, args) if args.b is None else _two(study, args), args.csv)
+
+
+def _options(args: argparse.Namespace, *more: str) -> dict:
+    return {name: getattr(args, name) for name in ("distance", "of", "by", "level", *more)}
+
+
+def _two(study: Study, args: argparse.Namespace) -> pd.DataFrame:
+    """The saving comes first, as the usual claim of a paper. It needs no shared budgets, which α does."""
+    import pandas as pd
+
+    from bayeslaw.report import answers
+
+    tables = []
+    if not (args.frames or args.budget) and args.of == "alpha":
+        tables.append(study.saving(args.a, args.b, by=args.by, level=args.level))
+    try:
+        table = study.compare(args.a, args.b, **_options(args, "frames", "budget", "adjust", "floor", "rope"))
+    except NotEstimableError as error:
+        if not tables:
+            raise
+        print(answers.sentences(tables[0]), f"\nα was not compared: {error}.", sep="\n")
+        return tables[0]
+    print(*map(answers.sentences, tables), answers.comparison(table), sep="\n\n")
+    if args.robustness:
+        tables.append(study.robustness(args.a, args.b, **_options(args)))
+        print(f"\n{answers.robustness(tables[-1])}")
+    return pd.concat([table, *tables], ignore_index=True)
+
+
+def _all_pairs(study: Study, args: argparse.Namespace) -> pd.DataFrame:
+    from bayeslaw.report import answers
+
+    if len(study) < 2:
+        raise InputError(f"{args.study} has one configuration, so there is nothing to compare")
+    table = study.pairs(
+        method=None if args.csv else "trusted", **_options(args, "adjust", "floor", "rope", "simultaneous")
+    )
+    print(answers.sentences(answers.trusted(table).query("quantity == 'gap'")))
+    try:
+        print(f"\n{answers.sentences(study.ranks(**_options(args, 'adjust', 'floor')))}")
+    except NotEstimableError as error:
+        print(f"\nNo ranks: {error}.")
+    return table

@@ -15,10 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_results(parser)
     common.add_out(parser, "bayeslaw-out")
     common.add_distances(parser)
+    common.add_adjust(parser)
     add = parser.add_argument
     add("--spec", metavar="FILE", help="a TOML file, or: default, intercepts, no-interaction, curved")
     add("--by", metavar="COLUMN", help="fit each value of a column, such as task, separately")
-    add("--draws", type=int, metavar="N", help="per chain (default: 500, with longer chains if needed)")
+    add("--draws", type=int, metavar="N", help="per chain (default: 250, with longer chains if needed)")
     add("--chains", type=int, metavar="N", help="default: 4")
     add("--distance-edges", type=common.positive, nargs="+", metavar="S", help="between the paper's tiers")
     add("--length-edges", type=common.positive, nargs="+", metavar="S", help="between its length buckets")
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
+    from bayeslaw.analysis.scope import lens
     from bayeslaw.api import fit, wls
     from bayeslaw.storage.folder import ESTIMATES, FINISHED_FITS, REPORT, STUDY
 
@@ -34,11 +36,14 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     if args.wls_only and sampling:
         raise InputError(f"--{next(iter(sampling))} sets the sampler, which --wls-only does not run")
     results = inputs.read_results(args)
+    lens(results.table, args.adjust, args.floor)  # refuses a wrong one before the fit, not after it
     targets = [args.out / ESTIMATES] if args.wls_only else [args.out / ESTIMATES, args.out / REPORT]
     outputs.guard(targets, [*_read_files(args), args.annotations, args.spec])
     with outputs.locked(args.out):
         if args.wls_only:
-            return outputs.finish(wls(results, executor=executor, **options), args.out, args.distance)
+            return outputs.finish(
+                wls(results, executor=executor, **options), args.out, args.distance, args.adjust, args.floor
+            )
 
         from bayeslaw.fits.cache import Cache
 
@@ -46,7 +51,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
         study = fit(results, executor=executor, cache=cache, **options, **sampling)
         if study.fitter.reused:
             print(f"Reused {study.fitter.reused} of {len(study)} fits from {args.out}\n")
-        status = outputs.finish(study, args.out, args.distance)
+        status = outputs.finish(study, args.out, args.distance, args.adjust, args.floor)
         cache.clear()  # study.nc now holds them all
     return status
 

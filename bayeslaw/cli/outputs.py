@@ -12,6 +12,8 @@ from bayeslaw.core import files
 from bayeslaw.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from bayeslaw.study import Study
 
 NOT_CONVERGED = 3
@@ -38,22 +40,39 @@ def locked(out: Path) -> Iterator[None]:
         yield
 
 
-def finish(study: Study, out: Path, distances: Sequence[float] | None) -> int:
+def answered(study: Study, table: pd.DataFrame, csv: str | None) -> int:
+    """Write a question's table if that was asked for. Returns the exit status."""
+    from bayeslaw.reading.csvout import write_csv
+
+    if csv:
+        write_csv(table, csv)
+    names = {name for column in ("config", "a", "b") if column in table for name in table[column]}
+    return NOT_CONVERGED if any(fit.failed for name, fit in study.fits.items() if name in names) else 0
+
+
+def finish(
+    study: Study,
+    out: Path,
+    distances: Sequence[float] | None,
+    adjust: Sequence[str] | None = None,
+    floor: float | str | None = None,
+) -> int:
     """Print a study, and write all of its files or none into a locked folder. Returns the exit status."""
     from bayeslaw.reading.csvout import write_csv
     from bayeslaw.report.display import text
     from bayeslaw.storage.folder import ESTIMATES, REPORT, STUDY, keep_earlier
 
+    estimates = study.summary(distances, adjust=adjust, floor=floor)
     print(text(study, distances), flush=True)
     if not study.settings.hierarchical:
-        print(f"\nWrote {write_csv(study.summary(distances), out / ESTIMATES)}")
+        print(f"\nWrote {write_csv(estimates, out / ESTIMATES)}")
         if (out / STUDY).exists():
             print(f"{STUDY} and {REPORT} there are from an earlier fit.")
         return 0
     with files.together():
         kept = keep_earlier(out, study)
         written = [
-            write_csv(study.summary(distances), out / ESTIMATES),
+            write_csv(estimates, out / ESTIMATES),
             study.report(out / REPORT, distances),
             study.save(out / STUDY),
         ]
@@ -61,7 +80,7 @@ def finish(study: Study, out: Path, distances: Sequence[float] | None) -> int:
     print(f"\nWrote {', '.join(map(str, written))}")
     if kept:
         print(kept)
-    failed = any(fit.convergence and fit.convergence.failure for fit in study.fits.values())
+    failed = any(fit.failed for fit in study.fits.values())
     return NOT_CONVERGED if failed else 0
 
 

@@ -15,7 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.storage.study_file import file_of, load
+    from bayeslaw.api import load
+    from bayeslaw.storage.study_file import file_of
 
     out = args.out or (args.study if args.study.is_dir() else args.study.parent)
     path = out if out.suffix in (".html", ".htm") else out / "report.html"

@@ -7,6 +7,7 @@ import numpy as np
 from bayeslaw.errors import InputError
 
 Numbers = float | Sequence[float]
+Names = str | Sequence[str]
 
 
 def positive(values: float | Iterable[float], name: str) -> list[float]:
@@ -18,3 +19,50 @@ def positive(values: float | Iterable[float], name: str) -> list[float]:
     if found.ndim != 1 or not len(found) or not (np.isfinite(found) & (found > 0)).all():
         raise InputError(f"{name} is {values!r}; it takes positive numbers")
     return found.tolist()
+
+
+def optional(values: Numbers | None, name: str) -> list[float]:
+    """As `positive`, with NaN for an argument that was left out."""
+    return [np.nan] if values is None else positive(values, name)
+
+
+def one(value: float, name: str) -> float:
+    found = positive(value, name)
+    if len(found) > 1:
+        raise InputError(f"{name} is {value!r}; it takes one positive number")
+    return found[0]
+
+
+def choice(value: object, name: str, known: Iterable[str]) -> str:
+    known = list(known)
+    if not isinstance(value, str) or value not in known:
+        raise InputError(f"{name} is {value!r}; it takes one of: {', '.join(known)}")
+    return value
+
+
+def names(values: Names, name: str) -> list[str]:
+    """An argument that takes one name or several, as a list."""
+    found = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    if not found or not all(isinstance(value, str) for value in found):
+        raise InputError(f"{name} is {values!r}; it takes a name or a list of names")
+    return found
+
+
+def budgets(budget: Numbers | None, frames: Numbers | None, config: str, unit: str) -> list[float]:
+    """The budgets that were asked for, checked against a configuration's unit; empty for none."""
+    if budget is not None and frames is not None:
+        raise InputError("give budget= or frames=, not both")
+    if frames is not None:
+        if unit != "frames":
+            kind = "as fractions" if unit == "fraction" else f"in {unit}"
+            raise InputError(f"{config} has budgets {kind}; give budget=, not frames=")
+        values = positive(frames, "frames")
+        if min(values) < 1:
+            raise InputError(f"frames is {frames!r}; it takes counts of 1 or more")
+        return values
+    values = [] if budget is None else positive(budget, "budget")
+    if unit == "fraction" and any(value > 1 for value in values):
+        raise InputError(f"{config} has budgets as fractions; give budget= a number in (0, 1]")
+    if unit == "frames" and any(value <= 1 for value in values):  # budget=1 would mean the whole video
+        raise InputError(f"{config} has budgets in frames; give frames= a count")
+    return values

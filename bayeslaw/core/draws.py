@@ -1,14 +1,20 @@
-"""A bootstrap and a posterior are both draws of the law's five coefficients."""
+"""A bootstrap and a posterior are both draws of an estimand, such as the law's five coefficients."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from bayeslaw.core.law import TERMS, Array
 from bayeslaw.errors import InputError
 
-METHODS = ("wls-cell", "wls-video", "hierarchical")
+METHODS = ("wls-cell", "wls-video", "hierarchical")  # from the least trusted to the most
+METHOD_NAMES = {
+    "wls-cell": "WLS, cell bootstrap",
+    "wls-video": "WLS, video bootstrap",
+    "hierarchical": "hierarchical",
+}
 
 Quantity = Callable[[Array], Array]  # of coefficients whose last axis follows TERMS
 
@@ -23,6 +29,49 @@ class Value:
     def __sub__(self, other: "Value") -> "Value":
         return Value(self.estimate - other.estimate, self.draws - other.draws)
 
+    def __getitem__(self, place: Any) -> "Value":
+        """One part of a quantity that has several, such as one budget of a curve."""
+        return self.map(lambda values: values[..., place])
+
+    def map(self, function: Quantity) -> "Value":
+        return Value(np.asarray(function(self.estimate)), function(self.draws))
+
+    @classmethod
+    def stack(cls, values: Sequence["Value"]) -> "Value":
+        """Several quantities along a last axis, over the draws that all of them have."""
+        count = min(len(value.draws) for value in values)
+        estimates, draws = [value.estimate for value in values], [value.draws[:count] for value in values]
+        return cls(np.stack(estimates, axis=-1), np.stack(draws, axis=-1))
+
+    @classmethod
+    def missing(cls, *shape: int) -> "Value":
+        return cls(np.full(shape, np.nan), np.empty((0, *shape)))
+
+    @property
+    def known(self) -> bool:
+        return not np.isnan(self.estimate).any()
+
+    @property
+    def sound(self) -> Array:
+        """The draws without the failed resamples."""
+        return _sound(self.draws)
+
+    def widened(self, factor: float) -> "Value":
+        return (
+            self
+            if factor == 1
+            else Value(self.estimate, self.estimate + factor * (self.draws - self.estimate))
+        )
+
+    def shuffled(self, rng: np.random.Generator) -> "Value":
+        """The same value, paired with no other."""
+        return Value(self.estimate, rng.permutation(self.draws))
+
+    def share(self, holds: Quantity) -> float:
+        """The probability of a condition."""
+        draws = self.sound
+        return float(holds(draws).mean()) if len(draws) else np.nan
+
     def interval(self, level: float) -> tuple[Array, Array]:
         """The equal-tailed interval."""
         lower, upper = quantiles(self.draws, tails(level))
@@ -35,18 +84,19 @@ class Value:
     @property
     def p_positive(self) -> float:
         """The share of draws above zero, with ties counting half."""
-        draws = self.draws[~np.isnan(self.draws)]
-        return float((np.sign(draws).mean() + 1) / 2) if len(draws) else np.nan
+        return self.share(lambda draws: (np.sign(draws) + 1) / 2)
 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """What one method says about one configuration. `Draws(note=why)` says that it says nothing.
+    """What one method says about one estimand. `Draws(note=why)` says that it says nothing.
+
+    Draw k of every configuration weights the videos alike, so their differences are paired.
 
     Attributes:
-        values: (draws, 5). Empty when there is no interval.
-        point: The estimate. None for a posterior, whose estimate of each quantity is its median.
-        partner: For a posterior, the model-free draws under the same video weights.
+        values: (draws, the estimand's values). Empty when there is no interval.
+        point: The estimate. None where the estimate of each quantity is its median.
+        partner: Only in studies of format 1, whose `values` pair by the ranks of these.
         note: What a reader of these numbers must know.
     """
 
@@ -60,26 +110,37 @@ class Draws:
         return self.point is not None or len(self.values) > 0
 
     def of(self, quantity: Quantity) -> Value:
-        """A quantity's value. Its draws are ordered so that they pair with another configuration's."""
-        draws = quantity(self.values)
-        estimate = quantiles(draws, [0.5])[0] if self.point is None else quantity(self.point)
+        """A quantity's value. The draws must be `estimable`."""
+        none = self.point is not None and not len(self.values)
+        draws = quantity(np.empty((0, np.asarray(self.point).size)) if none else self.values)
+        estimate = np.median(draws, axis=0) if self.point is None else quantity(self.point)
         if self.partner is not None:
-            # Separate fits have independent noise. Taking the ranks of the model-free draws gives them
-            # the dependence that shared videos and questions create, and changes no interval of their own.
             ranks = np.argsort(np.argsort(quantity(self.partner), axis=0, kind="stable"), axis=0)
             draws = np.take_along_axis(np.sort(draws, axis=0), ranks, axis=0)
-        return Value(estimate, draws)
+        return Value(np.asarray(estimate), draws)
+
+
+def most_trusted(found: Mapping[str, Draws]) -> str:
+    """The last method that has an interval; failing that, the last with an estimate, or the last of all."""
+    return max(
+        found, key=lambda name: (len(found[name].values) > 0, found[name].estimable, METHODS.index(name))
+    )
 
 
 def tails(level: float) -> list[float]:
-    if not 0 < level < 1:
+    if isinstance(level, str) or not 0 < level < 1:
         raise InputError(f"level is {level!r}; it takes a probability such as 0.95")
     return [(1 - level) / 2, (1 + level) / 2]
 
 
+def _sound(draws: Array) -> Array:
+    failed = np.isnan(draws).any(axis=tuple(range(1, draws.ndim)))
+    return draws[~failed] if failed.any() else draws
+
+
 def quantiles(draws: Array, probabilities: list[float]) -> Array:
     """Quantiles along the first axis, without failed resamples; NaN when nothing is left."""
-    draws = draws[~np.isnan(draws).any(axis=tuple(range(1, draws.ndim)))]
+    draws = _sound(draws)
     if not len(draws):
         return np.full((len(probabilities), *draws.shape[1:]), np.nan)
     return np.quantile(draws, probabilities, axis=0, method="nearest" if np.isinf(draws).any() else "linear")

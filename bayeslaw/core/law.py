@@ -66,14 +66,6 @@ def accuracy(
     return expit(coefficients @ design(budget, distance, length).T)
 
 
-def budget_for(coefficients: Array, target: ArrayLike, distance: float, length: float) -> Array:
-    """The budget at which accuracy equals `target`; infinite where more frames do not help."""
-    slope = alpha(coefficients, distance)
-    shortfall = logit(target) - coefficients @ design(1, distance, length)
-    with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
-        return np.where(slope > 0, 10 ** (shortfall / slope), np.inf)
-
-
 @dataclass(frozen=True)
 class Form:
     """Which terms a configuration's law has, and the ranges over which it was observed."""
@@ -97,7 +89,10 @@ class Form:
         return np.less(value, low / SAME) | np.greater(value, high * SAME)
 
     def describe(self) -> str:
-        remarks = ["B in frames"] * (self.unit == "frames" and "a" in self.terms)
-        remarks += ["D = video length"] * (self.distance_is_length and "beta" in self.terms)
+        remarks = []
+        if self.unit != "fraction" and "a" in self.terms:
+            remarks.append(f"B in {self.unit}")
+        if self.distance_is_length and "beta" in self.terms:
+            remarks.append("D = video length")
         formula = "logit P = " + " + ".join(_WRITTEN[term] for term in self.terms)
         return f"{formula} ({', '.join(remarks)})" if remarks else formula

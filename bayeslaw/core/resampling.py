@@ -7,27 +7,48 @@ from functools import lru_cache
 import numpy as np
 
 from bayeslaw.core.law import Array
+from bayeslaw.core.streams import stream
 
-RESAMPLES = 1000
+RESAMPLES = 1000  # as in the paper
+WEIGHTINGS = 4000  # twenty draws lie beyond each bound of a 99% interval
+_REMEMBERED = 4096  # videos whose weights are kept, at 16 kB each: subgroups ask for them again
 
 
-def dirichlet(videos: Sequence[str], draws: int, seed: int) -> Array:
-    """Bayesian-bootstrap weights with mean 1, (draws, videos).
+def excess_weights(videos: Sequence[str], seed: int) -> Array:
+    """Bayesian-bootstrap weights less their mean of 1, (draws, videos).
 
     Before it is normalised, a video's weight depends only on the seed, the draw and the video's id.
     """
-    return _dirichlet(tuple(videos), draws, seed)
+    return _excess_weights(tuple(videos), seed)
 
 
 @lru_cache(maxsize=1)  # configurations and budgets ask for the same weights one after another
-def _dirichlet(videos: tuple[str, ...], draws: int, seed: int) -> Array:
-    weights = np.empty((len(videos), draws), dtype=np.float32)
+def _excess_weights(videos: tuple[str, ...], seed: int) -> Array:
+    draw = _remembered_weights if len(videos) <= _REMEMBERED else _weights
+    weights = np.empty((len(videos), WEIGHTINGS), dtype=np.float32)
     for row, video in zip(weights, videos, strict=True):
-        key = int.from_bytes(hashlib.blake2b(f"{seed}:{video}".encode(), digest_size=16).digest())
-        np.random.default_rng(key).standard_exponential(dtype=np.float32, out=row)
-    weights /= weights.mean(axis=0, dtype=float)
+        row[:] = draw(video, seed)
+    weights /= weights.mean(axis=0, dtype=float).astype(np.float32)
+    weights -= 1
     weights.flags.writeable = False
     return weights.T
+
+
+def _weights(video: str, seed: int) -> Array:
+    key = int.from_bytes(hashlib.blake2b(f"{seed}:{video}".encode(), digest_size=16).digest())
+    return np.random.default_rng(key).standard_exponential(WEIGHTINGS, dtype=np.float32)
+
+
+_remembered_weights = lru_cache(_REMEMBERED)(_weights)
+
+
+@lru_cache(maxsize=256)
+def student_scales(degrees: float, count: int, seed: int) -> Array:
+    """Factors that turn normal draws into Student's t. Draw k has the same rank at any degrees of freedom."""
+    from scipy.special import chdtri  # slow to import, and the paper's estimator has no use for it
+
+    ranks = stream(seed, "student").permutation(count)
+    return np.sqrt(degrees / chdtri(degrees, (ranks + 0.5) / count))
 
 
 def widening(effective_videos: float) -> float:
@@ -40,7 +61,7 @@ def widening(effective_videos: float) -> float:
 @lru_cache(maxsize=2)  # every budget asks for those of the questions, then of the videos
 def bootstrap(count: int, seed: int) -> Array:
     """How often each of `count` units is drawn, (resamples, count). The same units get the same counts."""
-    rng = np.random.default_rng([seed, count])
+    rng = np.random.default_rng([seed, count])  # unnamed, so that the paper's intervals never move
     counts = np.empty((RESAMPLES, count), dtype=np.uint8)
     for row in counts:
         row[:] = np.bincount(rng.integers(count, size=count), minlength=count)
@@ -48,7 +69,9 @@ def bootstrap(count: int, seed: int) -> Array:
     return counts
 
 
-def noise(correct: Array, shape: tuple[int, ...], seed: int) -> Array:
-    """Standard normal noise that an exact copy of these answers shares, and that nothing else does."""
-    key = int.from_bytes(hashlib.blake2b(correct.astype(float).tobytes(), digest_size=16).digest())
-    return np.random.default_rng([seed, key]).standard_normal(shape)
+def fingerprint(*arrays: Array) -> int:
+    """A number that equal arrays share. As part of a stream, it gives an exact copy the same noise."""
+    digest = hashlib.blake2b(digest_size=16)
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array, dtype=float).tobytes())
+    return int.from_bytes(digest.digest())

@@ -1,6 +1,7 @@
 """Numbers and lists as they read in a sentence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,17 +28,60 @@ def span(lower: float, upper: float, digits: int = 2, of: str = "") -> str:
     return "no interval" if np.isnan(lower) else f"{of}{number(lower, digits)} to {number(upper, digits)}"
 
 
+def with_interval(row: Mapping[Any, Any], digits: int = 2) -> str:
+    """A row's `estimate`, with its `lower` and `upper` bounds."""
+    return f"{number(row['estimate'], digits)} ({span(row['lower'], row['upper'], digits)})"
+
+
+def amount(value: float, digits: int = 3) -> str:
+    """A budget or a distance to at least `digits` figures, with no exponent."""
+    if not np.isfinite(value):
+        return number(value)
+    if abs(value) >= 10 ** (digits - 1):
+        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
+    return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def percent(share: float) -> str:
+    """A level or a target as it was given: 0.995 is "99.5%"."""
+    return f"{100 * share:.6g}%"
+
+
+def probability(p: float) -> str:
+    if p > 0.99:
+        return "probability above 0.99"
+    return "probability below 0.01" if p < 0.01 else f"probability {p:.2f}"
+
+
+def sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:]}."
+
+
+def noun(unit: str) -> str:
+    """What a budget is made of. A fraction is one of frames."""
+    return "frames" if unit == "fraction" else unit
+
+
+def in_unit(numbers: str, unit: str) -> str:
+    return f"B = {numbers}" if unit == "fraction" else f"{numbers} {unit}"
+
+
 def budgets(values: Iterable[float], unit: str) -> str:
     """Such as "16 and 32 frames" or "13 budgets from 0.03 to 0.9"."""
-    values = np.unique(list(values))
-    shown = [f"{value:.4g}" for value in values[np.unique(levels(values), return_index=True)[1]]]
-    if len(shown) > 5:
-        return f"{len(shown)} budgets from {shown[0]} to {shown[-1]}" + " frames" * (unit == "frames")
-    return f"{listing(shown)} frames" if unit == "frames" else f"B = {listing(shown)}"
+    values = np.unique(np.fromiter(values, float))
+    shown = [amount(value, 4) for value in values[np.unique(levels(values), return_index=True)[1]]]
+    if len(shown) <= 5:
+        return in_unit(listing(shown), unit)
+    ends = f"{shown[0]} to {shown[-1]}"
+    return f"{len(shown)} budgets from {ends if unit == 'fraction' else in_unit(ends, unit)}"
 
 
 def at_distance(distance: float) -> str:
-    return "" if np.isnan(distance) else f" at {distance:g} s"
+    return "" if np.isnan(distance) else f" at {amount(distance, 4)} s"
+
+
+def symbol(quantity: str) -> str:
+    return {"alpha": "α", "beta": "β", "delta": "δ"}.get(quantity, quantity)
 
 
 def questions(rows: pd.DataFrame, kind: str = "") -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,32 +11,28 @@ import pandas as pd
 from bayeslaw.core import law
 from bayeslaw.core.grouping import codes, items, levels
 from bayeslaw.core.law import SAME, TERMS, Array, Form
-from bayeslaw.core.pooled import Pooled
+from bayeslaw.core.pooled import MAX_LEVERAGE, Pooled
 from bayeslaw.design.selection import select
 from bayeslaw.reading.results import Finding
 
 DESIGN = ["video", "question", "tier", "unit", "budget", "distance", "length"]
 MIN_VIDEOS = 5
 FEW_VIDEOS = 10
-MAX_LEVERAGE = 0.99
 # In the order in which they are given up. The interaction goes with either of its factors.
 _DISPENSABLE = (("delta",), ("e",), ("delta", "e"), ("beta", "e"), ("a", "e"), TERMS[2:], TERMS[1:])
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The rows that are fitted. Where D = T, their `distance` holds the length."""
+    """The rows that are fitted. Where D = T, their `distance` holds the length.
+
+    `places` are their positions among the rows that they were selected from.
+    """
 
     rows: pd.DataFrame
     form: Form
     findings: tuple[Finding, ...] = ()
-
-    def restricted(self, keep: Array, terms: Collection[str]) -> "Sample":
-        """Some of these rows, with the law that they can identify."""
-        if keep.all():
-            return self
-        rows = self.rows[keep]
-        return prepare(rows.assign(distance=np.nan) if self.form.distance_is_length else rows, terms, False)
+    places: Array = field(default_factory=lambda: np.empty(0, dtype=int))
 
     @property
     def config(self) -> str:
@@ -144,7 +140,7 @@ class Sample:
             )
         else:
             return ""
-        return f"not estimable: {why} (accuracy {self.accuracy:.1%})"
+        return f"{why} (accuracy {self.accuracy:.1%})"
 
     @property
     def unclustered(self) -> str:
@@ -152,10 +148,10 @@ class Sample:
         if self.unfit:
             return self.unfit
         if not self.has_ids:
-            return "not estimable: the table has no video or question ids, so answers cannot be clustered"
+            return "the table has no video or question ids, so answers cannot be clustered"
         if len(self.videos) < MIN_VIDEOS:
             return (
-                f"not estimable: {len(self.videos)} video(s), and at least {MIN_VIDEOS} are needed "
+                f"{len(self.videos)} video(s), and at least {MIN_VIDEOS} are needed "
                 f"(accuracy {self.accuracy:.1%})"
             )
         return ""
@@ -188,7 +184,8 @@ def varies_within(logs: Array, group: Array, tolerance: float = np.log10(SAME)) 
 
 def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, paper_range: bool = True) -> Sample:
     """Select one configuration's rows and give them those of `terms` that they can identify."""
-    rows, findings = select(rows, paper_range)
+    places, findings = select(rows, paper_range)
+    rows = rows.iloc[places].reset_index(drop=True)
     video = codes(rows, "video")
     distance_is_length = bool(rows["distance"].isna().all() and rows["length"].notna().all())
     rows = rows.assign(length=_snap(rows["length"], video))
@@ -196,7 +193,7 @@ def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, paper_range: boo
     ranges = {name: (rows[name].min(), rows[name].max()) for name in ("budget", "distance", "length")}
     absent = {term: "the specification leaves it out" for term in TERMS if term not in terms}
     absent |= _unidentified(rows, video, distance_is_length)
-    sample = Sample(rows, Form(rows["unit"].iloc[0], ranges, absent, distance_is_length))
+    sample = Sample(rows, Form(rows["unit"].iloc[0], ranges, absent, distance_is_length), places=places)
     sample, dropped = _without_fragile_terms(sample)
     found = [Finding(sample.config, kind, 0, text, "warn") for kind, text in dropped + _cautions(sample)]
     object.__setattr__(sample, "findings", (*findings, *found))  # keeps what has been computed
@@ -228,7 +225,7 @@ def _unidentified(rows: pd.DataFrame, video: Array, distance_is_length: bool) ->
     if levels(budget).max() == 0:
         absent |= dict.fromkeys(["a", "e"], "there is one budget")
     elif rows["video"].iloc[0] != "" and not varies_within(np.log10(budget), video):
-        why = "each video was run at one budget, so more frames cannot be told from easier videos"
+        why = "each video was run at one budget, so a larger budget cannot be told from easier videos"
         absent |= dict.fromkeys(["a", "e"], why)
     return absent
 
@@ -239,7 +236,7 @@ def _without_fragile_terms(sample: Sample) -> tuple[Sample, list[tuple[str, str]
     for terms in _DISPENSABLE if why else ():
         dropped = [term for term in terms if term in sample.form.terms]
         form = replace(sample.form, absent={**sample.form.absent, **dict.fromkeys(dropped, f"it {why}")})
-        if dropped and not _fragility(smaller := Sample(sample.rows, form)):
+        if dropped and not _fragility(smaller := replace(sample, form=form)):
             return smaller, [("dropped term", f"{' and '.join(dropped)} left out of the law: it {why}")]
     return sample, []
 
@@ -251,14 +248,14 @@ def _fragility(sample: Sample) -> str:
         return ""
     # A lone video that is always right separates the fit; the design alone then shows what rests on it.
     pooled = sample.pooled or Pooled.fit(sample.x, sample.trials / 2, sample.trials, sample.video)
-    if pooled and pooled.leverages.max() > MAX_LEVERAGE:
-        return f"rests on one video, {sample.videos[pooled.leverages.max(axis=1).argmax()]!r}"
+    if pooled and pooled.leverage.max() > MAX_LEVERAGE:
+        return f"rests on one video, {sample.videos[pooled.leverage.argmax()]!r}"
     return ""
 
 
 def _cautions(sample: Sample) -> list[tuple[str, str]]:
     if sample.unclustered:
-        return [("not estimable", sample.unclustered)]
+        return [("not estimable", f"not estimable: {sample.unclustered}")]
     found = []
     if sample.pooled and sample.pooled.effective_videos < FEW_VIDEOS - 1e-6:
         text = (

@@ -5,16 +5,24 @@ from dataclasses import replace
 import pandas as pd
 
 from bayeslaw.errors import InputError
+from bayeslaw.reading.names import plain
 from bayeslaw.reading.results import COLUMNS, Results
 
 
-def values_of(rows: pd.DataFrame, by: str) -> list[str]:
-    known = [name for name in rows if name not in COLUMNS or name == "tier"]
-    if by not in known:
-        raise InputError(
-            f"by is {by!r}; the columns that describe questions here are: {', '.join(map(str, known))}"
-        )
-    return sorted(rows[by].unique())
+def describing(rows: pd.DataFrame, column: object, argument: str) -> str:
+    """The table's name for a column that describes questions, as an argument gives it."""
+    known = [str(name) for name in rows if name not in (*COLUMNS, "setting")]
+    if (rows["tier"] != "").any():
+        known.insert(0, "tier")
+    if not isinstance(column, str) or plain(column) not in known:
+        have = f"those here are: {', '.join(known)}" if known else "this table has none"
+        raise InputError(f"{argument} is {column!r}; it takes a column that describes questions, and {have}")
+    return plain(column)
+
+
+def texts(rows: pd.DataFrame, column: str) -> pd.Series:
+    """A describing column as the labels of its subgroups."""
+    return rows[column].map("{:g}".format) if rows[column].dtype == float else rows[column]
 
 
 def label(config: str, value: str) -> str:
@@ -23,7 +31,12 @@ def label(config: str, value: str) -> str:
 
 def split(results: Results, by: str) -> Results:
     """Make each subgroup of each configuration a configuration of its own."""
-    values_of(results.table, by)
     table = results.table
-    table = table.assign(config=[label(*pair) for pair in zip(table["config"], table[by], strict=True)])
-    return replace(results, table=table.sort_values("config", kind="stable", ignore_index=True))
+    table = table.assign(
+        config=[label(*pair) for pair in zip(table["config"], texts(table, by), strict=True)]
+    )
+    blind = results.blind
+    blind = blind.assign(
+        config=[label(*pair) for pair in zip(blind["config"], texts(blind, by), strict=True)]
+    )
+    return replace(results, blind=blind, table=table.sort_values("config", kind="stable", ignore_index=True))

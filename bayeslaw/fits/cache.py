@@ -14,8 +14,12 @@ import xarray as xr
 from bayeslaw.core.draws import METHODS, Draws
 from bayeslaw.core.law import TERMS
 from bayeslaw.core.netcdf import opened, write
+from bayeslaw.core.settings import Settings
+from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
-from bayeslaw.fits.fit import Estimates
+from bayeslaw.fits.estimates import Estimates
+from bayeslaw.hierarchical.packing import packed, unpacked
+from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.version import __version__
 
 _ARRAYS = {
@@ -38,8 +42,9 @@ def build() -> str:
 
 def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
     """One fit as netCDF groups, by path."""
-    laws, trace = estimates
-    found = {f"fits/{key}": xr.Dataset(attrs={"build": built})}
+    laws, trace = estimates.laws, packed(estimates.posterior.trace) if estimates.posterior else None
+    own = bool(estimates.posterior and estimates.posterior.own_model)
+    found = {f"fits/{key}": xr.Dataset(attrs={"build": built, "own_model": int(own)})}
     for method, draws in laws.items():
         arrays = {
             name: (dims, v) for name, dims in _ARRAYS.items() if (v := getattr(draws, name)) is not None
@@ -50,15 +55,18 @@ def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
     return found
 
 
-def estimates(node: xr.DataTree) -> Estimates:
+def estimates(node: xr.DataTree, sample: Sample, settings: Settings) -> Estimates:
     """The inverse of `groups`, from the fit's own group."""
     laws = {}
     for method in (method for method in METHODS if method in node.children):
         arrays = {name: np.asarray(node[method][name]) for name in _ARRAYS if name in node[method].data_vars}
         laws[method] = Draws(**arrays, note=node[method].attrs["note"])
     if "idata" not in node.children:
-        return laws, None
-    return laws, xr.DataTree.from_dict({k: v.to_dataset().load() for k, v in node["idata"].children.items()})
+        return Estimates(laws, None)
+    from bayeslaw.hierarchical.posterior import Posterior
+
+    trace = xr.DataTree.from_dict({k: v.to_dataset().load() for k, v in node["idata"].children.items()})
+    return Estimates(laws, Posterior(Structure(sample, settings.spec), unpacked(trace)))
 
 
 class Cache:
@@ -67,12 +75,12 @@ class Cache:
     def __init__(self, folder: str | Path, studies: Sequence[Path] = ()) -> None:
         self.folder, self.studies = Path(folder), studies
 
-    def get(self, key: str) -> Estimates | None:
+    def get(self, key: str, sample: Sample, settings: Settings) -> Estimates | None:
         for path in (self.folder / f"{key}.nc", *self.studies):
             try:
                 with opened(path, f"fits/{key}") as node:
-                    if node.attrs["build"] == build():
-                        return estimates(node)
+                    if node.attrs["build"] == build() and not node.attrs.get("own_model"):
+                        return estimates(node, sample, settings)
             except InputError:
                 continue  # absent or damaged: it is fitted again
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,82 +13,92 @@ import pandas as pd
 from bayeslaw.core.draws import Draws
 from bayeslaw.core.law import TERMS, Array, Form
 from bayeslaw.core.settings import Settings
+from bayeslaw.design import estimands
 from bayeslaw.design.sample import Sample
-from bayeslaw.errors import NotEstimableError
+from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.hierarchical.convergence import Convergence
-from bayeslaw.hierarchical.population import from_posterior, from_probabilities
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.least_squares.cells import Cells
-from bayeslaw.least_squares.estimate import estimate
 
 if TYPE_CHECKING:  # these are slow to import, and the paper's estimator needs neither
     import pymc as pm
     import xarray as xr
 
-Estimates = tuple[dict[str, Draws], "xr.DataTree | None"]
-
-
-def estimates(sample: Sample, settings: Settings, keep_trace: bool = True) -> Estimates:
-    """Run every method on a sample. This is the job that executors get."""
-    laws = estimate(Cells.of(sample, settings), settings.seed)
-    if not settings.hierarchical:
-        return laws, None
-    if sample.unclustered:
-        return laws | {"hierarchical": Draws(note=sample.unclustered)}, None
-    from bayeslaw.hierarchical.posterior import sample_posterior
-
-    posterior = sample_posterior(Structure(sample, settings.spec), settings)
-    draws, trace = from_posterior(posterior, settings.seed)
-    return laws | {"hierarchical": draws}, trace if keep_trace else None
+    from bayeslaw.hierarchical.posterior import Posterior
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """What `study[name]` gives.
+    """One configuration's fit, as `study[name]` gives it.
 
     Attributes:
         sample: The rows that were fitted (`sample.rows`), with the law's form.
         settings: The specification, seed and sampler settings.
         laws: Each method's draws of the five coefficients.
         answers: All of the configuration's rows, those set aside included.
-        trace: As `idata`, or None where there is no hierarchical fit.
+        posterior: The hierarchical model's draws, or None where it was not fitted.
+
+    Example:
+        >>> study["A"].form.terms
+        ('c', 'a', 'beta', 'e', 'delta')
     """
 
     sample: Sample
     settings: Settings
     laws: dict[str, Draws]
     answers: pd.DataFrame
-    trace: xr.DataTree | None = None
+    posterior: Posterior | None = None
+    views: dict[Any, Any] = field(default_factory=dict, init=False)  # the latest, kept by `fits.view`
 
     def __repr__(self) -> str:
         return f"<Fit {self.config!r}: {self.form.describe()}; {len(self.sample.rows):,} rows>"
 
     @property
     def config(self) -> str:
+        """The configuration's name."""
         return self.sample.config
 
     @property
     def form(self) -> Form:
+        """Which terms its law has, and the ranges over which it was observed."""
         return self.sample.form
 
     @property
+    def trace(self) -> xr.DataTree | None:
+        """As `idata`, or None where there is no hierarchical fit."""
+        return None if self.posterior is None else self.posterior.trace
+
+    @property
     def idata(self) -> xr.DataTree:
-        """The posterior, for ArviZ. Population values have the paper's names; θ is `conditional`."""
+        """The posterior, for ArviZ. Population values have the paper's names; θ is `conditional`.
+
+        Example:
+            >>> study["A"].idata["posterior"]["alpha"].dims
+            ('chain', 'draw', 'distance')
+        """
         if self.trace is None:
             why = self.sample.unclustered or "only the paper's estimator was run; use bayeslaw.fit"
-            raise NotEstimableError(f"{self.config}: {why}")
+            raise NotEstimableError(f"{self.config} has no posterior: {why}")
         return self.trace
 
     @property
     def convergence(self) -> Convergence | None:
-        return None if self.trace is None else Convergence.from_attrs(self.trace["posterior"].attrs)
+        """R-hat, effective draws and divergences; None where there is no hierarchical fit."""
+        return None if self.posterior is None else self.posterior.convergence
+
+    @property
+    def failed(self) -> bool:
+        """Whether the sampler ran and did not converge, so that its estimates must not be used."""
+        return bool(self.convergence and self.convergence.failure)
 
     @cached_property
     def cells(self) -> Cells:
+        """The paper's cells."""
         return Cells.of(self.sample, self.settings)
 
     @cached_property
     def structure(self) -> Structure:
+        """The model's terms, laid over the rows."""
         return Structure(self.sample, self.settings.spec)
 
     @property
@@ -130,7 +140,31 @@ class Fit:
         return for_arviz.log_likelihood(self.structure, self.idata, draws)
 
     def population(self, probabilities: Array | xr.DataArray) -> pd.DataFrame:
-        """Draws of c, a, β, e and δ under your own model of `sample.rows`, from its (..., rows) chances."""
-        chances = np.asarray(probabilities, dtype=float)
-        draws = from_probabilities(self.sample, chances.reshape(-1, chances.shape[-1]), self.settings.seed)
-        return pd.DataFrame(draws.values, columns=TERMS)[list(self.form.terms)]
+        """The paper's coefficients under your own model of `sample.rows`.
+
+        Args:
+            probabilities: Each row's chance of a right answer in each draw, with rows on the last axis.
+
+        Returns:
+            A row for each draw, and a column for each term of the law.
+
+        Example:
+            >>> fit = study["A"]
+            >>> fit.population(np.full((100, len(fit.sample.rows)), 0.5)).shape
+            (100, 5)
+        """
+        from bayeslaw.hierarchical.population import Projection
+        from bayeslaw.hierarchical.predictions import Predictions
+
+        sample, chances = self.sample, np.asarray(probabilities, dtype=float)
+        if chances.ndim < 2 or chances.shape[-1] != len(sample.rows) or chances.size == len(sample.rows):
+            raise InputError(f"probabilities have shape {chances.shape}, not (draws, {len(sample.rows)})")
+        if not ((chances >= 0) & (chances <= 1)).all():
+            raise InputError("probabilities must lie between 0 and 1; these may be logits")
+        if sample.unclustered:
+            raise NotEstimableError(f"{self.config}: {sample.unclustered}")
+        chances = chances.reshape(-1, len(sample.rows))
+        predictions = Predictions.of(sample, sample.x, [chances.T], len(chances))
+        estimand = estimands.of_law(sample, sample.rows.set_axis(sample.places), np.ones(len(sample.rows)))
+        draws = Projection.of(estimand, sample, predictions).by_draw(self.settings.seed)
+        return pd.DataFrame(draws, columns=TERMS)[list(self.form.terms)]

@@ -1,94 +1,164 @@
-"""Population values: the paper's law that best fits each draw's own probabilities.
+"""Population values: any estimand, projected from the one posterior.
 
-θ describes one typical question; the paper describes accuracy averaged over questions. One Newton step
-from the pooled fit θ̂ gets from a draw's probabilities to that average law:
+θ describes one typical question, and an estimand describes accuracy averaged over questions. One Newton
+step from its pooled fit θ̂ gets from a draw's chances p to that average:
 
-    r_v = Σ_{i∈v} n·(p_i − p̂_i)·x        m = H⁻¹ Σ r_v
-    law = θ̂ + m + κ·Σ_v (g_v − 1)·(H − H_v)⁻¹·(r_v − H_v·m)
+    r_v = Σ_{i∈v} n·(p_i − p̂_i)·x        m = H⁻¹ Σ r_v        u_v = (H − H_v)⁻¹·(r_v − H_v·m)
 
-The model supplies the uncertainty within these videos, and the weights g that about which were sampled.
-κ is 1 for many videos, and gives Student's tails for few.
+θ̂ + m is the value on these videos, and its spread over the draws is the uncertainty *within* them. The mean
+of Σ u_v·u_vᵀ is the uncertainty *between* videos: about which ones were sampled.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
 
 from bayeslaw.core.draws import Draws
-from bayeslaw.core.law import TERMS, Array, alpha
-from bayeslaw.core.pooled import Pooled, by_group
-from bayeslaw.core.resampling import dirichlet, noise, widening
+from bayeslaw.core.estimand import Estimand
+from bayeslaw.core.law import Array
+from bayeslaw.core.pooled import Pooled
+from bayeslaw.core.resampling import WEIGHTINGS, excess_weights, fingerprint, student_scales
+from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import Sample
-from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.hierarchical.predictions import Predictions
+
+_LEAST_DEGREES = 2  # below this, Student's t has tails that no one could use
+_FLOATS_AT_ONCE = 2**22
 
 
-def population(sample: Sample, scores: Iterable[Array], count: int, seed: int) -> tuple[Draws, Array]:
-    """The law's draws, and θ̂ + m, which leaves out the weights and so shows how the chains mix.
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """An estimand's coefficients of interest under a posterior.
 
-    `scores` gives Σ (correct − trials·p)·x by video for `count` draws, in pieces of (draws, videos, K).
+    Attributes:
+        shifts: (posterior draws, k). The part of m that the model's own fixed terms account for.
+        completion: The covariance of the rest of m.
+        between: The covariance that sampling the videos adds.
+        one_answer: The covariance that one more changed answer would add.
     """
-    pooled = sample.pooled
-    if pooled is None or sample.unclustered:
-        raise NotEstimableError(f"{sample.config}: {sample.unclustered}")
-    excess = widening(pooled.effective_videos) * (dirichlet(sample.videos, count, seed) - 1)
-    inverse = np.linalg.inv(pooled.information.sum(axis=0))
-    width = len(inverse)
-    without = pooled.without.swapaxes(1, 2).reshape(-1, width)
-    own = (pooled.without @ pooled.information).reshape(-1, width * width)
-    shifts, weighted, start = [], [], 0
-    for piece in scores:
-        g, residuals = excess[start : start + len(piece)], pooled.scores - piece
-        m = residuals.sum(axis=1) @ inverse
-        through_m = np.einsum("skl,sl->sk", (g @ own).reshape(-1, width, width), m)
-        weighted.append((residuals * g[..., None]).reshape(len(g), -1) @ without - through_m)
-        shifts.append(m)
-        start += len(piece)
-    unweighted = pooled.coefficients + np.concatenate(shifts)
-    values = unweighted + np.concatenate(weighted)
-    partner = pooled.coefficients + excess @ pooled.influence + _slack(sample, pooled, inverse, count, seed)
-    return Draws(values @ sample.to_law, partner=partner @ sample.to_law), unweighted @ sample.to_law
+
+    estimand: Estimand
+    pooled: Pooled
+    shifts: Array
+    completion: Array
+    between: Array
+    one_answer: Array
+
+    @classmethod
+    def of(cls, estimand: Estimand, sample: Sample, predictions: Predictions | None) -> "Projection":
+        """The predictions are of `sample`. A row that is not in it has none, and speaks for itself."""
+        fitted = pd.Index(sample.places).get_indexer(estimand.rows.index)
+        pooled, k = estimand.pooled, len(estimand.report)
+        assert pooled is not None
+        accuracy, _, weight = estimand.link.at(estimand.columns @ pooled.coefficients)
+        loadings = estimand.columns * (estimand.weights * weight)[:, None]
+        moves = loadings @ pooled.inverse[:, :k]  # what one more right answer in a row does
+        trials = estimand.rows["trials"].to_numpy()
+        chances = (estimand.rows["correct"].to_numpy() / trials).astype(np.float32)[:, None]
+        shifts, completion = np.zeros((2, k)), np.zeros((k, k))
+        if predictions is not None and (inside := fitted >= 0).any():
+            shifts, completion = _within(
+                predictions, fitted[inside], sample.trials, moves[inside], estimand.observed
+            )
+            chances = np.where(inside[:, None], predictions.chances[fitted], chances)
+        residuals = chances - accuracy.astype(np.float32)[:, None]
+        between = _between(pooled, estimand.video, loadings * trials[:, None], residuals, k)
+        # A changed answer falls on a row that bears on the coefficient, as at one budget of a curve.
+        rows = np.count_nonzero(estimand.columns[:, 0])
+        return cls(estimand, pooled, shifts, completion, between, moves.T @ moves / rows)
+
+    @property
+    def centre(self) -> Array:
+        return self.pooled.coefficients[: len(self.between)] + self.shifts.mean(axis=0)
+
+    @property
+    def within(self) -> Array:
+        return np.atleast_2d(np.cov(self.shifts.T)) + self.completion
+
+    def draws(self, seed: int, salt: int) -> Draws:
+        """Draws that pair with those of any other configuration on the same videos.
+
+        Separate posteriors have independent noise. So the draws are the answers' own under shared video
+        weights, moved as little as possible to have the posterior's mean and covariance. `salt` is equal
+        for exact copies, whose gap is then zero.
+        """
+        estimand, k = self.estimand, len(self.between)
+        total = self.within + self.between
+        if estimand.observed:
+            total += self.one_answer  # answers that all agree at a budget leave no other doubt
+        paired = excess_weights(estimand.videos, seed) @ self.pooled.influence[:, :k].astype(np.float32)
+        # Weights are positive, so two runs that differ in one answer would differ in every draw. The slack
+        # is one more changed answer, and twice the Monte Carlo variance of the posterior's mean.
+        slack = self.one_answer + 2 * np.atleast_2d(np.cov(self.shifts.T)) / len(self.shifts)
+        rng = stream(seed, "slack", salt, fingerprint(estimand.correct))
+        paired = paired + rng.standard_normal((WEIGHTINGS, k)) @ _root(slack)
+        share = np.trace(np.linalg.solve(total, self.between)) / k
+        values = self.centre + _moved(paired, total) * self._tails(share, WEIGHTINGS, seed)
+        return Draws(estimand.reported(values), estimand.reported(self.centre))
+
+    def by_draw(self, seed: int) -> Array:
+        """The reported values in each of the posterior's own draws, for use beside its other variables."""
+        noise = stream(seed, "between videos").standard_normal(self.shifts.shape)
+        noise = noise @ _root(self.between + self.completion) * self._tails(1, len(noise), seed)
+        return self.estimand.reported(self.centre + self.shifts - self.shifts.mean(axis=0) + noise)
+
+    def _tails(self, share: float, count: int, seed: int) -> Array:
+        """Student's tails, since a `share` of the variance is itself estimated from the videos."""
+        degrees = max(self.pooled.effective_videos - 1, _LEAST_DEGREES) / max(share, 0.01)
+        return student_scales(float(f"{degrees:.2g}"), count, seed)[:, None]
 
 
-def _slack(sample: Sample, pooled: Pooled, inverse: Array, count: int, seed: int) -> Array:
-    """Noise that keeps two nearly equal runs from pairing more tightly than their gap is known.
+def _within(
+    predictions: Predictions, fitted: Array, trials: Array, moves: Array, observed: bool
+) -> tuple[Array, Array]:
+    """m in each draw as far as the model's fixed terms span it, and the covariance of the rest.
 
-    Weights are positive, so two runs that differ in one answer would differ in every draw. This adds the
-    variance of one more changed answer, and that of a median of `count` draws.
+    Had the model a term for the rest, with a flat prior, that term's score would have a posterior mean of
+    zero and a variance of Σ n·p·(1 − p)·x·xᵀ. Using those spares a refit.
     """
-    one_answer = inverse @ (sample.x.T @ sample.x / len(sample.x)) @ inverse
-    monte_carlo = 2 * pooled.influence.T @ pooled.influence / count
-    return noise(sample.correct, (count, len(inverse)), seed) @ np.linalg.cholesky(one_answer + monte_carlo).T
+    count, fixed = len(predictions.variance), predictions.columns
+    moves = np.column_stack([np.bincount(fitted, column, count) for column in moves.T])
+    variance = predictions.variance * trials
+    shifts = np.zeros((2, moves.shape[1]))
+    if not observed:
+        weighted = fixed.T * variance
+        spanned = np.linalg.lstsq(weighted @ fixed, weighted @ moves, rcond=1e-10)[0]
+        shifts, moves = -predictions.scores @ spanned, moves - fixed @ spanned
+    return shifts, moves.T @ (moves * variance[:, None])
 
 
-def from_probabilities(sample: Sample, probabilities: Array, seed: int) -> Draws:
-    """The law's draws under any model of the sample's rows, from its probabilities (draws, rows)."""
-    if probabilities.ndim != 2 or probabilities.shape[1] != len(sample.rows):
-        raise InputError(f"probabilities have shape {probabilities.shape}, not (draws, {len(sample.rows)})")
-    if not ((probabilities >= 0) & (probabilities <= 1)).all():
-        raise InputError("probabilities must lie between 0 and 1; these may be logits")
-    residuals = (sample.correct - sample.trials * p for p in probabilities)
-    scores = (by_group(sample.x * residual[:, None], sample.video)[None] for residual in residuals)
-    return population(sample, scores, len(probabilities), seed)[0]
-
-
-def from_posterior(posterior: Any, seed: int) -> tuple[Draws, Any]:
-    """The law's draws, and the trace with them in it."""
-    from bayeslaw.hierarchical import predictive
-
-    structure, trace = posterior.structure, posterior.trace
-    sample, dataset = structure.sample, trace["posterior"].to_dataset()
-    pieces = predictive.chances(
-        structure, predictive.stacked(structure, dataset), False, np.random.default_rng(0)
+def _between(pooled: Pooled, video: Array, loadings: Array, residuals: Array, k: int) -> Array:
+    """The mean over draws of Σ u_v·u_vᵀ, as a Bayesian bootstrap of the videos would give it."""
+    videos, width = pooled.scores.shape
+    row, column = np.nonzero(loadings)
+    summing = csr_array(
+        (loadings[row, column].astype(np.float32), (video[row] * width + column, row)),
+        (videos * width, len(video)),
     )
-    draws = from_probabilities(sample, np.hstack(list(pieces)).T.astype(float), seed)
-    shaped = draws.values.reshape(dataset.sizes["chain"], -1, len(TERMS))
-    dataset = dataset.assign({t: (["chain", "draw"], shaped[..., TERMS.index(t)]) for t in sample.form.terms})
-    if "a" in sample.form.terms and np.isnan(sample.default_distances[0]):
-        dataset["alpha"] = dataset["a"]
-    elif "a" in sample.form.terms:
-        dataset["alpha"] = (["chain", "draw", "distance"], alpha(shaped, sample.default_distances))
-        dataset["distance"] = sample.default_distances
-    trace["posterior"] = dataset
-    return replace(draws, note=posterior.convergence.failure), trace
+    without, own = (
+        pooled.without[:, :k].astype(np.float32),
+        (pooled.without[:, :k] @ pooled.information).reshape(-1, width),
+    )
+    total, step = np.zeros((k, k)), max(1, _FLOATS_AT_ONCE // (videos * width))
+    for start in range(0, residuals.shape[1], step):
+        scores = (summing @ residuals[:, start : start + step]).reshape(videos, width, -1)
+        m = pooled.inverse @ scores.sum(axis=0, dtype=float)
+        moved = without @ scores - (own @ m).reshape(videos, k, -1)
+        flat = moved.swapaxes(0, 1).reshape(k, -1)
+        total += flat @ flat.T
+    return total / residuals.shape[1] * videos / (videos + 1)
+
+
+def _root(covariance: Array) -> Array:
+    """The symmetric square root, which a singular covariance has too."""
+    sizes, directions = np.linalg.eigh(covariance)
+    return directions * np.sqrt(sizes.clip(0)) @ directions.T
+
+
+def _moved(draws: Array, covariance: Array) -> Array:
+    """The nearest linear image of the draws that has mean zero and this covariance, whatever the units."""
+    lower = np.linalg.cholesky(np.atleast_2d(np.cov(draws.T)))
+    inverse = np.linalg.inv(lower)
+    return (draws - draws.mean(axis=0)) @ (inverse.T @ _root(inverse @ covariance @ inverse.T) @ lower.T)

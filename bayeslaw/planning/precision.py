@@ -176,7 +176,7 @@ class _Variances:
 
 def _variances(pooled: Pooled, between: Array, within: Array, contrast: Array) -> _Variances:
     total = pooled.information.sum(axis=0)
-    if np.linalg.cond(total) > _SINGULAR or pooled.leverages.max() > MAX_LEVERAGE:
+    if np.linalg.cond(total) > _SINGULAR or pooled.leverage.max() > MAX_LEVERAGE:
         return _Variances()
     inverse, count = np.linalg.inv(total), len(between)
     weights, all_videos = inverse @ contrast, between.sum(axis=0)

@@ -10,17 +10,13 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import wording
+from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.reading.raw import printable
 
 if TYPE_CHECKING:
     from bayeslaw.fits.fit import Fit
     from bayeslaw.study import Study
 
-METHOD_NAMES = {
-    "wls-cell": "WLS, cell bootstrap",
-    "wls-video": "WLS, video bootstrap",
-    "hierarchical": "hierarchical",
-}
 _LEGEND = (
     "α is what ten times the frames buy, in log-odds. 95% intervals. * lies outside the observed distances."
 )
@@ -33,27 +29,6 @@ def text(study: Study, distances: Sequence[float] | None = None) -> str:
         lines += ["  " + line for line in table.to_string().splitlines()] if len(table) else []
         blocks.append("\n".join(lines + [f"  - {note}" for note in notes]))
     return printable("\n\n".join([*blocks, _LEGEND]))
-
-
-def comparison(table: pd.DataFrame, by: str | None) -> str:
-    """What `Study.compare` found: the most trusted method's sentences, then every method's numbers."""
-    blocks = []
-    keys = [name for name in (by, "distance") if name in table]
-    for _, rows in table.groupby(keys, sort=False, dropna=False):
-        lines = [f"{by} = {rows[by].iloc[0]}"] if by in table else []
-        lines += rows[rows["method"] == rows["method"].iloc[-1]]["sentence"].drop_duplicates().tolist()
-        cells: dict[str, dict[str, str]] = {}
-        for row in rows.dropna(subset="estimate").itertuples():
-            column = cells.setdefault(METHOD_NAMES[str(row.method)], {})
-            column[str(row.quantity)] = with_interval(row, 3 if row.quantity == "accuracy_gap" else 2)
-        for method, p in rows.dropna(subset="p_greater").groupby("method")["p_greater"].first().items():
-            cells[METHOD_NAMES[str(method)]]["P(A > B)"] = f"{p:.3f}"
-        if cells:
-            lines += ["", pd.DataFrame(cells).to_string(na_rep="")]
-            noted = rows[rows["note"] != ""].drop_duplicates("method")
-            lines += [f"- {METHOD_NAMES[str(row.method)]}: {row.note}" for row in noted.itertuples()]
-        blocks.append("\n".join(lines))
-    return printable("\n\n".join(blocks))
 
 
 def html(study: Study) -> str:

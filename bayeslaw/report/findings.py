@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import accuracy
-from bayeslaw.analysis.compare import obstacle
 from bayeslaw.core import wording
+from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.reading.raw import count
 from bayeslaw.report import shown
-from bayeslaw.report.display import METHOD_NAMES
 from bayeslaw.report.flags import Flag, flags
+from bayeslaw.report.shown import obstacle
 from bayeslaw.study import Study
 
 
@@ -59,7 +58,6 @@ def leading_pair(study: Study, at: float) -> dict[str, Any]:
 def _gaps(study: Study, at: float) -> pd.DataFrame:
     gaps, failed = shown.pairs(study, at), _unconverged(study)
     sound = gaps["lower"].notna() & ~gaps["a"].isin(failed) & ~gaps["b"].isin(failed)
-    sound &= ~gaps["note"].astype("str").str.contains("did not converge")  # a refit on shared rows
     return gaps[(gaps["quantity"] == "gap") & sound]
 
 
@@ -106,7 +104,7 @@ def _frames(study: Study, alphas: pd.DataFrame, at: float) -> Statement | None:
 
 
 def _points(study: Study, alphas: pd.DataFrame) -> Statement | None:
-    gains = [gain for name in alphas["config"] if (gain := shown.gain(study[name]))]
+    gains = [gain for name in alphas["config"] if (gain := shown.gain(study, name))]
     gains = sorted((g for g in gains if not np.isnan(g["estimate"])), key=lambda g: -g["estimate"])
     if not gains:
         return None
@@ -161,12 +159,9 @@ def _most_accurate(study: Study) -> Statement | None:
         return None
     rows = max(reversed(groups), key=len).sort_values("estimate", ascending=False)
     fits, budget = [study[name] for name in rows["config"][:2]], rows["budget"].iloc[0]
-    if any(accuracy.answers_at(fit, budget) is None for fit in fits):
-        return None
-    if shown.method(fits[0]) == shown.method(fits[1]):
-        fits = [shown.narrowed(fit) for fit in fits]
     try:
-        gap = shown.preferred(accuracy.gap(study.fitter, fits, [budget] * 2, None, shown.LEVEL), "a").iloc[0]
+        asked = {"frames" if fits[0].form.unit == "frames" else "budget": budget}
+        gap = study.compare(fits[0].config, fits[1].config, method="trusted", **asked).iloc[0]
     except NotEstimableError:
         return None
     where, score = wording.budgets([budget], fits[0].form.unit), f"{rows['estimate'].iloc[0]:.1%}"

@@ -7,7 +7,6 @@ from bayeslaw.core import wording
 from bayeslaw.core.resampling import RESAMPLES
 from bayeslaw.fits import cache
 from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.runner import key
 from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS
 from bayeslaw.reading.raw import count
 from bayeslaw.report import shown
@@ -20,7 +19,7 @@ def paragraph(study: Study) -> str:
     fits = list(study.fits.values())
     sampled = [fit for fit in fits if fit.trace is not None]
     # A saved study knows the versions that fitted it.
-    build = json.loads(study.fitter.builds.get(key(fits[0].sample, study.settings), cache.build()))
+    build = json.loads(study.builds.get(fits[0].config, cache.build()))
     versions = [f"{name} {build[name]}" for name in ["NumPy", *["nutpie", "Numba"] * bool(sampled)]]
     parts = [
         "All answers were simulated." * study.results.simulated,

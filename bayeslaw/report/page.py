@@ -17,7 +17,7 @@ from bayeslaw.study import Study
 from bayeslaw.version import __version__
 
 
-def write(study: Study, path: str | Path, distances: list[float] | None = None) -> Path:
+def write(study: Study, path: str | Path, distances: Any = None) -> Path:
     """Write the report. α is shown at `distances`, and compared at the middle one."""
     environment = Environment(
         loader=PackageLoader("bayeslaw.report", "."),

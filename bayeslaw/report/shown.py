@@ -1,7 +1,6 @@
 """Which configurations, method and distances a figure or table shows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import wraps
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -9,15 +8,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import accuracy
+from bayeslaw.analysis import quantities
+from bayeslaw.analysis.curve import Curve, Where
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Numbers, positive
-from bayeslaw.core.grouping import MAX_LEVELS, levels
-from bayeslaw.core.law import SAME
-from bayeslaw.design.subgroups import label, values_of
+from bayeslaw.core.draws import METHOD_NAMES, most_trusted
+from bayeslaw.design.subgroups import label
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.report.display import METHOD_NAMES
+from bayeslaw.fits.view import View
 from bayeslaw.study import Study
 
 LEVEL = 0.95
@@ -60,14 +59,11 @@ def argument(value: float) -> float | None:
 
 def method(fit: Fit) -> str:
     """The most trusted method that has an interval. Without ids, only the cell bootstrap does."""
-    able = [name for name, draws in fit.laws.items() if len(draws.values)]
-    able = able or [name for name, draws in fit.laws.items() if draws.estimable]
-    return able[-1] if able else list(fit.laws)[-1 if fit.sample.has_ids else 0]
+    return most_trusted(fit.laws)
 
 
-def narrowed(fit: Fit) -> Fit:
-    """The fit with that method alone, which spares the others' resampling."""
-    return replace(fit, laws={method(fit): fit.laws[method(fit)]})
+def obstacle(fit: Fit, method: str, of: str) -> str:
+    return quantities.obstacle(View.of(fit), method, of)
 
 
 def preferred(table: pd.DataFrame, *keys: str) -> pd.DataFrame:
@@ -96,20 +92,17 @@ def alpha_name(at: float) -> str:
 @_remembered
 def observed(fit: Fit) -> pd.DataFrame:
     """Accuracy at each budget that was run, those set aside included: budget, estimate, lower, upper."""
-    run = fit.answers["budget"].to_numpy()
-    budgets = pd.Series(run).groupby(levels(run)).min().tolist()
-    if len(budgets) <= MAX_LEVELS and all(accuracy.answers_at(fit, at) is not None for at in budgets):
-        table = pd.DataFrame(accuracy.accuracy(narrowed(fit), budgets, [None], None, LEVEL))
-    else:  # each budget has its own questions, so there is no interval over all of them
-        table = pooled(fit.cells.table()).assign(lower=np.nan, upper=np.nan)
-    return table[["budget", "estimate", "lower", "upper"]]
+    curve = Curve.of(View.of(fit), method(fit), Where())
+    lower, upper = curve.heights.interval(LEVEL)
+    return pd.DataFrame(
+        {"budget": curve.budgets, "estimate": curve.heights.estimate, "lower": lower, "upper": upper}
+    )
 
 
-@_remembered
-def gain(fit: Fit) -> dict[str, Any]:
-    """The gain in points from the least to the greatest fitted budget; empty where there is one budget."""
-    low, high = fit.form.ranges["budget"]
-    return accuracy.gain(narrowed(fit), low, high, None, None, LEVEL)[0] if high > low * SAME else {}
+def gain(study: Study, config: str) -> dict[Any, Any]:
+    """The gain in points from the least to the greatest budget; empty where there is one budget."""
+    row = study.gain(config, method="trusted").to_dict("records")[0]
+    return row if row["to"] > row["from"] else {}
 
 
 @_remembered
@@ -129,7 +122,7 @@ def subgroups(study: Study) -> dict[str, list[str]]:
         return {"": study.configs}
     return {
         value: [name for name, fit in study.fits.items() if fit.answers[study.by].iloc[0] == value]
-        for value in values_of(study.results.table, study.by)
+        for value in sorted(set(study.results.table[study.by]))
     }
 
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.core.law import TERMS
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.report import shown
-from bayeslaw.report.display import METHOD_NAMES
 from bayeslaw.report.flags import flags
 from bayeslaw.report.table import Cell, Table, estimate, number, spent
 from bayeslaw.study import Study
@@ -48,7 +48,7 @@ def overview(study: Study, distance: float | None = None) -> Table:
     alphas = shown.preferred(_summary(study, [at], "alpha"), "config")
     rows, gains = [], []
     for row in alphas.to_dict("records"):
-        fit, gain = study[row["config"]], shown.gain(study[row["config"]])
+        fit, gain = study[row["config"]], shown.gain(study, row["config"])
         gains += [gain | {"quantity": "gain"}] if gain else []
         low, high = fit.form.ranges["budget"]
         budgets = f"{_budget(low)} to {_budget(high)}" if gain else _budget(low)

@@ -60,7 +60,7 @@ def keep_earlier(folder: Path, new: Fitted) -> str | None:
     if not (folder / STUDY).exists():
         return None
     try:
-        reason = lacks(new, load(folder / STUDY))
+        reason = lacks(new, load(folder / STUDY, type(new)))
     except InputError:
         reason = "cannot be opened"  # a later bayeslaw may have written it
     if reason is None:

@@ -14,41 +14,51 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
 from bayeslaw.fits import cache
-from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.estimates import Estimates
+from bayeslaw.fits.fitted import Doubt, Fitted
 from bayeslaw.fits.runner import Fitter, key
 from bayeslaw.reading.results import Finding, Results
-from bayeslaw.study import Study
 from bayeslaw.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 2**36  # of arrays, as the file declares them
+_PLACE = "place in answers"
 
 
-def save(study: Study, path: str | Path) -> Path:
-    fitter, results = study.fitter, study.results
+def save(study: Fitted, path: str | Path) -> Path:
+    results, settings = study.results, study.settings
+    keys = {config: key(fit.sample, settings) for config, fit in study.fits.items()}
     # Each fit's rows and form are stored, not derived again, so that later rules cannot change an old study.
     configs = [
-        {
-            "key": key(fit.sample, fitter.settings),
-            "form": asdict(fit.form),
-            "findings": list(map(asdict, fit.sample.findings)),
-        }
-        for fit in study.fits.values()
+        {"key": keys[config], "form": asdict(fit.form), "findings": list(map(asdict, fit.sample.findings))}
+        for config, fit in study.fits.items()
     ]
     contents = {
         "by": study.by,
+        "splits": study.splits,
+        "own_model": study.own_model,
         "simulated": results.simulated,
         "findings": list(map(asdict, results.findings)),
+        "doubts": {config: list(map(asdict, doubts)) for config, doubts in sorted(study.doubts.items())},
+        "configs": configs,
     }
     attrs = {"format": "bayeslaw study", "format_version": FORMAT_VERSION, "bayeslaw_version": __version__}
-    attrs |= {"settings": fitter.settings.to_json(), "seed": fitter.settings.seed}
+    attrs |= {"settings": settings.to_json(), "seed": settings.seed}
+    fitted = [
+        fit.sample.rows[["config", "distance", "length"]].assign(**{_PLACE: fit.sample.places})
+        for fit in study.fits.values()
+    ]
     groups = {
-        "/": xr.Dataset({"contents": _text(contents | {"configs": configs})}, attrs=attrs),
+        "/": xr.Dataset({"contents": _text(contents)}, attrs=attrs),
         "table": _from_frame(results.table),
-        "fitted_rows": _from_frame(pd.concat([fit.sample.rows for fit in study.fits.values()])),
+        "fitted_rows": _from_frame(pd.concat(fitted)),
     }
-    for name, estimates in fitter.done.items():
-        groups |= cache.groups(name, estimates, fitter.builds.get(name, cache.build()))
+    if len(results.blind):
+        groups["blind"] = _from_frame(results.blind)
+    for config, fit in study.fits.items():
+        groups |= cache.groups(
+            keys[config], Estimates(fit.laws, fit.posterior), study.builds.get(config, cache.build())
+        )
     netcdf.write(path, groups)
     return Path(path)
 
@@ -57,34 +67,61 @@ def file_of(path: str | Path) -> Path:
     return Path(path) / "study.nc" if Path(path).is_dir() else Path(path)
 
 
-def load(path: str | Path) -> Study:
-    """Open a study that `Study.save` or the command line wrote, or the folder that holds `study.nc`."""
+def load[S: Fitted](path: str | Path, kind: type[S]) -> S:
+    """Open a study's file, or the folder that holds `study.nc`, as a `kind` of study."""
     path = file_of(path)
     with netcdf.opened(path) as tree:
         if (version := tree.attrs["format_version"]) > FORMAT_VERSION:
             raise InputError(f"{path}: has format version {version}, which needs a newer bayeslaw")
         if tree.nbytes > MAX_BYTES:
             raise InputError(f"{path}: holds more than {MAX_BYTES >> 30} GiB, the limit for a study")
-        contents = json.loads(tree["contents"].item())
-        fitter = Fitter(Settings.from_json(tree.attrs["settings"]))
-        for name, node in tree["fits"].children.items():
-            fitter.done[name], fitter.builds[name] = cache.estimates(node), node.attrs["build"]
-        table = _to_frame(tree["table"].to_dataset())
-        answers = dict(list(table.groupby("config", sort=False)))
-        fitted = _to_frame(tree["fitted_rows"].to_dataset()).groupby("config", sort=False)
-        fits = {}
-        for (config, rows), stored in zip(fitted, contents["configs"], strict=True):
-            ranges = {name: tuple(pair) for name, pair in stored["form"]["ranges"].items()}
-            form = Form(**{**stored["form"], "ranges": ranges})
-            sample = Sample(rows.reset_index(drop=True), form, _findings(stored))
-            # The key is made again in case a later version of pandas hashes rows differently.
-            now = key(sample, fitter.settings)
-            laws, trace = fitter.done[now] = fitter.done[stored["key"]]
-            fitter.builds[now] = fitter.builds[stored["key"]]
-            fits[str(config)] = Fit(
-                sample, fitter.settings, laws, answers[config].reset_index(drop=True), trace
-            )
-        return Study(Results(table, _findings(contents), contents["simulated"]), fits, fitter, contents["by"])
+        contents, settings = json.loads(tree["contents"].item()), Settings.from_json(tree.attrs["settings"])
+        table, fitted = (_to_frame(tree[name].to_dataset()) for name in ("table", "fitted_rows"))
+        if version == 1:
+            contents, fitted = _from_format_1(contents, table, fitted)
+        answers = {name: rows.reset_index(drop=True) for name, rows in table.groupby("config", sort=False)}
+        fits, builds = {}, {}
+        for (name, rows), stored in zip(
+            fitted.groupby("config", sort=False), contents["configs"], strict=True
+        ):
+            sample, node = _sample(answers[name], rows, stored), tree["fits"].children[stored["key"]]
+            fits[str(name)] = cache.estimates(node, sample, settings).fit(sample, settings, answers[name])
+            builds[str(name)] = node.attrs["build"]
+        blind = _to_frame(tree["blind"].to_dataset()) if "blind" in tree.children else pd.DataFrame()
+        results = Results(table, _findings(contents), contents["simulated"], blind)
+        doubts = {
+            config: tuple(Doubt(**{**doubt, "affects": tuple(doubt["affects"])}) for doubt in own)
+            for config, own in contents["doubts"].items()
+        }
+        splits, by = tuple(contents["splits"]), contents["by"]
+        return kind(results, fits, Fitter(settings), splits, by, contents["own_model"], builds, doubts)
+
+
+def _sample(answers: pd.DataFrame, fitted: pd.DataFrame, stored: dict) -> Sample:
+    places = fitted[_PLACE].to_numpy()
+    rows = answers.iloc[places].reset_index(drop=True)
+    rows = rows.assign(**{name: fitted[name].to_numpy() for name in ("distance", "length")})
+    ranges = {name: tuple(pair) for name, pair in stored["form"]["ranges"].items()}
+    return Sample(rows, Form(**{**stored["form"], "ranges": ranges}), _findings(stored), places)
+
+
+def _from_format_1(contents: dict, table: pd.DataFrame, fitted: pd.DataFrame) -> tuple[dict, pd.DataFrame]:
+    """Format 1 held the fitted rows whole, in the table's order, and not their places in it."""
+    keys = ["config", "video", "question", "tier", "budget", "correct", "trials"]
+
+    def located(rows: pd.DataFrame) -> pd.DataFrame:
+        # A fitted distance can differ from the table's by rounding, so the nearest one is taken.
+        at = rows["distance"].fillna(rows["length"]).fillna(0)
+        turn = rows.assign(at=at).groupby([*keys, "at"]).cumcount().where(rows["video"] == "", 0)
+        return rows[keys].assign(at=at, turn=turn).sort_values("at", kind="stable")
+
+    known = located(table).assign(**{_PLACE: table.groupby("config").cumcount()})
+    wanted = located(fitted)
+    found = pd.merge_asof(wanted, known, on="at", by=[*keys, "turn"], direction="nearest").set_axis(
+        wanted.index
+    )
+    added = {"splits": [contents["by"]] if contents["by"] else [], "own_model": False, "doubts": {}}
+    return contents | added, fitted.assign(**{_PLACE: found[_PLACE]})
 
 
 def _findings(stored: dict) -> tuple[Finding, ...]:

@@ -1,29 +1,57 @@
 """Checks of one configuration's fit. Each gives a verdict, a table and what to do about it."""
 
-from bayeslaw.analysis.checks import answers, lack_of_fit, sampling, videos
-from bayeslaw.analysis.checks.verdict import Check
-from bayeslaw.fits.fit import Fit
+from collections.abc import Sequence
 
-__all__ = ["Check", "run"]
+import pandas as pd
+
+from bayeslaw.analysis.answer import marked
+from bayeslaw.analysis.checks import answers, lack_of_fit, sampling, tasks, videos
+from bayeslaw.analysis.checks.verdict import Check
+from bayeslaw.analysis.scope import named
+from bayeslaw.core import parallel
+from bayeslaw.core.arguments import Names
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Doubt, Fitted
+
+__all__ = ["Check", "results", "run", "table"]
+
+
+def results(study: Fitted, configs: Sequence[str]) -> dict[str, dict[str, Check]]:
+    """These configurations' checks by name. Each is run once, and leaves its doubts with the study."""
+    known = study.remembered.setdefault("checks", {})
+    fits = [study[config] for config in dict.fromkeys(configs) if config not in known]
+    shown = "Checking" if study.fitter.progress and study.settings.hierarchical else None
+    for index, found in parallel.run(run, [(fit,) for fit in fits], progress=shown):
+        known[fits[index].config] = found
+        doubts = [Doubt(c.name, c.status, c.affects) for c in found.values() if c.status != "pass"]
+        study.doubts[fits[index].config] = tuple(doubts)
+    return {config: known[config] for config in configs}
+
+
+def table(study: Fitted, config: Names | None = None) -> pd.DataFrame:
+    found = results(study, [fit.config for fit in named(study, config)])
+    rows = [(name, c.name, c.status, c.detail) for name, own in found.items() for c in own.values()]
+    return marked(study, pd.DataFrame(rows, columns=["config", "check", "status", "detail"]))
 
 
 def run(fit: Fit) -> dict[str, Check]:
     """Every check that applies to this fit, by name. The same seed gives the same result."""
-    of_posterior, of_prior, chances = [], [], None
-    if fit.trace is not None:
+    of_posterior, of_prior = [], []
+    if fit.posterior is not None:
         from bayeslaw.analysis.checks import priors, replicates  # these load SciPy and xarray
 
         summarise = replicates.Statistics(fit)
-        these, chances = replicates.posterior_check(fit, summarise, new_videos=False)
+        these = replicates.posterior_check(fit, summarise, new_videos=False)[0]
         of_posterior = [sampling.convergence(fit), sampling.mixing(fit), these]
-        if "p" not in fit.trace["posterior"]:  # of a user's own model, only the rows' chances are known
+        if not fit.posterior.own_model:  # of a user's own model, only the rows' chances are known
             of_posterior.append(replicates.posterior_check(fit, summarise, new_videos=True)[0])
             of_prior = [priors.predictive_range(fit, summarise), priors.sensitivity(fit)]
     found = [
         sampling.estimable(fit),
         *of_posterior,
-        lack_of_fit.check(fit, "budget", None if fit.settings.spec.bends else chances),
-        lack_of_fit.check(fit, "distance", chances),
+        lack_of_fit.check(fit, "budget"),
+        lack_of_fit.check(fit, "distance"),
+        tasks.mix(fit),
         answers.chance(fit),
         answers.invalid(fit),
         *of_prior,

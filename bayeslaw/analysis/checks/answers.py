@@ -6,36 +6,39 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SURPRISING, Check, grouped, where
-from bayeslaw.analysis.paper import CHANCE, MOSTLY_INVALID
+from bayeslaw.analysis.paper import MOSTLY_INVALID
 from bayeslaw.core.draws import tails
 from bayeslaw.core.law import Array
+from bayeslaw.design import estimands
 from bayeslaw.design.audit import MANY_INVALID
 from bayeslaw.fits.fit import Fit
-
-_ASSUMED = f"chance ({CHANCE:.0%}, assuming four options)"
 
 
 def chance(fit: Fit) -> Check:
     """Warn unless some accuracy is clearly above chance and none is clearly below it."""
     sample, (level, budgets) = fit.sample, grouped(fit, "budget")
+    guess = float(np.average(estimands.chance(sample.rows), weights=sample.trials))
+    named = (
+        f"chance ({guess:.0%}{'' if estimands.chance_is_known(sample.rows) else ', assuming four options'})"
+    )
     parts = [np.ones(len(level), dtype=bool), *(level == k for k in range(len(budgets)))]
     accuracy, worth, df = np.array([_effective(fit, keep) for keep in parts]).T
     lower, upper = _wilson(accuracy, worth, df, tails(LEVEL)[0])
     table = pd.DataFrame({"budget": [np.nan, *budgets], "accuracy": accuracy, "lower": lower, "upper": upper})
-    table["chance"] = CHANCE
+    table["chance"] = guess
     least, most = _wilson(accuracy, worth, df, SURPRISING / len(parts))
     overall = f"Accuracy is {sample.accuracy:.1%} ({lower[0]:.1%} to {upper[0]:.1%})"
-    if (most < CHANCE).any() or sample.accuracy == 0:
-        k = most.argmin() if most[0] >= CHANCE > most.min() else 0
+    if (most < guess).any() or sample.accuracy == 0:
+        k = most.argmin() if most[0] >= guess > most.min() else 0
         seen = f"Accuracy {where(fit, budgets[k - 1])} is {accuracy[k]:.1%}" if k else overall
         advice = "Look for refusals or misread replies, which α would count as a need for frames."
-        return Check("chance", "warn", f"{seen}, below {_ASSUMED}. {advice}", table, EVERYTHING)
-    if lower[0] <= CHANCE and (least <= CHANCE).all():
-        advice = "Guessing also gives a flat α, so do not read it as robustness to few frames."
-        detail = f"{overall}, not clearly above {_ASSUMED}. {advice}"
+        return Check("chance", "warn", f"{seen}, below {named}. {advice}", table, EVERYTHING)
+    if lower[0] <= guess and (least <= guess).all():
+        advice = "Guessing also gives a flat α, so do not read it as robustness to a small budget."
+        detail = f"{overall}, not clearly above {named}. {advice}"
         return Check("chance", "warn", detail, table, ("alpha", "a", "e"))
-    above = "above" if lower[0] > CHANCE else f"and {where(fit, budgets[least[1:].argmax()])} it is above"
-    return Check("chance", "pass", f"{overall}, {above} {_ASSUMED}.", table)
+    above = "above" if lower[0] > guess else f"and {where(fit, budgets[least[1:].argmax()])} it is above"
+    return Check("chance", "pass", f"{overall}, {above} {named}.", table)
 
 
 def _effective(fit: Fit, keep: Array) -> tuple[float, float, float]:

@@ -1,9 +1,9 @@
-"""Lack of fit in budget or distance, by a score test with videos as the units.
+"""Whether the paper's straight law holds in budget or distance, by a score test with videos as the units.
 
-With each row's posterior mean chance p, Σ (correct − trials·p)·w over a video is that video's score for
-adding the regressor w, with its effects integrated out. The regressors tried are the next power of the
-logarithm, and an indicator for each budget or tier. Flipping the signs of whole videos gives the scores'
-distribution without assuming anything about the dependence inside a video.
+With the pooled law's chance p for each row, Σ (correct − trials·p)·w over a video is that video's score for
+adding the regressor w. The regressors tried are the square of the logarithm, and an indicator for each
+budget or tier. Flipping the signs of whole videos gives the scores' distribution without assuming anything
+about the dependence inside a video.
 """
 
 import numpy as np
@@ -11,7 +11,8 @@ import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import SURPRISING, Check, adjusted, grouped, where
 from bayeslaw.core.law import Array, expit
-from bayeslaw.core.pooled import by_group, logistic
+from bayeslaw.core.pooled import by_group
+from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import Sample
 from bayeslaw.fits.fit import Fit
 
@@ -19,40 +20,32 @@ _FLIPS = 1999
 _MANY_VIDEOS = 300  # past this the flipped sums are as good as normal
 
 
-def check(fit: Fit, axis: str, chances: Array | None) -> Check | None:
-    """Judge the hierarchical model by its mean `chances`, or without them the pooled straight law."""
+def check(fit: Fit, axis: str) -> Check | None:
     sample = fit.sample
-    if sample.unfit or {"budget": "a", "distance": "beta"}[axis] in fit.form.absent:
+    if sample.unfit or sample.pooled is None or {"budget": "a", "distance": "beta"}[axis] in fit.form.absent:
         return None
-    curved = chances is not None and axis == "budget" and "budget:budget" in fit.structure.terms
     group, values = grouped(fit, axis)
-    if len(values) <= 2 + curved:
+    if len(values) <= 2:
         return None
-    x = sample.x if chances is None else fit.structure.matrix(fit.structure.terms)
-    coefficients = logistic(x, sample.correct, sample.trials)
-    if coefficients is None:  # the curve separates the answers, and so passes through them all
-        return None
-    averaged = expit(x @ coefficients)
-    tried = np.column_stack([np.eye(len(values))[group], fit.structure.factors[axis] ** (2 + curved)])
+    chances = expit(sample.x @ sample.pooled.coefficients)
+    square = sample.centred[:, ("budget", "distance").index(axis)] ** 2
+    tried = np.column_stack([np.eye(len(values))[group], square])
     # Where videos are unknown, assume the worst: a tier's questions repeat their answers at every budget.
     repeats = len(grouped(fit, "budget")[1]) if axis == "distance" else 1
 
-    total, scores = _scores(sample, x, tried, averaged if chances is None else chances, repeats)
-    null = _null(scores, bool(sample.unclustered), np.random.default_rng([fit.settings.seed, 4]))
-    z = np.vstack([total, null]) / np.linalg.norm(scores, axis=0).clip(1e-6)
+    total, scores = _scores(sample, sample.x, tried, chances, repeats)
+    null = _null(scores, bool(sample.unclustered), stream(fit.settings.seed, "lack of fit"))
+    error = np.linalg.norm(scores, axis=0).clip(1e-6)
+    z = np.vstack([total, null]) / error
     p = adjusted(z, np.arange(len(total)) == len(values))
 
-    # The table shows the averaged law. A video's own effects would soak up most of a miss between videos.
-    total, scores = _scores(sample, x, tried[:, :-1], averaged, repeats)
-    error, answers = np.linalg.norm(scores, axis=0).clip(1e-6), np.bincount(group, sample.trials)
-    observed, predicted = (
-        np.bincount(group, v) / answers for v in (sample.correct, sample.trials * averaged)
-    )
-    lower, upper = (predicted + np.outer([-1.96, 1.96], error / answers)).clip(0, 1)
+    answers = np.bincount(group, sample.trials)
+    observed, predicted = (np.bincount(group, v) / answers for v in (sample.correct, sample.trials * chances))
+    lower, upper = (predicted + np.outer([-1.96, 1.96], error[:-1] / answers)).clip(0, 1)
     table = pd.DataFrame({axis: values, "observed": observed, "predicted": predicted})
     table = table.assign(lower=lower, upper=upper, p_adjusted=p[:-1])
-    worst = table.iloc[np.abs(total / error).argmax()]
-    return _verdict(fit, axis, curved, table.sort_values(axis, ignore_index=True), worst, p)
+    worst = table.iloc[np.abs(z[0, :-1]).argmax()]
+    return _verdict(fit, axis, table.sort_values(axis, ignore_index=True), worst, p.min())
 
 
 def _scores(sample: Sample, x: Array, tried: Array, chances: Array, repeats: int) -> tuple[Array, Array]:
@@ -74,20 +67,23 @@ def _null(scores: Array, normal: bool, rng: np.random.Generator) -> Array:
     return rng.choice([-1.0, 1.0], (_FLIPS, len(scores))) @ scores
 
 
-def _verdict(fit: Fit, axis: str, curved: bool, table: pd.DataFrame, worst: pd.Series, p: Array) -> Check:
-    name, shape = f"fit in {axis}", f"{'curve' if curved else 'straight line'} in log {axis}"
-    evidence = "p < 0.001" if p.min() < 0.001 else f"p = {p.min():.2g}"
-    evidence += ", not clustered by video" * bool(fit.sample.unclustered)
-    if p.min() > SURPRISING:
+def _verdict(fit: Fit, axis: str, table: pd.DataFrame, worst: pd.Series, p: float) -> Check:
+    name, shape = f"fit in {axis}", f"straight line in log {axis}"
+    evidence = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+    if fit.sample.unclustered:
+        evidence += ", not clustered by video"
+    if p > SURPRISING:
         return Check(name, "pass", f"No departure from a {shape} was found ({evidence}).", table)
     seen = (
         f"Accuracy departs from a {shape} ({evidence}): {where(fit, **{axis: worst[axis]})} it is "
-        f"{worst['observed']:.1%}, against a fitted {worst['predicted']:.1%}."
+        f"{worst['observed']:.1%}, against the law's {worst['predicted']:.1%}."
     )
     if axis == "distance":
         advice = "Read e as an average trend, and check whether the tiers hold different kinds of question."
-        return Check(name, "warn", f"{seen} {advice}", table, ("e", "accuracy"))
-    advice = "α is an average over these budgets only: quote observed accuracies and do not extrapolate"
-    if not curved and p[-1] <= SURPRISING:
-        advice += ', or fit spec="curved"'
-    return Check(name, "warn", f"{seen} {advice}.", table, ("alpha", "a", "accuracy"))
+        return Check(
+            name, "warn", f"{seen} {advice}", table, ("e", "beta", "accuracy", "accuracy by distance")
+        )
+    advice = (
+        "α is an average over these budgets only. Accuracies and needed budgets follow the curve, and stand."
+    )
+    return Check(name, "warn", f"{seen} {advice}", table, ("alpha", "a", "accuracy"))

@@ -5,8 +5,8 @@ import pandas as pd
 
 from bayeslaw.analysis.checks.replicates import Statistics, compared
 from bayeslaw.analysis.checks.verdict import EVERYTHING, SURPRISING, Check, named, reported
-from bayeslaw.analysis.summary import quantity
-from bayeslaw.core.law import Array
+from bayeslaw.analysis.quantities import quantity
+from bayeslaw.core.law import TERMS, Array
 from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import predictive
@@ -47,7 +47,8 @@ def sensitivity(fit: Fit) -> Check | None:
     """Power-scale the priors of θ and the scales. Those of the effects are part of the model, and stay."""
     if not (wanted := reported(fit)):
         return None
-    law = fit.laws["hierarchical"].values
+    posterior = fit.idata["posterior"]  # these draws of the law, unlike the paired ones, go with the prior's
+    law = np.stack(np.broadcast_arrays(*(np.ravel(posterior.get(term, 0.0)) for term in TERMS)), axis=1)
     draws = np.column_stack([quantity(*each)(law) for each in wanted])
     log_prior = Posterior(fit.structure, fit.idata).log_prior
     assert log_prior is not None

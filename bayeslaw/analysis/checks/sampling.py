@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from bayeslaw.analysis.checks.verdict import EVERYTHING, Check
+from bayeslaw.analysis.checks.verdict import EVERYTHING, SLOPES, Check
+from bayeslaw.core.draws import METHODS
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical.convergence import GOOD_ESS, GOOD_RHAT, NEAR_RHAT, WORST_RHAT
 
@@ -11,7 +12,7 @@ _LEAST_PARAMETER_ESS = 100
 
 def estimable(fit: Fit) -> Check | None:
     """A failure when the study's main method has no estimate; otherwise nothing."""
-    if list(fit.laws.values())[-1].estimable:
+    if fit.laws[max(fit.laws, key=METHODS.index)].estimable:
         return None
     table = pd.DataFrame(
         [(method, draws.estimable, draws.note) for method, draws in fit.laws.items()],
@@ -21,7 +22,7 @@ def estimable(fit: Fit) -> Check | None:
     advice = "Report its accuracy alone, or add questions"
     if table["estimable"].any():
         advice = "Only the paper's estimate is given, with an interval that ignores videos"
-    return Check("estimable", "fail", f"{why[:1].upper()}{why[1:]}. {advice}.", table, EVERYTHING[:3])
+    return Check("estimable", "fail", f"{why[:1].upper()}{why[1:]}. {advice}.", table, SLOPES)
 
 
 def convergence(fit: Fit) -> Check | None:

@@ -12,7 +12,9 @@ from bayeslaw.fits.fit import Fit
 
 Status = Literal["pass", "warn", "fail"]
 
-EVERYTHING = ("alpha", "a", "e", "accuracy")
+SLOPES = ("alpha", "a", "e")
+# "accuracy" is the law's; "curve" is the answers' own, and "accuracy by distance" the curve at a distance.
+EVERYTHING = (*SLOPES, "beta", "delta", "accuracy", "accuracy by distance", "curve")
 LEVEL = 0.95
 # A study runs a dozen checks on each of many configurations, so 0.05 would bury the real warnings.
 SURPRISING = 0.02
@@ -25,7 +27,7 @@ class Check:
     Attributes:
         detail: What was seen, and what to do.
         table: The numbers behind the verdict.
-        affects: What a warning casts doubt on, from "alpha", "a", "e", "accuracy" and "wls-cell".
+        affects: What a warning casts doubt on, from `EVERYTHING` and "wls-cell".
             Empty for a pass, and for a warning that leaves all of these standing.
     """
 
@@ -58,7 +60,9 @@ def grouped(fit: Fit, axis: str) -> tuple[Array, Array]:
 def where(fit: Fit, budget: float = np.nan, distance: float = np.nan) -> str:
     """Such as "at 64 frames and 900 s"."""
     parts = [] if np.isnan(budget) else [wording.budgets([budget], fit.form.unit)]
-    return "at " + " and ".join(parts + [f"{float(f'{distance:.3g}'):g} s"] * (not np.isnan(distance)))
+    if not np.isnan(distance):
+        parts.append(f"{wording.amount(distance)} s")
+    return f"at {' and '.join(parts)}"
 
 
 def reported(fit: Fit) -> list[tuple[str, float]]:

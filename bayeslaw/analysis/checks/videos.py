@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import LEVEL, Check, named, reported
-from bayeslaw.analysis.summary import quantity
+from bayeslaw.analysis.quantities import quantity
+from bayeslaw.core.draws import most_trusted
 from bayeslaw.fits.fit import Fit
 
 _SHOWN = 10
@@ -65,14 +66,14 @@ def clustering(fit: Fit) -> Check | None:
             "Give ids for at least five videos before relying on its intervals."
         )
         return Check("clustering", "warn", detail, table, ("wls-cell",))
-    ratios = table["ratio"][table["method"] == methods[-1]].to_numpy()[: len(judged) or None]
+    ratios = table["ratio"][table["method"] == most_trusted(fit.laws)].to_numpy()[: len(judged) or None]
     span = " to ".join(dict.fromkeys(f"{ratio:.1f}" for ratio in (ratios.min(), ratios.max())))
-    of = " of α, a and e" * (len(judged) > 1)
+    of = " of α, a and e" if len(judged) > 1 else ""
     seen = f"Intervals{of} that respect videos are {span} times as wide as the cell bootstrap's."
     if not judged or ratios.max() <= _MUCH_WIDER:
         why = "Some difference is expected."
         if ratios.max() < 1 / _MUCH_WIDER:
             why = "That one counts the law's misses in a few cells as noise, so do not rely on its width."
         return Check("clustering", "pass", f"{seen} {why}", table)
-    advice = f"The cell bootstrap is far too sure here: quote the {methods[-1]} intervals."
+    advice = f"The cell bootstrap is far too sure here: quote the {most_trusted(fit.laws)} intervals."
     return Check("clustering", "warn", f"{seen} {advice}", table, ("wls-cell",))

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayeslaw.analysis.accuracy import curve
-from bayeslaw.analysis.compare import obstacle
+from bayeslaw.analysis.curve import Curve, Where
 from bayeslaw.analysis.shared import same_unit
 from bayeslaw.core.arguments import Numbers
 from bayeslaw.core.law import SAME, Array
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.view import View
 from bayeslaw.report import shown
 from bayeslaw.report.plots import axis, labels
-from bayeslaw.report.plots.bands import band, extent
+from bayeslaw.report.plots.bands import extent
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
+from bayeslaw.report.shown import obstacle
 from bayeslaw.study import Study
 
 TOGETHER = 6  # more curves than this hide each other's bands
@@ -62,16 +63,16 @@ def accuracy(study: Study, configs: shown.Configs = None, *, ax: Target = None) 
             x = seen["budget"] * (right / left) ** (step * (place - (len(members) - 1) / 2))
             axes.vlines(x, seen["lower"], seen["upper"], color=own.colour, lw=0.9)
             axes.plot(x, seen["estimate"], **own.points, zorder=3)
-            why = _law(canvas, axes, study, fit, None, len(members))
+            why = _curve(canvas, axes, study, fit, None, len(members))
             if not apart:
-                canvas.key(own.handle, f"{names[fit]} (no law)" if why else names[fit], fit)
+                canvas.key(own.handle, f"{names[fit]} (no curve)" if why else names[fit], fit)
         if why and len(members) == 1:
             canvas.excuse(axes, why)
         if all(fit.sample.accuracy in (0, 1) for fit in members):
             axes.set_ylim(-0.05, 1.05)
     if apart:
         canvas.titles(fits)
-    note = f"Points: answers. Lines: the fitted law. {shown.intervals([shown.method(fit) for fit in fits])}."
+    note = f"Points: answers. Lines: the curve. {shown.intervals([shown.method(fit) for fit in fits])}."
     return canvas.finish(labels.budget(fits) if len(units) == 1 else "", "Accuracy", note)
 
 
@@ -97,7 +98,7 @@ def accuracy_by_distance(
     able = [f for f in fits if not obstacle(f, shown.method(f), "alpha") and "beta" in f.form.terms]
     if not able:
         raise NotEstimableError("no configuration has a law with both budget and distance")
-    same_unit(able)
+    same_unit([View.of(fit) for fit in able])
     cells = {fit: fit.cells.table() for fit in able}
     if distances is None:
         tiers = np.unique([float(f"{at:.2g}") for at in cells[able[0]]["distance"]])
@@ -112,7 +113,7 @@ def accuracy_by_distance(
             canvas.shade(axes, axes.get_xlim()[1], np.inf)
         canvas.title(axes, f"D = {at:g} s\n(extrapolated)" if any(beyond) else f"D = {at:g} s")
         for fit in able:
-            _law(canvas, axes, study, fit, at, len(able))
+            _curve(canvas, axes, study, fit, at, len(able))
             away = np.abs(np.log(cells[fit]["distance"] / at))
             seen = shown.pooled(cells[fit][np.isclose(away, away.min()) & (away < np.log(_NEAR))])
             axes.plot(
@@ -120,9 +121,9 @@ def accuracy_by_distance(
             )
     for fit, name in labels.names(fits).items():
         canvas.key(
-            canvas.theme.look(study, fit.config).handle, name if fit in able else f"{name} (no law)", fit
+            canvas.theme.look(study, fit.config).handle, name if fit in able else f"{name} (no curve)", fit
         )
-    note = "Points: answers in the tier nearest each distance. Lines: the fitted law. "
+    note = "Points: answers in the tier nearest each distance. Lines: the curve. "
     note += f"{shown.intervals([shown.method(fit) for fit in able])}."
     return canvas.finish(labels.budget(able), "Accuracy", note)
 
@@ -142,13 +143,18 @@ def _frame(canvas: Canvas, ax: Axes, fits: Sequence[Fit], run: Array) -> None:
     canvas.shade(ax, low if low > run[0] * SAME else 0, high if high < run[-1] / SAME else np.inf)
 
 
-def _law(canvas: Canvas, ax: Axes, study: Study, fit: Fit, distance: float | None, among: int) -> str:
-    """Draw the law over the budgets that were run, or return why there is none."""
-    if why := obstacle(fit, shown.method(fit), "alpha"):
-        return why
-    run = shown.observed(fit)["budget"]
-    grid = np.union1d(np.geomspace(run.min(), run.max(), 13), fit.form.ranges["budget"])
-    at = curve(fit, distance)
-    depth = 0.2 if among <= TOGETHER else 0.08
-    band(ax, fit, canvas.theme.look(study, fit.config), "budget", grid, lambda c: at(c, grid), depth)
+def _curve(canvas: Canvas, ax: Axes, study: Study, fit: Fit, distance: float | None, among: int) -> str:
+    """Draw the curve over the budgets that were run, or return why there is none."""
+    curve = Curve.of(View.of(fit), shown.method(fit), Where(distance or np.nan))
+    if not curve.heights.known:
+        return curve.note
+    look = canvas.theme.look(study, fit.config)
+    ax.fill_between(
+        curve.budgets,
+        *curve.heights.interval(shown.LEVEL),
+        color=look.colour,
+        alpha=0.2 if among <= TOGETHER else 0.08,
+        lw=0,
+    )
+    ax.plot(curve.budgets, curve.heights.estimate, color=look.colour, lw=1.6, ls=look.line, marker="")
     return ""

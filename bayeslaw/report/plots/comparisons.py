@@ -12,12 +12,11 @@ from matplotlib.ticker import MaxNLocator
 
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Numbers
-from bayeslaw.core.draws import tails
+from bayeslaw.core.draws import METHOD_NAMES, tails
 from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.report import shown
-from bayeslaw.report.display import METHOD_NAMES
 from bayeslaw.report.plots import axis, labels
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, rows_height
 from bayeslaw.report.plots.distances import reach

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from bayeslaw.analysis.compare import obstacle
 from bayeslaw.core import law
 from bayeslaw.core.arguments import Numbers
 from bayeslaw.errors import InputError, NotEstimableError
@@ -17,6 +16,7 @@ from bayeslaw.report.plots.bands import band, extent
 from bayeslaw.report.plots.budgets import TOGETHER
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
 from bayeslaw.report.plots.labels import plain
+from bayeslaw.report.shown import obstacle
 from bayeslaw.study import Study
 
 _RUG = 8  # points of a panel's width for each tick that marks a quantile of the observed distances

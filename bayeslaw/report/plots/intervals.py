@@ -11,11 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from bayeslaw.analysis import summary
+from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core.arguments import Numbers
-from bayeslaw.core.draws import tails
+from bayeslaw.core.draws import METHOD_NAMES, tails
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.report import shown
-from bayeslaw.report.display import METHOD_NAMES
 from bayeslaw.report.plots import axis, labels
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, rows_height
 from bayeslaw.report.plots.labels import plain
@@ -55,11 +55,11 @@ def forest(
         >>> bl.plots.forest(study, 300).get_title("left")
         'α(300 s)'
     """
-    summary.quantity(of)  # refuses an unknown name
+    quantity(of)  # refuses an unknown name
     if of != "alpha" and distances is not None:
         raise InputError(f"{of} does not depend on distance; leave out distances")
     fits = shown.fits(study, configs)
-    table = summary.summary(fits, shown.distances(study, distances), shown.LEVEL, "tenfold")
+    table = summary.summary(study, distances, shown.LEVEL, config=[fit.config for fit in fits])
     table = table[table["quantity"] == of]
     if table["estimate"].isna().all():
         raise NotEstimableError(shown.lacking(_SYMBOLS.get(of, of), table["note"].iloc[-1]))

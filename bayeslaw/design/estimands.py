@@ -1,0 +1,113 @@
+"""The estimands that are reported: the law, plain, adjusted or above chance, and the curve."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core import law
+from bayeslaw.core.estimand import Estimand
+from bayeslaw.core.law import Array, Form
+from bayeslaw.core.pooled import Link
+from bayeslaw.design.grid import Grid
+from bayeslaw.design.sample import MIN_VIDEOS, Sample
+from bayeslaw.errors import InputError
+
+Floor = float | str  # an accuracy, or "chance"
+
+ASSUMED_CHANCE = 0.25  # most video benchmarks have four options
+_MOST_CODES = 12  # numbers with no more distinct values than this are taken as labels
+_MOST_VALUES = 60  # each costs two regressors
+
+
+def chance(rows: pd.DataFrame) -> Array:
+    """Each row's accuracy from guessing."""
+    known = 1 / rows["options"] if "options" in rows else pd.Series(np.nan, rows.index)
+    return known.fillna(known.mean() if known.notna().any() else ASSUMED_CHANCE).to_numpy()
+
+
+def chance_is_known(rows: pd.DataFrame) -> bool:
+    return "options" in rows and bool(rows["options"].notna().any())
+
+
+def adjustable(rows: pd.DataFrame, column: str) -> bool:
+    """Whether the rows have a column of labels that divides their videos into groups worth adjusting for."""
+    if column not in rows:
+        return False
+    videos = rows["video"].groupby(rows[column]).nunique()
+    return 2 <= (videos >= MIN_VIDEOS).sum() <= _MOST_VALUES
+
+
+def of_law(
+    sample: Sample, rows: pd.DataFrame, weights: Array, adjust: Sequence[str] = (), floor: Floor = 0.0
+) -> Estimand:
+    """c, a, β, e and δ on a sample, whose rows are `rows` with these weights.
+
+    Adjusting gives each value of a column an intercept and a budget slope. They are centred, so that α is
+    their mean over the questions.
+    """
+    columns = sample.x
+    if adjust:
+        parts = np.column_stack([_regressors(rows, name) for name in adjust])
+        basis = _basis(parts - np.average(parts, axis=0, weights=sample.trials))
+        slopes = [basis * sample.centred[:, :1]] if "a" in sample.form.terms else []
+        columns = np.column_stack([columns, basis, *slopes])
+    link = Link(chance(rows) if floor == "chance" else float(floor))
+    return Estimand(rows, weights, columns, sample.to_law[: len(sample.form.terms)], link)
+
+
+def of_curve(grid: Grid, rows: pd.DataFrame) -> Estimand:
+    """Accuracy at each of a grid's budgets."""
+    each = np.eye(len(grid.budgets))
+    return Estimand(
+        rows.iloc[grid.row], grid.weight, each[grid.knot], each, Link(identity=True), observed=True
+    )
+
+
+def of_curve_by_distance(grid: Grid, rows: pd.DataFrame, form: Form) -> Estimand:
+    """For each of a grid's budgets, the law's five coefficients with a and e at zero, one set after another.
+
+    Each budget has its own level and, where the law has e, its own slope in distance.
+    """
+    rows, count = rows.iloc[grid.row], len(grid.budgets)
+    logs = law.logs(rows[["length" if form.distance_is_length else "distance", "length"]].to_numpy())
+    centres, each, shared = logs.mean(axis=0), np.eye(count), np.ones((count, 1))
+    d, t = (logs - centres).T
+    back = law.uncentring(0, *centres)
+    terms = [
+        ("c", each, np.ones(len(rows))),
+        ("beta", each if "e" in form.terms else shared, d),
+        ("delta", shared, t),
+    ]
+    terms = [term for term in terms if term[0] in form.terms]
+    columns = np.hstack([owners[grid.knot] * values[:, None] for _, owners, values in terms])
+    report = np.vstack([np.kron(owners.T, back[law.TERMS.index(name)]) for name, owners, _ in terms])
+    return Estimand(rows, grid.weight, columns, report, observed=True)
+
+
+def _regressors(rows: pd.DataFrame, name: str) -> Array:
+    """A column of numbers as it is, and one of labels as an indicator for each."""
+    place, values = pd.factorize(rows[name], sort=True)
+    numbers = pd.to_numeric(pd.Series(values), errors="coerce").to_numpy(float)
+    blank = np.asarray(values == "")
+    if len(values) > _MOST_CODES and np.isfinite(numbers[~blank]).all():
+        known = np.where(blank, np.nanmean(numbers), numbers)[place]
+        return np.column_stack([(known - known.mean()) / max(known.std(), 1e-12), blank[place]])
+    # A value on a few videos has no slope of its own to speak of, so those share one.
+    videos = rows["video"].groupby(place).nunique().to_numpy()
+    rare = (videos < MIN_VIDEOS) & (rows["video"].iloc[0] != "")
+    if (~rare).sum() > _MOST_VALUES or (rare.all() and len(values) > 1):
+        raise InputError(
+            f"adjust is {name!r}, which has {len(values):,} values; it takes numbers, "
+            f"or up to {_MOST_VALUES} labels of which some have {MIN_VIDEOS} videos or more"
+        )
+    if rows["video"][rare[place]].nunique() < MIN_VIDEOS:
+        place = np.where(rare[place], videos.argmax(), place)
+    return np.equal.outer(place, np.flatnonzero(~rare)).astype(float)
+
+
+def _basis(columns: Array) -> Array:
+    """Columns of unit variance with the same span, and none that repeats the others."""
+    sizes, directions = np.linalg.eigh(columns.T @ columns / len(columns))
+    kept = sizes > 1e-9
+    return columns @ directions[:, kept] / np.sqrt(sizes[kept])

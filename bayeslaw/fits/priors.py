@@ -1,0 +1,49 @@
+"""The same fits under wider or narrower priors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayeslaw.core.law import Array
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.runner import Fitter
+
+if TYPE_CHECKING:
+    from bayeslaw.hierarchical.posterior import Posterior
+
+_ENOUGH = 0.5  # of the draws: with fewer effective ones, reweighting would miss what the new priors allow
+
+
+def under_scaled_priors(study: Fitted, fits: Sequence[Fit], factor: float) -> list[Fit]:
+    """Fits with every prior's sd times `factor`: reweighted where that is sound, and else made anew."""
+    settings = replace(study.settings, spec=study.settings.spec.scaled(factor))
+    known: dict[str, Fit] = study.remembered.setdefault(("priors", factor), {})
+    for fit in fits:
+        if fit.config not in known and (posterior := fit.posterior) and posterior.log_prior is not None:
+            logs = (factor**-2 - 1) * posterior.log_prior
+            weights = np.exp(logs - logs.max())
+            if weights.sum() ** 2 / (weights**2).sum() >= _ENOUGH * len(weights):
+                known[fit.config] = Fit(fit.sample, settings, {}, fit.answers, _resampled(posterior, weights))
+    anew = [fit.answers for fit in fits if fit.config not in known]
+    known |= {fit.config: fit for fit in Fitter(settings, progress=study.fitter.progress).fit(anew)}
+    return [known[fit.config] for fit in fits]
+
+
+def _resampled(posterior: Posterior, weights: Array) -> Posterior:
+    """Each draw about as often as its weight says, by systematic resampling."""
+    chosen = np.searchsorted(weights.cumsum() / weights.sum(), (np.arange(len(weights)) + 0.5) / len(weights))
+    trace = posterior.trace.copy()
+    trace["posterior"] = (
+        trace["posterior"]
+        .to_dataset()
+        .map(
+            lambda draws: draws.copy(data=draws.values.reshape(len(chosen), -1)[chosen].reshape(draws.shape)),
+            keep_attrs=True,
+        )
+    )
+    return replace(posterior, trace=trace)
