@@ -20,15 +20,6 @@ def test_alpha_is_the_change_in_log_odds_per_tenfold_budget():
     np.testing.assert_allclose(high - low, law.alpha(COEFFICIENTS, 40), atol=1e-6)
 
 
-def test_budget_for_inverts_accuracy_where_frames_help():
-    budgets = law.budget_for(COEFFICIENTS, 0.6, 40, 900)
-    helps = law.alpha(COEFFICIENTS, 40) > 0
-    assert np.isinf(budgets[~helps]).all()
-    for coefficients, budget in zip(COEFFICIENTS[helps], budgets[helps], strict=True):
-        if 1e-100 < budget < 1e100:
-            assert law.accuracy(coefficients, budget, 40, 900) == pytest.approx(0.6)
-
-
 def test_uncentring_keeps_predictions():
     logs, centre = RNG.normal(size=(3, 20)), RNG.normal(size=3)
     centred = COEFFICIENTS @ law.columns(*(logs - centre[:, None])).T

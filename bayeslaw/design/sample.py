@@ -1,6 +1,5 @@
 """One configuration's rows as both estimators see them, with the law that they can identify."""
 
-import hashlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +14,6 @@ from bayeslaw.core.pooled import MAX_LEVERAGE, Pooled
 from bayeslaw.design.selection import select
 from bayeslaw.reading.results import Finding
 
-DESIGN = ["video", "question", "tier", "unit", "budget", "distance", "length"]
 MIN_VIDEOS = 5
 FEW_VIDEOS = 10
 # In the order in which they are given up. The interaction goes with either of its factors.
@@ -67,12 +65,6 @@ class Sample:
     @cached_property
     def videos(self) -> list[str]:
         return self.rows["video"].iloc[np.unique(self.video, return_index=True)[1]].tolist()
-
-    @cached_property
-    def design_digest(self) -> bytes:
-        """Equal for samples that asked the same questions at the same budgets."""
-        hashes = pd.util.hash_pandas_object(self.rows[DESIGN], index=False)
-        return hashlib.sha256(hashes.to_numpy().tobytes()).digest()
 
     @cached_property
     def default_distances(self) -> list[float]:

@@ -55,12 +55,17 @@ def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
     return found
 
 
-def estimates(node: xr.DataTree, sample: Sample, settings: Settings) -> Estimates:
-    """The inverse of `groups`, from the fit's own group."""
+def laws_of(node: xr.DataTree) -> dict[str, Draws]:
     laws = {}
     for method in (method for method in METHODS if method in node.children):
         arrays = {name: np.asarray(node[method][name]) for name in _ARRAYS if name in node[method].data_vars}
         laws[method] = Draws(**arrays, note=node[method].attrs["note"])
+    return laws
+
+
+def estimates(node: xr.DataTree, sample: Sample, settings: Settings) -> Estimates:
+    """The inverse of `groups`, from the fit's own group."""
+    laws = laws_of(node)
     if "idata" not in node.children:
         return Estimates(laws, None)
     from bayeslaw.hierarchical.posterior import Posterior

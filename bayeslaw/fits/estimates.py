@@ -28,9 +28,6 @@ class Estimates:
     laws: dict[str, Draws]
     posterior: Posterior | None
 
-    def fit(self, sample: Sample, settings: Settings, answers: pd.DataFrame) -> Fit:
-        return Fit(sample, settings, self.laws, answers, self.posterior)
-
 
 def estimates(sample: Sample, settings: Settings, answers: pd.DataFrame, builder: Any = None) -> Estimates:
     """`sample` is selected from `answers`. `builder` makes the user's own model in place of ours."""

@@ -68,6 +68,6 @@ class Fitter:
             if self.cache:
                 self.cache.put(order[index], result)
         return [
-            done[name].fit(sample, self.settings, rows)
+            Fit(sample, self.settings, done[name].laws, rows, done[name].posterior)
             for name, sample, rows in zip(keys, samples, answers, strict=True)
         ]

@@ -25,7 +25,7 @@ def pilot_fit(pilot: Fitted | str | Path, config: str | None) -> tuple[Fit, bool
     if isinstance(pilot, str | Path):
         from bayeslaw.storage.study_file import load
 
-        pilot = load(pilot)
+        pilot = load(pilot, Fitted)
     if not isinstance(pilot, Fitted):
         raise InputError(f"pilot is a {type(pilot).__name__}; it takes what bayeslaw.fit gives, or its file")
     names = list(pilot.fits)

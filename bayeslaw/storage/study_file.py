@@ -15,7 +15,9 @@ from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
 from bayeslaw.fits import cache
 from bayeslaw.fits.estimates import Estimates
+from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Doubt, Fitted
+from bayeslaw.fits.refits import Refits
 from bayeslaw.fits.runner import Fitter, key
 from bayeslaw.reading.results import Finding, Results
 from bayeslaw.version import __version__
@@ -26,7 +28,7 @@ _PLACE = "place in answers"
 
 
 def save(study: Fitted, path: str | Path) -> Path:
-    results, settings = study.results, study.settings
+    results, settings, refits = study.results, study.settings, next(iter(study.fits.values())).refits
     keys = {config: key(fit.sample, settings) for config, fit in study.fits.items()}
     # Each fit's rows and form are stored, not derived again, so that later rules cannot change an old study.
     configs = [
@@ -41,6 +43,7 @@ def save(study: Fitted, path: str | Path) -> Path:
         "findings": list(map(asdict, results.findings)),
         "doubts": {config: list(map(asdict, doubts)) for config, doubts in sorted(study.doubts.items())},
         "configs": configs,
+        "refitted_under": refits.settings,
     }
     attrs = {"format": "bayeslaw study", "format_version": FORMAT_VERSION, "bayeslaw_version": __version__}
     attrs |= {"settings": settings.to_json(), "seed": settings.seed}
@@ -59,6 +62,8 @@ def save(study: Fitted, path: str | Path) -> Path:
         groups |= cache.groups(
             keys[config], Estimates(fit.laws, fit.posterior), study.builds.get(config, cache.build())
         )
+    for name, laws in refits.laws.items():
+        groups |= cache.groups(name, Estimates(laws, None), "")
     netcdf.write(path, groups)
     return Path(path)
 
@@ -78,14 +83,21 @@ def load[S: Fitted](path: str | Path, kind: type[S]) -> S:
         contents, settings = json.loads(tree["contents"].item()), Settings.from_json(tree.attrs["settings"])
         table, fitted = (_to_frame(tree[name].to_dataset()) for name in ("table", "fitted_rows"))
         if version == 1:
-            contents, fitted = _from_format_1(contents, table, fitted)
+            contents, fitted = _from_format_1(
+                contents | {"refitted_under": tree.attrs["settings"]}, table, fitted
+            )
         answers = {name: rows.reset_index(drop=True) for name, rows in table.groupby("config", sort=False)}
-        fits, builds = {}, {}
+        own = {stored["key"] for stored in contents["configs"]}
+        others = {
+            name: cache.laws_of(node) for name, node in tree["fits"].children.items() if name not in own
+        }
+        fits, builds, refits = {}, {}, Refits(contents["refitted_under"], others)
         for (name, rows), stored in zip(
             fitted.groupby("config", sort=False), contents["configs"], strict=True
         ):
             sample, node = _sample(answers[name], rows, stored), tree["fits"].children[stored["key"]]
-            fits[str(name)] = cache.estimates(node, sample, settings).fit(sample, settings, answers[name])
+            found = cache.estimates(node, sample, settings)
+            fits[str(name)] = Fit(sample, settings, found.laws, answers[name], found.posterior, refits)
             builds[str(name)] = node.attrs["build"]
         blind = _to_frame(tree["blind"].to_dataset()) if "blind" in tree.children else pd.DataFrame()
         results = Results(table, _findings(contents), contents["simulated"], blind)

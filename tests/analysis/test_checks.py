@@ -21,7 +21,7 @@ from bayeslaw.simulation.simulator import Simulator
 OF_POSTERIOR = {"convergence", "parameter mixing", "predictive, these videos", "predictive, new videos"}
 OF_POSTERIOR |= {"prior predictive", "prior sensitivity"}
 OF_ANSWERS = {"chance", "invalid replies"}
-OF_LAW = {"fit in budget", "fit in distance", "influential videos", "clustering"}
+OF_LAW = {"fit in budget", "fit in distance", "influential videos", "clustering", "task mix"}
 ALL = OF_POSTERIOR | OF_ANSWERS | OF_LAW
 
 
@@ -101,13 +101,14 @@ def test_missing_slopes_cast_doubt_on_alpha(answers):
     assert "alpha" in check.affects
 
 
-def test_a_curve_is_flagged_until_the_model_has_one(answers):
+def test_a_curve_is_flagged_though_the_model_follows_it(answers):
     table = answers(videos=25, budgets=(0.04, 0.1, 0.2, 0.4, 0.9))
     table = with_logits(table, 1 - 3 * (np.log10(table["budget"]) + 0.6) ** 2)
-    straight, curved = (checked(table, spec=spec)["fit in budget"] for spec in ("default", "curved"))
-    assert (straight.status, curved.status) == ("warn", "pass")
-    assert 'spec="curved"' in straight.detail
-    assert not straight.table["observed"].between(straight.table["lower"], straight.table["upper"]).all()
+    found = checked(table)
+    law = found["fit in budget"]
+    assert (law.status, found["predictive, these videos"].status) == ("warn", "pass")
+    assert "curve" not in law.affects
+    assert not law.table["observed"].between(law.table["lower"], law.table["upper"]).all()
     assert wls_checks(table)["fit in budget"].status == "warn"
 
 
@@ -125,9 +126,7 @@ def test_lack_of_fit_is_rare_when_videos_differ_greatly():
     for seed in range(60):
         rows = simulator.answers(np.random.default_rng(seed))["A"]
         fit = Fit(prepare(rows), Settings(hierarchical=False), {}, rows)
-        warned.append(
-            [lack_of_fit.check(fit, axis, None).status == "warn" for axis in ("budget", "distance")]
-        )
+        warned.append([lack_of_fit.check(fit, axis).status == "warn" for axis in ("budget", "distance")])
     assert np.mean(warned, axis=0).max() < 0.1
 
 
@@ -260,7 +259,15 @@ CASES = {
     ),
     "one answer a question": (
         lambda t: t.query("budget == 0.1 and tier == 'long'").drop(columns=["distance", "length", "tier"]),
-        ALL - {"fit in budget", "fit in distance", "prior sensitivity", "influential videos", "clustering"},
+        ALL
+        - {
+            "fit in budget",
+            "fit in distance",
+            "prior sensitivity",
+            "influential videos",
+            "clustering",
+            "task mix",
+        },
     ),
     "trials": (lambda t: t.assign(trials=3, correct=2 * t["correct"] + t.index % 3 // 2), ALL),
     "a fraction per video": (lambda t: t.assign(budget=t["budget"] * 3600 / t["length"]), ALL),
