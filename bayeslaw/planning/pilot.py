@@ -9,6 +9,7 @@ import pandas as pd
 from bayeslaw.core import law, wording
 from bayeslaw.core.grouping import MAX_LEVELS, levels
 from bayeslaw.core.law import Array
+from bayeslaw.core.pooled import logistic
 from bayeslaw.core.spec import EFFECTS
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError, NotEstimableError
@@ -44,21 +45,26 @@ def pilot_fit(pilot: Fitted | str | Path, config: str | None) -> tuple[Fit, bool
 
 
 def curve(sample: Sample) -> pd.DataFrame:
-    """A row for each budget: `budget`, and `bend`, how far its answers lie above the law in log-odds.
+    """A row for each budget: its `height` in log-odds, on the same questions, and its `bend` off a line.
 
-    `height` adds the law's own rise, so that it compares budgets on the same questions. There are no rows
-    where every video has budgets of its own.
+    There are no rows where every video has budgets of its own.
     """
     budget = sample.rows["budget"].to_numpy()
-    level = levels(budget)
-    if level.max() >= MAX_LEVELS or sample.pooled is None:
-        return pd.DataFrame({"budget": [], "bend": [], "height": []})
-    p = law.expit(sample.x @ sample.pooled.coefficients)
-    excess = np.bincount(level, sample.correct - sample.trials * p)
-    bend = excess / np.bincount(level, sample.trials * p * (1 - p))
+    level, coefficients = levels(budget), None
+    if level.max() < MAX_LEVELS:
+        inner = np.eye(level.max() + 1)[level][:, 1:-1]  # the law's intercept and slope place the two ends
+        # Half an answer each way keeps a budget finite whose answers are all right or all wrong.
+        half = 0.5 / np.bincount(level)[level]
+        x = np.column_stack([sample.x, inner])
+        coefficients = logistic(x, sample.correct + half, sample.trials + 2 * half)
+    if coefficients is None:
+        return pd.DataFrame({"budget": [], "height": [], "bend": []})
+    straight, inner = np.split(coefficients, [sample.x.shape[1]])
     least = pd.Series(budget).groupby(level).min().to_numpy()
-    slope = law.alpha(sample.pooled.coefficients @ sample.to_law, 10 ** sample.centres[1])
-    return pd.DataFrame({"budget": least, "bend": bend, "height": bend + slope * np.log10(least)})
+    b = np.log10(least)
+    height = np.pad(inner, 1) + b * law.alpha(straight @ sample.to_law, 10 ** sample.centres[1])
+    line = np.column_stack([np.ones(len(b)), b])
+    return pd.DataFrame({"budget": least, "height": height, "bend": _unexplained(height, line)})
 
 
 def best_budget(fit: Fit) -> float | None:
