@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logsumexp, softmax
 
 import bayeslaw as bl
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import prepare
-from bayeslaw.hierarchical import predictive
 from bayeslaw.hierarchical.fast.chains import Sampler
 from bayeslaw.hierarchical.fast.lanes import LANES
 from bayeslaw.hierarchical.structure import Structure
@@ -20,7 +19,17 @@ def with_tasks(table):
     return table.assign(question=question, task=question.factorize()[0] % 3)
 
 
+def one_sided(table):
+    table = table[table["budget"] > 0.05]
+    return table.assign(
+        trials=1, correct=(table["correct"] > 0) | (table["question"].factorize()[0] % 2 == 0)
+    )
+
+
 SHAPES = {
+    "one-sided, with four leaves": (one_sided, "default"),
+    "one-sided, with two": (lambda t: with_tasks(one_sided(t)), "default"),
+    "one-sided, with one": (one_sided, "intercepts"),
     "full": (lambda t: t, "default"),
     "D = T": (lambda t: t.drop(columns="distance"), "default"),
     "tasks, and one distance a question": (with_tasks, "default"),
@@ -48,50 +57,69 @@ def sampler(request, answers):
     table["trials"] = rng.integers(1, 5, len(table))
     table["correct"] = rng.binomial(table["trials"], 0.2 + 0.6 * table["correct"])
     sample = prepare(bl.read(change(table)).table, spec.terms)
-    return Sampler(Structure(sample, spec), Settings(spec, chains=1), 1)
+    found = Sampler(Structure(sample, spec), Settings(spec, chains=1), 1)
+    if request.param.startswith("one-sided"):
+        assert (len(found.coordinates.rotations), found.coordinates.tempering) in [(2, 1), (4, 1)]
+    return found
 
 
 def reference(sampler, position):
-    """The model's variables at a position, and the log density there, in double precision."""
-    layout, structure, (sites, rough, centre, root) = (
-        sampler.layout,
-        sampler.layout.structure,
-        sampler.coordinates,
-    )
-    tree, scales, video = layout.tree, len(layout.scales), layout.video_of_lane
-    h, nu, shift, stretch = sites.astype(float).transpose(2, 1, 0, 3).reshape(4, len(rough), len(video))
-    x, weights = (part.swapaxes(0, 1).reshape(-1, len(video)) for part in (tree.x, tree.line_weight))
-    first_leaf = layout.size - layout.blocks * len(rough)
-    first_line = -(-len(centre) // LANES)
+    """At a position: the model's variables in each image, the log density, and the images' shares."""
+    layout, structure, c = sampler.layout, sampler.layout.structure, sampler.coordinates
+    tree, scales, video, leaves = layout.tree, len(layout.scales), layout.video_of_lane, len(layout.leaves)
+    first_line, first_leaf = -(-len(c.centre) // LANES), layout.size - layout.blocks * leaves
 
-    values = centre + root @ position.ravel()[: len(centre)]
-    magnification = np.sqrt(1 + tree.dilution @ values[:scales] ** 2)
-    values[scales:] *= magnification
-    jacobian = (len(values) - scales) * np.log(magnification)
-    s = np.append(values, 0)[tree.leaf_global][:, None]
-    k, parent, units = 1 / (1 + h * s**2), np.zeros(h.shape), position.copy()
+    def by_lane(blocks):
+        return np.moveaxis(blocks.astype(float), 0, -2).reshape(*blocks.shape[1:-1], len(video))
+
+    # The scales and θ.
+    raw = c.centre + c.root @ position.ravel()[: len(c.centre)]
+    levelled = c.knee * np.logaddexp(0, raw[:scales] / c.knee)
+    m = np.sqrt(1 + (np.sinh(levelled) ** 2).sum())
+    values = np.r_[tree.yardstick * np.sinh(levelled), m**c.tempering * raw[scales:]]
+    density = np.log(np.cosh(levelled) * expit(raw[:scales] / c.knee)).sum() + len(
+        raw[scales:]
+    ) * c.tempering * np.log(m)
+    density -= (((values - tree.prior[0]) / tree.prior[1]) ** 2).sum() / 2
+    tempered = values / (m / c.rough[-1]) ** c.tempering
+    s, (h, nu) = np.append(tempered, 0)[tree.leaf_global][:, None], by_lane(c.sites).swapaxes(0, 1)
+    k, parent = 1 / (1 + h * s**2), np.zeros(h.shape)
     for j, own in enumerate(map(slice, tree.first_term, tree.first_term[1:])):
-        parent[j] = values[tree.term_global[own]] @ x[own]
+        parent[j] = tempered[tree.term_global[own]] @ by_lane(tree.x)[own]
 
-    lines = np.split(units[first_line:first_leaf].ravel(), len(weights)) if len(weights) else []
-    for scale, j, weight, unit in zip(values, tree.line_leaf, weights, lines, strict=False):
-        video_k = 1 / (1 + scale**2 * np.bincount(video, weight**2 * k[j] * h[j], len(unit)))
-        pull = np.bincount(video, weight * k[j] * (nu[j] - h[j] * parent[j]), len(unit))
-        unit[:] = scale * video_k * pull + np.sqrt(video_k) * unit
-        parent[j] += weight * scale * unit[video]
-        jacobian += np.log(video_k).sum() / 2
+    # Each video's effects, from the Cholesky root of their covariance given the sites.
+    units, lines = position.copy(), len(tree.line_leaf)
+    if lines:
+        zeta = position[first_line:first_leaf].reshape(lines, -1).T
+        z = np.eye(leaves)[:, tree.line_leaf, None] * tempered[:lines, None] * by_lane(tree.line_weight)
+        member = np.eye(len(zeta))[video]
+        covariance = np.linalg.inv(np.eye(lines) + np.einsum("qv,jq,jaq,jbq->vab", member, k * h, z, z))
+        pull, root = (
+            np.einsum("qv,jq,jaq->va", member, k * (nu - h * parent), z),
+            np.linalg.cholesky(covariance),
+        )
+        unit = (covariance @ pull[..., None] + root @ zeta[..., None])[..., 0]
+        parent += np.einsum("jaq,qa->jq", z, unit[video])
+        units[first_line:first_leaf] = unit.T.reshape(-1, LANES)
+        density += np.linalg.slogdet(root)[1].sum()
+    density -= (units[:first_leaf].ravel()[len(values) :] ** 2).sum() / 2
 
-    xi = position[first_leaf:].reshape(layout.blocks, len(s), LANES).swapaxes(0, 1).reshape(h.shape)
-    turn = (s**2 - rough[:, None] ** 2) / (s**2 + rough[:, None] ** 2)
-    unit = s * k * (nu - h * parent) + np.sqrt(k) * (xi + turn * (shift + stretch * xi))
-    units[first_leaf:] = unit.reshape(len(s), layout.blocks, LANES).swapaxes(0, 1).reshape(-1, LANES)
-    jacobian += np.log(np.sqrt(k) * (1 + turn * stretch)).sum()
-
-    variables = layout.variables(values[None], units.ravel()[layout.wanted][None])
-    prior = (((values - tree.prior[0]) / tree.prior[1]) ** 2).sum() + (
-        units.ravel()[len(values) :] ** 2
-    ).sum()
-    return variables, predictive.log_likelihood(structure, variables).sum() - prior / 2 + jacobian
+    # Each question's effects, once for each image. The likelihood comes from the NumPy predictor.
+    shift, stretch = np.einsum(
+        "t,jtcq->cjq", np.tanh(np.log(np.r_[s[:, 0] + 1e-99, m] / c.rough)), by_lane(c.bends)
+    )
+    xi = by_lane(position[first_leaf:].reshape(layout.blocks, leaves, LANES))
+    lane = layout.lane[structure.groups[list(structure.effects)[-1] if structure.effects else "question"]]
+    images, weights = [], []
+    for rotation in c.rotations:
+        unit = s * k * (nu - h * parent) + np.sqrt(k) * (shift + np.exp(stretch) * (rotation @ xi))
+        units[first_leaf:] = unit.reshape(leaves, layout.blocks, LANES).swapaxes(0, 1).reshape(-1, LANES)
+        images.append(layout.variables(values[None], units.ravel()[layout.wanted][None]))
+        logits = structure.logits(images[-1])[0]
+        rows = structure.sample.correct * logits - structure.sample.trials * np.logaddexp(0, logits)
+        weights.append(np.bincount(lane, rows, len(video)) - (unit**2).sum(axis=0) / 2)
+    density += logsumexp(weights, axis=0).sum() + (np.log(k) / 2 + stretch).sum()
+    return images, density, softmax(weights, axis=0)[:, layout.lane]
 
 
 def evaluated(sampler, position):
@@ -101,16 +129,15 @@ def evaluated(sampler, position):
 
 def positions(sampler, count):
     found = np.random.default_rng(2).standard_normal((count, sampler.layout.size, LANES), np.float32)
-    found[0, 0, :2] -= 8  # a scale is sampled with a sign
+    found[0, 0, :2] -= 3  # far into the softplus
     return found.astype(float)
 
 
 def test_density_and_gradient_equal_the_reference(sampler):
-    sample, rng = sampler.layout.structure.sample, np.random.default_rng(3)
+    rng = np.random.default_rng(3)
     for position in positions(sampler, 2):
         value, gradient = evaluated(sampler, position)
-        expected = reference(sampler, position)[1] - predictive.log_ways(sample.correct, sample.trials).sum()
-        assert value == pytest.approx(expected, rel=SINGLE)
+        assert value == pytest.approx(reference(sampler, position)[1], rel=SINGLE)
         # Each global, and some of the rest.
         places = np.r_[: len(sampler.coordinates.centre), rng.choice(position.size, 20)]
         for place in places:
@@ -123,33 +150,43 @@ def test_density_and_gradient_equal_the_reference(sampler):
 def test_density_equals_the_pymc_models_times_the_measured_jacobian(sampler):
     from bayeslaw.hierarchical.model import build
 
-    layout = sampler.layout
+    layout, images = sampler.layout, sampler.coordinates.rotations
     plain = build(layout.structure).compile_logp(jacobian=False, mode="FAST_COMPILE")
     used = np.r_[: len(sampler.coordinates.centre), layout.wanted]
 
     def flat(position):
-        return np.concatenate([values.ravel() for values in reference(sampler, position)[0].values()])
+        return np.concatenate([values.ravel() for values in reference(sampler, position)[0][0].values()])
 
     differences = []
     for position in positions(sampler, 2):
         position.ravel()[np.setdiff1d(np.arange(position.size), used)] = 0  # lanes that only pad
         steps = 1e-6 * np.eye(position.size)[used].reshape(-1, *position.shape)
-        jacobian = np.linalg.slogdet(
-            (np.array([flat(position + step) for step in steps]) - flat(position)) / 1e-6
-        )[1]
-        point = {name: values[0] for name, values in reference(sampler, position)[0].items()}
+        moves = np.array([flat(position + step) - flat(position - step) for step in steps]) / 2e-6
+        (variables, *_), _, shares = reference(sampler, position)
+        point = {name: values[0] for name, values in variables.items()}
         point |= {f"{name}_log__": np.log(point.pop(name)) for name in list(point) if name.startswith("sd_")}
-        differences.append(evaluated(sampler, position)[0] - plain(point) - jacobian)
+        first_image = evaluated(sampler, position)[0] + np.log(shares[0]).sum()
+        differences.append(first_image - plain(point) - np.linalg.slogdet(moves)[1])
     assert np.ptp(differences) < 2e-3  # equal up to a constant, in log densities of about -1,000
+    # The images must form a group, or their average would not keep the posterior.
+    for product in np.einsum("aij,bjk->abik", images, images).reshape(len(images) ** 2, *images.shape[1:]):
+        assert any(np.allclose(product, image, atol=1e-6) for image in images)
 
 
-def test_what_is_kept_of_a_draw_is_the_references_variables(sampler):
-    draws = sampler.draws(1, True)
-    sampler.chains[0].position[:] = positions(sampler, 1)[0]
-    sampler.advance(0, draws, slice(None), 1)
-    expected = reference(sampler, sampler.chains[0].position.astype(float))[0]
-    for name, values in sampler.layout.variables(draws.globals[0], draws.units[0]).items():
-        np.testing.assert_allclose(values, expected[name], atol=1e-4)
+def test_a_kept_draw_takes_each_image_as_often_as_its_share(sampler):
+    draws, layout = sampler.draws(2000, True), sampler.layout
+    position = positions(sampler, 2)[1]
+    sampler.chains[0].position[:] = position
+    sampler.advance(0, draws, slice(None), 0)
+    images, _, shares = reference(sampler, position)
+    found = layout.variables(draws.globals[0], draws.units[0])
+    lowest = f"z_{list(layout.structure.effects)[-1]}" if layout.structure.effects else None
+    for name in set(found) - {lowest}:
+        np.testing.assert_allclose(found[name][:1], images[0][name], atol=1e-4)
+    if lowest:
+        taken = np.array([np.abs(found[lowest] - image[lowest]).max(axis=2) < 1e-4 for image in images])
+        assert (taken.sum(axis=0) == 1).all()
+        np.testing.assert_allclose(taken.mean(axis=1), shares, atol=5 * 0.5 / np.sqrt(2000))
 
 
 @pytest.mark.parametrize("size", [0.1, 3, 50, 1e4])

@@ -15,7 +15,8 @@ from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import predictive
 
-REPLICATES = 200  # enough to tell a p-value of 0.05 from one of 0.01
+REPLICATES = 200  # in a round: enough to tell a p-value of 0.05 from one of 0.01
+_ROUNDS, _SURE = 5, 2.5  # more rounds follow while the verdict is within that many standard errors of turning
 # Laxer than the other checks' threshold: a model that has seen the answers is rarely surprised by them.
 UNEXPECTED = 0.05
 _PHRASES = {
@@ -107,13 +108,23 @@ def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple
     """The check, and each row's mean chance."""
     name = f"predictive, {'new' if new_videos else 'these'} videos"
     variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
-    # Short chains reuse their draws: too few replicates could never give a small p-value.
-    chosen = np.arange(REPLICATES) * predictive.count(variables) // REPLICATES
     needed = fit.structure.priors if new_videos else variables
-    variables = {variable: variables[variable][chosen] for variable in needed}
-    rng = stream(fit.settings.seed, "replicates", new_videos)
-    replicates, chances = statistics.replicated(variables, new_videos, rng)
-    table, worst = compared(statistics.labels, np.vstack([statistics.observed, replicates]))
+    rng, found = stream(fit.settings.seed, "replicates", new_videos), [statistics.observed]
+    for round_ in range(_ROUNDS):
+        # Rounds interleave over all chains. Short chains reuse their draws.
+        chosen = (
+            np.arange(round_, REPLICATES * _ROUNDS, _ROUNDS)
+            * predictive.count(variables)
+            // (REPLICATES * _ROUNDS)
+        )
+        replicates, chances = statistics.replicated(
+            {key: variables[key][chosen] for key in needed}, new_videos, rng
+        )
+        found.append(replicates)
+        table, worst = compared(statistics.labels, np.vstack(found))
+        error = np.sqrt(UNEXPECTED * (1 - UNEXPECTED) / (REPLICATES * (round_ + 1)))
+        if abs(worst["p_adjusted"] - UNEXPECTED) > _SURE * error:
+            break
     odd = set(table["statistic"][table["p_adjusted"] <= UNEXPECTED])
     if not odd:
         detail = f"Replicates match the answers on {len(table)} statistics, allowing for their number."

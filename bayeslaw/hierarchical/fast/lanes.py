@@ -79,7 +79,7 @@ def _from_llvm(name: str) -> Any:
 
 
 def _total(builder: Any, x: Any) -> Any:
-    for half in (8, 4, 2, 1):
+    for half in [LANES >> k for k in range(1, LANES.bit_length())]:
         x = builder.fadd(x, builder.shuffle_vector(x, x, _INTEGERS([k ^ half for k in range(LANES)])))
     return builder.fpext(builder.extract_element(x, ir.IntType(32)(0)), ir.DoubleType())
 

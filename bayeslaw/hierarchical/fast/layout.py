@@ -30,6 +30,7 @@ class Layout:
         video_of_lane: For each of those places, the video's place along its own lanes.
         wanted: The places in the flattened position of each level's effects, by group and then term.
         size: The position's rows.
+        right, asked: Each question's right answers, and all of them.
     """
 
     def __init__(self, structure: Structure) -> None:
@@ -47,6 +48,9 @@ class Layout:
         self.lane, video_place, block_video, one_video = _blocks(video, np.bincount(self._group))
         self.blocks, self._video_blocks = len(block_video), -(-len(video_place) // LANES)
         self.video_of_lane = (block_video[:, None] + np.outer(~one_video, np.arange(LANES))).ravel()
+        self.right, self.asked = (
+            np.bincount(self._group, v) for v in (structure.sample.correct, structure.sample.trials)
+        )
         self.rows, offset_weight, offset_column = self._rows()
 
         feeding = [[t for t in structure.at(FIXED) if self._inside(t) == leaf] for leaf in self.leaves]
@@ -68,7 +72,7 @@ class Layout:
             video=_whole(block_video),
             one_video=one_video,
             prior=np.array([[t.mean for t in self._globals], [t.sd for t in self._globals]]),
-            dilution=_DILUTION * np.array(squares),
+            yardstick=(_DILUTION * np.array(squares)) ** -0.5,
         )
 
         first_line = -(-len(self._globals) // LANES)
@@ -124,30 +128,53 @@ class Layout:
         first_strip = np.searchsorted(block[first], np.arange(self.blocks + 1))
         return Rows(strips, _whole(first_strip), _whole(cell[first])), weight, _whole(column)
 
-    def _block(self) -> Block:
+    def _block(self, points: int) -> Block:
         leaves = len(self.leaves)
         shape = (self.tree.offset_weight.shape[1], self.rows.strips.shape[1] - REGRESSORS - leaves)
-        return Block(lanes_of(leaves), lanes_of(leaves), np.zeros(shape, np.float32), lanes_of(*shape))
+        residuals = lanes_of(np.diff(self.rows.first_strip).max(), points)
+        return Block(
+            lanes_of(points, leaves),
+            lanes_of(points, leaves),
+            lanes_of(points),
+            residuals,
+            np.zeros(shape, np.float32),
+            lanes_of(*shape),
+        )
 
-    def work(self) -> Work:
+    def work(self, images: int) -> Work:
         """Buffers for one chain."""
         count, leaves, lines = len(self._globals), len(self.leaves), len(self.tree.line_leaf)
-        by_video = [name for name in Work._fields if "video" in name]
+        of_lines = ("video_pull", "d_video_pull", "video_effect", "d_video_effect")
         return Work(
-            block=self._block(),
-            **{name: np.zeros(count) for name in ("globals", "d_globals")},
-            d_globals_by_lane=lanes_of(count),
-            **{name: np.zeros(leaves, np.float32) for name in ("leaf_scale", "turn")},
-            **{name: lanes_of(leaves) for name in ("d_leaf_scale", "d_turn")},
-            **{name: lanes_of(self.blocks, leaves) for name in ("parent", "d_parent", "root_k")},
-            passed_pull=lanes_of(self.blocks, lines),
-            **{name: lanes_of(lines, self._video_blocks) for name in by_video},
+            block=self._block(images),
+            **{
+                name: np.zeros(count)
+                for name in ("raw", "d_raw", "levelled", "d_levelled", "globals", "tempered")
+            },
+            d_tempered=lanes_of(count),
+            gain=np.zeros(1, np.float32),
+            d_log_gain=lanes_of(1),
+            leaf_scale=np.zeros(leaves, np.float32),
+            turn=np.zeros(leaves + 1, np.float32),
+            d_turn=lanes_of(leaves + 1),
+            **{name: lanes_of(leaves) for name in ("d_leaf_scale", "shift", "widening")},
+            **{
+                name: lanes_of(self.blocks, leaves) for name in ("from_theta", "parent", "d_parent", "root_k")
+            },
+            **{
+                name: lanes_of(lines, lines, self._video_blocks)
+                for name in ("video_precision", "d_video_precision")
+            },
+            **{name: lanes_of(lines, self._video_blocks) for name in of_lines},
+            **{name: lanes_of(images, leaves) for name in ("image", "image_unit")},
+            share=lanes_of(images),
+            lot=lanes_of(self.blocks),
             unit=lanes_of(self.size),
         )
 
     def likelihoods(self, coefficients: Array, theta: Array) -> tuple[Array, Array]:
         """Each lane's log-likelihood and gradient at (points, leaves, lanes), with the offsets of θ."""
-        block, scales = self._block(), len(self.scales)
+        block, scales = self._block(len(coefficients)), len(self.scales)
         placed = self.tree.offset_column[scales:, None] == np.arange(block.offset.shape[1])
         block.offset[:] = (self.tree.offset_weight[scales:].T * theta) @ placed
         points = np.ascontiguousarray(coefficients, np.float32).reshape(
@@ -158,20 +185,14 @@ class Layout:
         return values.reshape(len(points), -1), gradients.reshape(coefficients.shape)
 
     def variables(self, values: Array, units: Array) -> dict[str, Array]:
-        """The model's free variables from draws of the globals and of the `wanted` effects, changed in place.
-
-        Scales are sampled with a sign, which spares the sampler the long tail of their logarithm.
-        """
+        """The model's free variables from draws of the globals, and of the `wanted` effects if any."""
         found, scale, start = {"conditional": values[:, len(self.scales) :]}, 0, 0
         for level, terms in self.structure.effects.items():
-            signed, size = values[:, scale : scale + len(terms)], self.structure.groups[level].max() + 1
-            found[f"sd_{level}"] = np.abs(signed)
+            size = (self.structure.groups[level].max() + 1) * len(terms)
+            found[f"sd_{level}"] = values[:, scale : scale + len(terms)]
             if units.size:
-                own = units[:, start : start + size * len(terms)].reshape(len(units), size, len(terms))
-                for k in range(len(terms)):
-                    own[:, :, k] *= np.copysign(1, signed[:, k, None]).astype(np.float32)
-                found[f"z_{level}"] = own
-            scale, start = scale + len(terms), start + size * len(terms)
+                found[f"z_{level}"] = units[:, start : start + size].reshape(len(units), -1, len(terms))
+            scale, start = scale + len(terms), start + size
         return found
 
 

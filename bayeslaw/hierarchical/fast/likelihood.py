@@ -36,8 +36,10 @@ class Rows(NamedTuple):
 class Block(NamedTuple):
     """What the likelihood of one block reads and writes, besides its rows."""
 
-    coefficient: Array  # (coefficients, LANES)
+    coefficient: Array  # (points, coefficients, LANES): the likelihood is taken at several points
     d_coefficient: Array
+    value: Array  # (points, LANES)
+    residual: Array  # (most strips in a block, points, LANES): correct − trials·p
     offset: Array  # (cells, offset regressors)
     d_offset: Array  # (cells, offset regressors, LANES), summed over the blocks so far
 
@@ -63,7 +65,7 @@ def _horner(series: tuple, x: Any) -> Any:
 
 
 @inlined
-def _exp_of_minus(x: Any) -> Any:
+def exp_of_minus(x: Any) -> Any:
     halvings = x * (1 / _LOG_2)
     halvings = where_positive(_MOST_HALVINGS - halvings, halvings, _MOST_HALVINGS)
     whole = floor(halvings)
@@ -87,31 +89,43 @@ def add(array: Array, index: Any, value: Any) -> None:
 
 
 @inlined
-def block_likelihood(rows: Rows, b: int, block: Block, with_value: bool) -> Any:
-    """Each question's log-likelihood, less its constant. The gradients go into `block`."""
-    strips, count, width = rows.strips, len(block.coefficient), block.offset.shape[1]
-    value = spread(0)
-    for j in range(count):
-        store(block.d_coefficient, j, spread(0))
-    for r in range(rows.first_strip[b], rows.first_strip[b + 1]):
-        cell, logit = rows.cell[r], spread(0)
-        for j in range(count):
-            logit += load(strips, (r, REGRESSORS + j)) * load(block.coefficient, j)
-        for j in range(width):
-            logit += load(strips, (r, REGRESSORS + count + j)) * block.offset[cell, j]
+def block_likelihood(rows: Rows, b: int, block: Block, with_value: bool) -> None:
+    """Add each point's log-likelihood, less its constant, to `block.value`, and set its gradient."""
+    strips, first, (points, count, _) = rows.strips, rows.first_strip[b], block.coefficient.shape
+    for r in range(first, rows.first_strip[b + 1]):
+        cell, offset = rows.cell[r], spread(0)
+        for j in range(block.offset.shape[1]):
+            offset += load(strips, (r, REGRESSORS + count + j)) * block.offset[cell, j]
         correct, trials = load(strips, (r, CORRECT)), load(strips, (r, TRIALS))
-        # Working from the less likely outcome keeps small chances exact.
-        odds = _exp_of_minus(magnitude(logit))
-        unlikely = where_positive(logit, trials - correct, correct)
-        shortfall = trials * odds / (1 + odds) - unlikely
-        residual = where_positive(logit, shortfall, 0 - shortfall)  # correct − trials·p
-        if with_value:
-            value -= unlikely * magnitude(logit) + trials * _log1p(odds)
+        for m in range(points):
+            logit = offset
+            for j in range(count):
+                logit += load(strips, (r, REGRESSORS + j)) * load(block.coefficient, (m, j))
+            # Working from the less likely outcome keeps small chances exact.
+            odds = exp_of_minus(magnitude(logit))
+            unlikely = where_positive(logit, trials - correct, correct)
+            shortfall = trials * odds / (1 + odds) - unlikely
+            store(block.residual, (r - first, m), where_positive(logit, shortfall, 0 - shortfall))
+            if with_value:
+                add(block.value, m, 0 - unlikely * magnitude(logit) - trials * _log1p(odds))
+    for m in range(points):
         for j in range(count):
-            add(block.d_coefficient, j, load(strips, (r, REGRESSORS + j)) * residual)
-        for j in range(width):
-            add(block.d_offset, (cell, j), load(strips, (r, REGRESSORS + count + j)) * residual)
-    return value
+            slope = spread(0)
+            for r in range(first, rows.first_strip[b + 1]):
+                slope += load(strips, (r, REGRESSORS + j)) * load(block.residual, (r - first, m))
+            store(block.d_coefficient, (m, j), slope)
+
+
+@inlined
+def back_to_offsets(rows: Rows, b: int, block: Block, shares: Array) -> None:
+    """Add the block's gradient in the offsets, with each point counted by its share."""
+    first, (points, count, _) = rows.first_strip[b], block.coefficient.shape
+    for r in range(first, rows.first_strip[b + 1]):
+        residual = spread(0)
+        for m in range(points):
+            residual += load(shares, m) * load(block.residual, (r - first, m))
+        for j in range(block.offset.shape[1]):
+            add(block.d_offset, (rows.cell[r], j), load(rows.strips, (r, REGRESSORS + count + j)) * residual)
 
 
 @inner
@@ -119,11 +133,14 @@ def _likelihoods(rows: Rows, block: Block, coefficients: Array, values: Array, g
     points, count, blocks, _ = coefficients.shape
     for b in range(blocks):
         for m in range(points):
+            store(block.value, m, spread(0))
             for j in range(count):
-                store(block.coefficient, j, load(coefficients, (m, j, b)))
-            store(values, (m, b), block_likelihood(rows, b, block, True))
+                store(block.coefficient, (m, j), load(coefficients, (m, j, b)))
+        block_likelihood(rows, b, block, True)
+        for m in range(points):
+            store(values, (m, b), load(block.value, m))
             for j in range(count):
-                store(gradients, (m, j, b), load(block.d_coefficient, j))
+                store(gradients, (m, j, b), load(block.d_coefficient, (m, j)))
 
 
 @entry

@@ -7,20 +7,22 @@ import numpy as np
 from scipy.special import ndtri
 
 from bayeslaw.core import parallel
-from bayeslaw.core.law import Array, expit
+from bayeslaw.core.law import Array, expit, logit
 from bayeslaw.hierarchical.fast.compiling import lanes_of
-from bayeslaw.hierarchical.fast.kernel import Coordinates
 from bayeslaw.hierarchical.fast.lanes import LANES
 from bayeslaw.hierarchical.fast.layout import Layout
 
-_SWEEPS = 25  # by then the scales of real sweeps move by less than their posterior sd
+_SWEEPS = 15  # gives scales near enough to start from; warm-up finds them better than more sweeps would
+_MOST_SWEEPS, _SETTLED = 60, 0.05  # in sds; many answers a question take longer to settle
+_LATER_SWEEPS = 5  # from sites that are already near
 _POINTS, _BEND_POINTS = 32, 64  # for each question; the bend rests on higher moments
 _DAMPING = 0.7  # all questions move at once, and full steps would overshoot
-_ENOUGH = 16  # effective points, below which a question's site moves more slowly
+_ENOUGH = 16  # effective points, below which a question's weights are not trusted
 _LARGEST = 15.0  # a rough scale, in log-odds; answers that ask for more are as good as deterministic
 _WIDER = 1.25  # than the current approximation, so that the points reach a skewed posterior's long side
-_MOST_SHIFT, _MOST_STRETCH = 3, 0.9  # under 1, the stretch can never fold the coordinates
-_NEWTON_STEPS = 5  # the pooled fit only has to come within its own standard errors
+_MOST_SHIFT, _MOST_STRETCH = 3, 0.9  # larger bends are noise in the regression
+_RIDGE = 0.01  # keeps a bend small where the likelihood says nothing
+_NEWTON_STEPS = 25  # from zero, each gains at least 1 in log-odds; most fits stop after four
 
 
 class Approximation:
@@ -33,8 +35,8 @@ class Approximation:
         diluted: θ over its magnification: about the population's coefficients.
     """
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout, tree = layout, layout.tree
+    def __init__(self, layout: Layout, tempered: bool) -> None:
+        self.layout, self._tempered, tree = layout, tempered, layout.tree
         self._x, self._weight = (
             part.swapaxes(0, 1).reshape(-1, layout.blocks * LANES) for part in (tree.x, tree.line_weight)
         )
@@ -47,32 +49,65 @@ class Approximation:
         self.mean, self.variance, self.parent = np.zeros(shape), np.ones(shape), np.zeros(shape)
         if layout.leaves:
             self._points = _normal_points(_POINTS, len(layout.leaves))
+            if () in layout.leaves:
+                self.mean[layout.leaves.index(()), layout.lane] = logit(
+                    (layout.right + 0.5) / (layout.asked + 1)
+                )
             offset, gradient, weight = self._explore(self._points)
-            self.sites = _regress(offset, gradient, np.full_like(weight, 1 / _POINTS))
-            for _ in range(_SWEEPS):
-                self.scales = self._update()
+            h, slope = _regress(offset, gradient, np.full_like(weight, 1 / _POINTS))
+            self.sites = np.array([h, slope + h * self.mean])
+            self._sweep(_SWEEPS, with_scales=True)
+
+    def _sweep(self, least: int, with_scales: bool) -> None:
+        """Improve the sites at least that many times, and then until the leaves' means have settled."""
+        for sweep in range(_MOST_SWEEPS):
+            before, better = self.mean, self._update()
+            if with_scales:
+                self.scales = better
                 self.diluted = self._with_prior()
-                self._improve_sites()
-
-    def move_to(self, scales: Array, diluted: Array, sweeps: int) -> None:
-        self.scales, self.diluted = scales, diluted
-        for _ in range(sweeps if self.layout.leaves else 0):
-            self._update()
             self._improve_sites()
+            if sweep + 1 >= least and ((self.mean - before) ** 2 / self.variance).mean() < _SETTLED**2:
+                break
 
-    def coordinates(self, root: Array) -> Coordinates:
-        layout = self.layout
-        sites = lanes_of(layout.blocks, len(layout.leaves), 4)
-        if layout.leaves:
+    def levelled(self) -> tuple[Array, Array]:
+        """A first guess at the levelled globals' mean, and at a root of their covariance."""
+        tree, count = self.layout.tree, len(self.scales)
+        centre = np.concatenate([np.arcsinh(self.scales / tree.yardstick), self.diluted * self._untempered])
+        root = np.zeros((len(centre), len(centre)))
+        root[:count, :count] = np.diag(np.tanh(centre[:count]) / np.sqrt(2 * self.learned + 2))
+        precision = self.information + np.diag((self.magnification / tree.prior[1, count:]) ** 2)
+        root[count:, count:] = np.linalg.cholesky(np.linalg.inv(precision)) * self._untempered
+        return centre, root
+
+    def move_to(self, levelled: Array) -> None:
+        """Fit the sites again, at these levelled globals."""
+        self.scales = self.layout.tree.yardstick * np.sinh(levelled[: len(self.scales)])
+        self.diluted = levelled[len(self.scales) :] / self._untempered
+        if self.layout.leaves:
+            self._sweep(_LATER_SWEEPS, with_scales=False)
+
+    def for_kernel(self) -> tuple[Array, Array, Array]:
+        """The sites, the bends and the sizes at which nothing is bent, as in `Coordinates`."""
+        layout, leaves = self.layout, len(self.layout.leaves)
+        sites, bends = lanes_of(layout.blocks, leaves, 2), lanes_of(layout.blocks, leaves, leaves + 1, 2)
+        if leaves:
             self._update()
-            found = np.concatenate([self.sites, self._bend()])
-            sites[:] = found.reshape(4, -1, layout.blocks, LANES).transpose(2, 1, 0, 3)
-        rough = np.where(self._leaf_scales > 0, self._leaf_scales, 1.0)
-        return Coordinates(sites, rough, np.concatenate([self.scales, self.diluted]), root)
+            sites[:] = self.sites.reshape(2, leaves, layout.blocks, LANES).transpose(2, 1, 0, 3)
+            bends[:] = self._bends().reshape(layout.blocks, LANES, 2, leaves, -1).transpose(0, 3, 4, 2, 1)
+        return (
+            sites,
+            bends,
+            np.append(np.where(self._leaf_scales > 0, self._leaf_scales, 1.0), self.magnification),
+        )
 
     @property
     def magnification(self) -> float:
-        return float(np.sqrt(1 + self.layout.tree.dilution @ self.scales**2))
+        return float(np.sqrt(1 + ((self.scales / self.layout.tree.yardstick) ** 2).sum()))
+
+    @property
+    def _untempered(self) -> float:
+        """The levelled θ over the diluted one."""
+        return 1.0 if self._tempered else self.magnification
 
     @property
     def _leaf_scales(self) -> Array:
@@ -114,11 +149,11 @@ class Approximation:
     def _improve_sites(self) -> None:
         parallel.tick(0)
         offset, gradient, weight = self._explore(self._points)
-        h, slope = _regress(offset, gradient, weight)
-        # Nearly deterministic answers leave a narrow wedge that few points hit. Their regression is noise,
-        # and following it sends the scales to infinity.
+        # Where few points have weight, the approximation is far off or the answers leave a narrow wedge.
+        # Their regression would be noise, so it leans on equal weights: a Newton step on the mean gradient.
         trust = (1 / (weight**2).sum(axis=0) / _ENOUGH).clip(max=1)
-        self.sites += _DAMPING * trust * ([h, slope + h * self.mean] - self.sites)
+        h, slope = _regress(offset, gradient, trust * weight + (1 - trust) / _POINTS)
+        self.sites += _DAMPING * ([h, slope + h * self.mean] - self.sites)
 
     def _explore(self, points: Array) -> tuple[Array, Array, Array]:
         """Points around each question's mean, the gradient there, and their weights under its posterior."""
@@ -131,8 +166,8 @@ class Approximation:
         weight = np.exp(np.maximum(log_weight - log_weight.max(axis=0), -12))
         return offset, gradient, weight / weight.sum(axis=0)
 
-    def _bend(self) -> Array:
-        """The shift and stretch per unit of log s that leave ξ knowing least about s, by least squares."""
+    def _bends(self) -> Array:
+        """The shifts and stretches per turn that leave ξ knowing least about the scales, by least squares."""
         scale, (h, nu) = self._leaf_scales[:, None], self.sites
         offset, gradient, weight = self._explore(_normal_points(_BEND_POINTS, len(h)))
         parts = [
@@ -140,23 +175,22 @@ class Approximation:
             1 / (1 + h * scale**2),
             np.sqrt(self.variance),
             nu - h * self.mean,
-            self.mean - self.parent,
+            self.mean,
+            self.parent,
         ]
-        h, k, sd, slope, pull = np.array(parts, np.float32)
+        h, k, sd, slope, mean, parent = np.array(parts, np.float32)
         unexplained = gradient - slope + h * offset
-        score = k * (2 * pull + offset) * unexplained  # what the site alone leaves of the gradient in log s
+        # What the sites alone leave of the gradient in each log scale, and in the log gain.
+        of_scales = k * (2 * (mean - parent) + offset) * unexplained
+        of_gain = (gradient * (mean + offset)).sum(axis=1, keepdims=True) * self._tempered
         shift = sd * unexplained - offset / sd
-        stretch = 1 + shift * offset / sd
-        ridge = 0.01  # keeps the bend small where the likelihood says nothing
-        aa, ab, bb = (
-            _mean(weight, shift, shift) + ridge,
-            _mean(weight, shift, stretch),
-            _mean(weight, stretch, stretch) + ridge,
-        )
-        a, b = _mean(weight, shift, score), _mean(weight, stretch, score)
-        bend = np.array([ab * b - bb * a, ab * a - aa * b]) / (aa * bb - ab**2) * k * scale**2 / self.variance
-        most = np.array([_MOST_SHIFT, _MOST_STRETCH])[:, None, None]
-        return np.nan_to_num(bend).clip(-most, most)
+        moves, scores = np.hstack([shift, 1 + shift * offset / sd]), np.hstack([of_scales, of_gain])
+        scores -= _mean(weight, scores)
+        weighted = (moves * weight[:, None]).T
+        gram = weighted @ moves.transpose(2, 0, 1) + _RIDGE * np.eye(moves.shape[1])
+        bends = -np.linalg.solve(gram, weighted @ scores.transpose(2, 0, 1))
+        most = np.repeat([_MOST_SHIFT, _MOST_STRETCH], len(h))[:, None]
+        return np.where(np.tile(scale > 0, (2, 1)), np.nan_to_num(bends).clip(-most, most), 0)
 
 
 def _pooled(layout: Layout) -> tuple[Array, Array]:
@@ -166,9 +200,11 @@ def _pooled(layout: Layout) -> tuple[Array, Array]:
     for _ in range(_NEWTON_STEPS):
         p = expit(x @ coefficients)
         information = (x.T * (sample.trials * p * (1 - p))) @ x + ridge * np.eye(len(coefficients))
-        coefficients += np.linalg.solve(
-            information, (sample.correct - sample.trials * p) @ x - ridge * coefficients
-        )
+        slope = (sample.correct - sample.trials * p) @ x - ridge * coefficients
+        step = np.linalg.solve(information, slope)
+        coefficients += step
+        if slope @ step < 1:  # within its own standard errors
+            break
     return coefficients, information
 
 

@@ -10,8 +10,10 @@ from bayeslaw.hierarchical.fast.kernel import Coordinates, Tree, Work, log_densi
 from bayeslaw.hierarchical.fast.lanes import LANES, load, store, total
 from bayeslaw.hierarchical.fast.likelihood import Rows
 
-ACCEPTANCE, DIVERGING, ENERGY, STEPS = range(4)  # the columns of `Draws.statistics`
+STATISTICS = 5
+ACCEPTANCE, DIVERGING, ENERGY, STEPS, STEP = range(STATISTICS)
 _DIVERGENT = 1000  # an error in energy that shows an unstable step, as in Stan
+_LEARNING = 0.4  # moves the step tenfold in ten rejections, yet its mean over a window is steady
 _MOST_STEPS = 128  # bounds the cost where the step has to be tiny
 
 
@@ -29,8 +31,8 @@ class Draws(NamedTuple):
     """What is kept of each draw."""
 
     globals: Array  # (draws, globals)
-    d_globals: Array
-    statistics: Array  # (draws, 4), over the transitions since the last draw
+    levelled: Array
+    statistics: Array  # (draws, STATISTICS), over the transitions since the last draw
     units: Array  # (draws, effects wanted)
     wanted: Array  # their places in the flattened position
 
@@ -94,7 +96,7 @@ def advance(
 
     An `acceptance` above zero is for warm-up: the step then moves towards one that is accepted that often.
     """
-    with_value = len(chain.position) > 0  # not a literal, which would compile the density twice
+    with_value = len(chain.position) > 0  # always, but a literal would compile the density twice
     density = log_density(rows, tree, coordinates, work, chain.position, chain.gradient, with_value)
     for d in range(len(draws.globals)):
         statistics = draws.statistics[d]
@@ -115,14 +117,18 @@ def advance(
                 _copy(chain.proposal, chain.position)
                 _copy(chain.proposal_gradient, chain.gradient)
             if acceptance:
-                step = min(step * np.exp((chance - acceptance) / np.sqrt(1.0 + d)), length)
+                step = min(step * np.exp(_LEARNING * (chance - acceptance)), length)
             statistics[ACCEPTANCE] += chance / thinning
             statistics[DIVERGING] = diverged
             statistics[ENERGY] = energy
             statistics[STEPS] += steps
-        log_density(rows, tree, coordinates, work, chain.position, chain.gradient, not with_value)
+            statistics[STEP] = step
+        for b in range(len(work.lot)):
+            for lane in range(LANES):
+                work.lot[b, lane] = 1 - rng.random()
+        log_density(rows, tree, coordinates, work, chain.position, chain.gradient, with_value)
         for g in range(len(work.globals)):
-            draws.globals[d, g], draws.d_globals[d, g] = work.globals[g], work.d_globals[g]
+            draws.globals[d, g], draws.levelled[d, g] = work.globals[g], work.levelled[g]
         unit = work.unit.reshape(-1)
         for k in range(len(draws.wanted)):
             draws.units[d, k] = unit[draws.wanted[k]]
