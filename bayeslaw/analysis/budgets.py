@@ -65,7 +65,7 @@ def searched(found: Answer, curve: Curve, questions: str) -> Answer:
 
 def needed_rows(found: Answer, level: float, goal: str) -> list[Row]:
     """`goal` follows "needs 64 frames"."""
-    row = {column: float(f"{10**log:.12g}") for column, log in found.value.row(level).items()}
+    row = {column: float(f"{10**log:.8g}") for column, log in found.value.row(level).items()}
     row["p_never"] = found.value.share(np.isinf)
     name, least, greatest = found.names[0], found.details["least"], found.details["greatest"]
     top = "the greatest budget" if np.isnan(greatest) else wording.budgets([greatest], found.unit)

@@ -160,18 +160,15 @@ def reaching(budgets: Array, heights: Array, targets: Array) -> Array:
 
     A curve that starts above its target reaches it at the least budget, since nothing less was run.
     """
-    short = np.asarray(targets)[..., None] - heights
-    reached = short <= 1e-12
-    upper = reached.argmax(axis=-1)
-    lower = np.maximum(upper - 1, 0)
-    before, after = (
-        np.take_along_axis(short, np.asarray(k)[..., None], axis=-1)[..., 0] for k in (lower, upper)
-    )
-    logs, share = np.log10(budgets), before / np.where(upper > 0, before - after, np.inf)
-    found = np.where(
-        reached.any(axis=-1), logs[lower] + share.clip(0, 1) * (logs[upper] - logs[lower]), np.inf
-    )
-    return np.where(np.isnan(short).any(axis=-1), np.nan, found)
+    logs, targets = np.log10(budgets), np.asarray(targets) - 1e-12  # a curve reaches its own heights
+    short = targets > heights[..., 0]
+    found = np.where(np.isnan(targets + heights.sum(axis=-1)), np.nan, logs[0])
+    for k, step in enumerate(np.diff(logs)):
+        start, end = heights[..., k], heights[..., k + 1]
+        share = np.minimum((targets - start) / np.maximum(end - start, 1e-300), 1)
+        found = found + step * np.where(short, share, 0)
+        short = short & (targets > end)
+    return np.where(short, np.inf, found)
 
 
 def places(view: View, where: Where) -> Array:

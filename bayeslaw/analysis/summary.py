@@ -65,7 +65,11 @@ def summary(
                     cautions=() if why else cautions(study, [view], quantity, name),
                 )
 
-    return answer.table(study, scope.each(study, config, by), answers, level)
+    table = answer.table(study, scope.each(study, config, by), answers, level)
+    table.insert(
+        list(table).index("law"), "note", table.pop("note")
+    )  # estimates.csv keeps its order of columns
+    return table
 
 
 def interval(found: Answer, level: float) -> list[Row]:

@@ -1,10 +1,11 @@
-"""How often each method's intervals hold the truth, measured on simulated studies."""
+"""How often each method's intervals hold the truth, over many studies drawn from one population."""
 
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -12,56 +13,43 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from bayeslaw.analysis.contrast import ratio
-from bayeslaw.analysis.quantities import absence, quantity
-from bayeslaw.core import parallel
-from bayeslaw.core.arguments import positive
-from bayeslaw.core.draws import METHODS, Draws
+from bayeslaw.calibration.judged import KEYS, MODEL_FREE, Questions, studies
+from bayeslaw.calibration.populations import REAL, SIMULATED, Design, Population, population
+from bayeslaw.core import arguments, parallel
+from bayeslaw.core.arguments import Names, Numbers
+from bayeslaw.core.draws import METHODS, tails
 from bayeslaw.core.files import write_text
-from bayeslaw.core.law import Array
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
-from bayeslaw.design.sample import Sample, prepare
+from bayeslaw.core.streams import stream
 from bayeslaw.errors import InputError
-from bayeslaw.fits import cache
-from bayeslaw.fits.estimates import estimates
-from bayeslaw.least_squares.cells import Cells
-from bayeslaw.least_squares.estimate import point_estimate
-from bayeslaw.simulation import designs
-from bayeslaw.simulation.logit import Logit
-from bayeslaw.simulation.memory import Memory
-from bayeslaw.simulation.processes import NearCopy, Process
-from bayeslaw.simulation.simulator import Simulator
+from bayeslaw.fits.cache import build
+from bayeslaw.reading.results import Results
 
-Design = str | Path | pd.DataFrame
 STANDARD: Sequence[Design | tuple[Design, int]] = ("river", ("river", 20), "mlvu", "lvomnibench")
-PROCESSES = ("logit", "memory")
-LEVEL, FLOOR = 0.95, 0.93
 MAX_RUNS = 100_000
-# A is set against a different model, against its twin (the same effects, every answer drawn anew, a
-# slightly lower α) and against a near-copy (a tenth of the questions answered anew).
-_RIVALS = {"B": "", "twin": "twin ", "near-copy": "near-copy "}
-_MLVU_SCALES: dict[str, Any] = {"sd_video": (0.7, 0.9, 0, 0), "sd_question": (5.6, 2.6, 0, 0)}
+_SIMULATED_DISTANCE = 1000.0  # where the paper reads α
+_ALLOWED_MISSES = 1.4  # times the nominal share, so that 95% intervals may cover 93%
 
 
 @dataclass(frozen=True, eq=False)
 class _Setting:
     name: str
     process: str
-    simulator: Simulator
-    videos: int | None
-    distance: float
+    population: Population
+    questions: Questions
     settings: Settings
-    truths: dict[str, dict[str, Array]]  # by method, then configuration
+    levels: list[float]
 
 
 def calibrate(
     design: Design | Sequence[Design | tuple[Design, int]] | Mapping[str, Any] = STANDARD,
     *,
-    processes: Sequence[str] = PROCESSES,
+    processes: Names | None = None,
     runs: int = 200,
     budgets: Sequence[float] | None = None,
-    distance: float = 1000,
+    distance: float | None = None,
+    level: Numbers = 0.95,
     spec: Spec | str | Path | None = None,
     seed: int = 0,
     draws: int = 500,
@@ -70,26 +58,86 @@ def calibrate(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Coverage, width and bias of the three methods' 95% intervals. All data are simulated.
+    """Measure how often each method's intervals hold the truth, on simulated answers or on a real sweep.
 
-    Each method is judged against its own large-sample value. `verdict` is "low" where coverage is
-    significantly below 93%, and "high" where significantly above 95%, allowing for a method's number of rows.
+    A real sweep's videos are taken as the population. Each run draws some of them, with replacement, and is
+    judged against the whole sweep. Each method is judged against its own value for the population.
 
     Args:
-        design: What `simulate` takes, a list of such, or {name: design}. (design, n) draws n of its videos
-            for each run.
-        processes: "logit" is the model itself, and "memory" has no logit law inside.
+        design: What `simulate` takes, or a real sweep as `read` returns it; a list of such; or
+            {name: design}. (design, n) draws n videos for each run.
+        processes: "logit" is the model itself, "memory" has no logit law inside, and "peaked" rises and
+            falls. "real" resamples the design's own answers. By default, that for a real sweep, and the
+            other three for a design.
+        runs: How many studies are drawn for each design and process.
+        budgets: Ask every question at these budgets, in place of a simulated design's own.
+        distance: Where α is read. By default, 1000 s when simulating and the median of a real sweep.
+        level: Of the intervals. Several levels share their fits.
+        spec, seed, draws, chains, executor, progress: As for `fit`.
         cache: A folder that keeps each finished run, so that the same call resumes.
+
+    Returns:
+        A row per setting, process, level, method and quantity. The method "model-free" is a cluster interval
+        that needs no model. `verdict` is "low" where 95% intervals cover significantly less than 93%, and
+        "high" where significantly more than 95%, allowing for a method's number of rows.
+
+    Example:
+        >>> table = bl.calibrate((results, 20), processes="real", runs=2, draws=50, progress=False)
+        >>> table["method"].unique().tolist()
+        ['wls-cell', 'wls-video', 'hierarchical', 'model-free']
     """
-    if not 1 <= runs <= MAX_RUNS:
-        raise InputError(f"runs is {runs}; it takes a number from 1 to {MAX_RUNS:,}")
-    settings, at = Settings(Spec.load(spec), seed, draws, chains), positive(distance, "distance")[0]
+    if not isinstance(runs, Integral) or not 1 <= runs <= MAX_RUNS:
+        raise InputError(f"runs is {runs!r}; it takes a number from 1 to {MAX_RUNS:,}")
+    settings, levels = Settings(Spec.load(spec), seed, draws, chains), arguments.positive(level, "level")
+    tails(max(levels))
     if not isinstance(design, Mapping):
-        entries = [design] if isinstance(design, str | Path | pd.DataFrame) or _has_count(design) else design
+        entries = (
+            design
+            if isinstance(design, Sequence) and not isinstance(design, str) and not _has_count(design)
+            else [design]
+        )
         design = {_name(entry, k): entry for k, entry in enumerate(entries)}
-    prepared = [
-        _setting(name, entry, budgets, p, at, settings) for name, entry in design.items() for p in processes
-    ]
+    prepared, truths = [], []
+    for name, entry in design.items():
+        source, videos = entry if _has_count(entry) else (entry, None)
+        usual = [REAL] if isinstance(source, Results) and not source.simulated else SIMULATED
+        for process in arguments.names(usual if processes is None else processes, "processes"):
+            drawn = population(source, videos, process, budgets, settings.spec)
+            whole = studies(drawn.whole, settings, sampled=False)[0]
+            at = whole.distance if process == REAL else _SIMULATED_DISTANCE
+            questions = Questions.of(
+                drawn, whole, at if distance is None else arguments.one(distance, "distance")
+            )
+            prepared.append(_Setting(name, process, drawn, questions, settings, levels))
+            simulated = process != REAL or (isinstance(source, Results) and source.simulated)
+            truths.append(
+                _truth(questions.ask(whole, METHODS, 0.95)).assign(
+                    setting=name, process=process, simulated=simulated
+                )
+            )
+    found = _runs(prepared, runs, cache, executor, progress)
+    return _summarise(found.merge(pd.concat(truths), on=["setting", "process", *KEYS]))
+
+
+def _has_count(entry: Any) -> bool:
+    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Integral)
+
+
+def _name(entry: Any, place: int) -> str:
+    source, videos = entry if _has_count(entry) else (entry, None)
+    name = Path(source).stem if isinstance(source, str | Path) else f"design {place + 1}"
+    return name if videos is None else f"{name}, {videos} videos"
+
+
+def _truth(answers: pd.DataFrame) -> pd.DataFrame:
+    """The population's values. A saving with one bound only has none."""
+    truth = answers[KEYS].assign(truth=answers["estimate"]).dropna()
+    return pd.concat([truth, truth[truth["method"] == "hierarchical"].assign(method=MODEL_FREE)])
+
+
+def _runs(
+    prepared: list[_Setting], runs: int, cache: str | Path | None, executor: Executor | None, progress: bool
+) -> pd.DataFrame:
     digests = [_digest(setting) for setting in prepared]
     # Run by run across the settings, so that a study that is stopped early is still balanced.
     jobs = {
@@ -107,118 +155,79 @@ def calibrate(
         if cache:
             write_text(jobs[wanted[index]], json.dumps(rows))
     labels = [{"setting": setting.name, "process": setting.process} for setting in prepared]
-    return _summarise(pd.DataFrame([labels[k] | row for k, run in sorted(found) for row in found[k, run]]))
-
-
-def _has_count(entry: Any) -> bool:
-    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], int)
-
-
-def _name(entry: Any, place: int) -> str:
-    source, videos = entry if _has_count(entry) else (entry, None)
-    name = f"design {place + 1}" if isinstance(source, pd.DataFrame) else Path(source).stem
-    return name if videos is None else f"{name}, {videos} videos"
-
-
-def _configs(process: str, distance_is_length: bool) -> dict[str, Process | NearCopy]:
-    a: Process
-    if process == "logit":
-        a = Logit(**_MLVU_SCALES if distance_is_length else {})
-        b, twin = replace(a, a=0.6, e=-0.1), replace(a, a=1.15)
-    elif process == "memory":
-        a, b, twin = Memory(), Memory(known=0.35, horizon=0.2), Memory(horizon=0.7)  # type: ignore[assignment]
-    else:
-        raise InputError(f"process is {process!r}; it takes one of: {', '.join(PROCESSES)}")
-    return {"A": a, "B": b, "twin": NearCopy("A", 1.0, twin), "near-copy": NearCopy("A", 0.1)}
-
-
-def _setting(
-    name: str, entry: Any, budgets: Sequence[float] | None, process: str, distance: float, settings: Settings
-) -> _Setting:
-    source, videos = entry if _has_count(entry) else (entry, None)
-    rows = designs.load(source, budgets)
-    if videos is not None and not 1 <= videos <= rows["video"].nunique():
-        raise InputError(
-            f"{name}: the design has {rows['video'].nunique()} videos, so {videos} cannot be drawn"
-        )
-    simulator = Simulator(rows, _configs(process, bool(rows["distance"].isna().all())), settings.spec.terms)
-    paper = {c: point_estimate(Cells.of(simulator.limit(c), settings)) for c in simulator.configs}
-    truths = dict(
-        zip(METHODS, [paper, paper, {c: simulator.truth(c) for c in simulator.configs}], strict=True)
-    )
-    return _Setting(name, process, simulator, videos, distance, settings, truths)
+    return pd.DataFrame([labels[k] | {"run": run} | row for k, run in sorted(found) for row in found[k, run]])
 
 
 def _digest(setting: _Setting) -> str:
-    words = [cache.build(), setting.process, setting.videos, setting.distance, setting.settings.to_json()]
+    words = [
+        build(),
+        setting.process,
+        setting.population.videos,
+        setting.questions,
+        setting.levels,
+        setting.settings.to_json(),
+    ]
     digest = hashlib.sha256(repr(words).encode())
-    digest.update(pd.util.hash_pandas_object(setting.simulator.rows, index=False).to_numpy().tobytes())
+    for rows in setting.population.whole.values():
+        digest.update(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
     return digest.hexdigest()[:16]
 
 
-def _kept(path: Path) -> list[dict[str, Any]] | None:
+def _kept(path: Path) -> list[dict[Any, Any]] | None:
     try:
         return json.loads(path.read_text())
     except (OSError, ValueError):
         return None  # absent or damaged: it is run again
 
 
-def _fits(setting: _Setting, run: int) -> dict[str, tuple[Sample, dict[str, Draws]]]:
-    rng = np.random.default_rng([setting.settings.seed, run])
-    tables, videos = setting.simulator.answers(rng), setting.simulator.rows["video"]
-    keep = videos.isin(rng.permutation(np.unique(videos))[: setting.videos])
-    settings = replace(setting.settings, seed=int(rng.integers(2**31)))
-    samples = {name: prepare(rows[keep], settings.spec.terms) for name, rows in tables.items()}
-    return {
-        name: (sample, estimates(sample, settings, tables[name][keep].reset_index(drop=True)).laws)
-        for name, sample in samples.items()
-    }
-
-
-def _run(setting: _Setting, run: int) -> list[dict[str, Any]]:
-    fits, rows = _fits(setting, run), []
-    alpha = quantity("alpha", setting.distance)
-    for method, truth in setting.truths.items():
-        draws = {name: laws[method] for name, (_, laws) in fits.items() if laws[method].estimable}
-        if "A" not in draws or absence(fits["A"][0].form, "alpha"):
-            continue
-        found = {}
-        for name in ("a", "e", "alpha"):
-            if not absence(fits["A"][0].form, name):
-                of = quantity(name, setting.distance)
-                found[name] = draws["A"].of(of).row(LEVEL), of(truth["A"])
-        for rival in (rival for rival in _RIVALS if rival in draws):
-            a, b = draws["A"].of(alpha), draws[rival].of(alpha)
-            if len(a.draws) == len(b.draws):
-                found[f"{_RIVALS[rival]}gap"] = (a - b).row(LEVEL), alpha(truth["A"] - truth[rival])
-                found[f"{_RIVALS[rival]}ratio"] = ratio(a, b, LEVEL), alpha(truth["A"]) / alpha(truth[rival])
-        rows += [{"method": method, "quantity": k, **row, "truth": float(t)} for k, (row, t) in found.items()]
-    return rows
+def _run(setting: _Setting, run: int) -> list[dict[Any, Any]]:
+    rng = stream(setting.settings.seed, "calibration", run)
+    tables = setting.population.study(rng)
+    study, bare = studies(tables, replace(setting.settings, seed=int(rng.integers(2**31))))
+    found = []
+    for level in setting.levels:
+        found.append(setting.questions.ask(study, METHODS, level).assign(level=level))
+        found.append(
+            setting.questions.ask(bare, ["hierarchical"], level).assign(method=MODEL_FREE, level=level)
+        )
+    return pd.concat(found).to_dict("records")
 
 
 def _summarise(rows: pd.DataFrame) -> pd.DataFrame:
     """`runs` counts those that gave an interval. Width and bias are medians, as ratios can be infinite."""
-    if rows.empty or (rows := rows.dropna(subset="lower")).empty:
+    if (rows := rows.dropna(subset="lower")).query("quantity == 'alpha'").empty:
         raise InputError("no run gave an interval for α: the design needs two budgets and five videos")
     slack = 1e-9  # an exact copy's interval is the truth itself, up to rounding
     rows = rows.assign(
         covered=rows["truth"].between(rows["lower"] - slack, rows["upper"] + slack),
-        width=rows["upper"] - rows["lower"],
+        width=(rows["upper"] - rows["lower"]).fillna(np.inf),
         error=rows["estimate"] - rows["truth"],
     )
-    table = (
-        rows.groupby(["setting", "process", "method", "quantity"], sort=False)
-        .agg(
-            truth=("truth", "first"),
-            runs=("covered", "size"),
-            coverage=("covered", "mean"),
-            width=("width", "median"),
-            bias=("error", "median"),
-        )
-        .reset_index()
+    cell = ["setting", "process", "level", "method", "quantity"]
+    # A real sweep's configurations share each run's videos, so the runs are the independent units.
+    by_run = rows.groupby([*cell, "run"], sort=False)["covered"].mean().groupby(cell, sort=False)
+    table = rows.groupby(cell, sort=False).agg(
+        truth=("truth", lambda values: values.iloc[0] if values.nunique() == 1 else np.nan),
+        intervals=("covered", "size"),
+        width=("width", "median"),
+        bias=("error", "median"),
+        simulated=("simulated", "first"),
     )
-    runs, hits = table["runs"], (table["coverage"] * table["runs"]).round()
-    threshold = 0.05 / table.groupby("method")["runs"].transform("size")
-    low, high = binom.cdf(hits, runs, FLOOR) < threshold, binom.sf(hits - 1, runs, LEVEL) < threshold
-    table.insert(7, "se", np.sqrt(table["coverage"] * (1 - table["coverage"]) / runs))
-    return table.assign(verdict=np.select([low, high], ["low", "high"], "ok"), simulated=True)
+    table = table.assign(
+        runs=by_run.size(), coverage=by_run.mean(), se=by_run.std(ddof=0) / np.sqrt(by_run.size())
+    ).reset_index()
+    coverage, level = table["coverage"], table["level"]
+    worth = (
+        (coverage * (1 - coverage) / table["se"] ** 2)
+        .fillna(0)
+        .clip(table["runs"], table["intervals"])
+        .round()
+    )
+    hits, threshold = (
+        (coverage * worth).round(),
+        0.05 / table.groupby(["method", "level"])["runs"].transform("size"),
+    )
+    low = binom.cdf(hits, worth, 1 - _ALLOWED_MISSES * (1 - level)) < threshold
+    high = binom.sf(hits - 1, worth, level) < threshold
+    table = table.assign(verdict=np.select([low, high], ["low", "high"], "ok"))
+    return table[[*cell, "truth", "runs", "coverage", "se", "width", "bias", "verdict", "simulated"]]

@@ -18,31 +18,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     common.add_out(parser, "bayeslaw-calibration")
     add("--runs", type=int, default=200, metavar="N", help="per setting (default: 200)")
-    add("--process", choices=["logit", "memory"], action="append", help="the simulator (default: both)")
+    add(
+        "--process",
+        choices=["logit", "memory", "peaked", "real"],
+        action="append",
+        help=(
+            "a simulator, or real to resample the videos of a file of results (default: the three simulators)"
+        ),
+    )
     add("--budgets", type=common.positive, nargs="+", metavar="B", help="default: the design's own")
-    add("--distance", type=common.positive, default=1000, metavar="D", help="for α (default: 1000)")
+    add(
+        "--distance",
+        type=common.positive,
+        metavar="D",
+        help="for α (default: 1000, or a real sweep's median)",
+    )
+    add("--level", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
     add("--spec", metavar="FILE", help="a TOML file or a shipped specification")
     add("--draws", type=int, default=500, metavar="N", help="per fit (default: 500)")
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.calibration.coverage import PROCESSES, calibrate
+    from bayeslaw.calibration.coverage import calibrate
+    from bayeslaw.core.wording import percent
     from bayeslaw.reading.csvout import write_csv
 
     designs = []
     for given in args.designs:
         source, _, videos = given.rpartition(":")
         designs.append((source, int(videos)) if source and videos.isdecimal() else given)
-    options = {name: getattr(args, name) for name in ("runs", "budgets", "distance", "spec", "seed", "draws")}
-    table = calibrate(
-        designs, processes=args.process or PROCESSES, cache=args.out / "runs", executor=executor, **options
-    )
+    options = {
+        name: getattr(args, name)
+        for name in ("runs", "budgets", "distance", "level", "spec", "seed", "draws")
+    }
+    table = calibrate(designs, processes=args.process, cache=args.out / "runs", executor=executor, **options)
     flags = table["verdict"].map({"low": "!", "high": "+", "ok": " "})
     cells = table.assign(
         cell=table["coverage"].map("{:.2f}".format) + flags + table["width"].map(" ({:.2f})".format)
     )
     wide = cells.pivot_table("cell", ["setting", "process", "quantity"], "method", "first", sort=False)
-    print("Simulated studies: coverage of 95% intervals (median width). ! clearly under 93%; + over 95%.\n")
+    kinds = table["simulated"].map({True: "simulated studies", False: "resampled real answers"}).unique()
+    print(
+        f"Coverage of {percent(args.level)} intervals (median width) in "
+        f"{' and '.join(kinds)}. ! clearly too low; + clearly high.\n"
+    )
     print(wide.to_string(na_rep=""))
     print(f"\nWrote {write_csv(table, args.out / 'calibration.csv')}")
     return 0

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     results = inputs.read_results(args)
     lens(results.table, args.adjust, args.floor)  # refuses a wrong one before the fit, not after it
     targets = [args.out / ESTIMATES] if args.wls_only else [args.out / ESTIMATES, args.out / REPORT]
-    outputs.guard(targets, [*_read_files(args), args.annotations, args.spec])
+    outputs.guard(targets, [*_read_files(args), *(args.annotations or ()), args.spec])
     with outputs.locked(args.out):
         if args.wls_only:
             return outputs.finish(

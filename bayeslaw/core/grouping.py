@@ -19,7 +19,12 @@ def levels(values: Array) -> Array:
 
 def codes(rows: pd.DataFrame, *keys: str) -> Array:
     """Number the groups from 0, in the order of their keys."""
-    return rows.groupby(list(keys), dropna=False).ngroup().to_numpy()
+    group = np.zeros(len(rows), dtype=np.int64)
+    for key in keys:  # several times as fast as a groupby on the small tables that comparisons make
+        own, values = pd.factorize(rows[key], sort=True, use_na_sentinel=False)
+        if len(values) > 1:
+            group = np.unique(group * len(values) + own, return_inverse=True)[1] if group.any() else own
+    return group
 
 
 def items(rows: pd.DataFrame) -> Array:

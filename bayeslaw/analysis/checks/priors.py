@@ -47,7 +47,9 @@ def sensitivity(fit: Fit) -> Check | None:
     """Power-scale the priors of θ and the scales. Those of the effects are part of the model, and stay."""
     if not (wanted := reported(fit)):
         return None
-    posterior = fit.idata["posterior"]  # these draws of the law, unlike the paired ones, go with the prior's
+    posterior = fit.idata[
+        "posterior"
+    ].to_dataset()  # these draws of the law, unlike the paired ones, go with the prior's
     law = np.stack(np.broadcast_arrays(*(np.ravel(posterior.get(term, 0.0)) for term in TERMS)), axis=1)
     draws = np.column_stack([quantity(*each)(law) for each in wanted])
     log_prior = Posterior(fit.structure, fit.idata).log_prior
