@@ -233,3 +233,9 @@ def test_wls_only_uses_the_scheduler(monkeypatch):
         monkeypatch.setattr("bayeslaw.cli._executor", lambda address: nullcontext(cluster))
         assert main(["fit", "both.csv", "--wls-only", "--scheduler", "mock"]) == 0
     assert cluster.jobs == 2
+
+
+def test_a_study_under_the_users_own_model_is_kept(small_study, monkeypatch):
+    assert folder.lacks(small_study, small_study) is None
+    monkeypatch.setattr(type(small_study["A"].posterior), "own_model", True)
+    assert "your own" in folder.lacks(small_study, small_study)

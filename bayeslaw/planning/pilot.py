@@ -39,6 +39,8 @@ def pilot_fit(pilot: Fitted | str | Path, config: str | None) -> tuple[Fit, bool
         raise NotEstimableError(f"{fit.config} has no α to plan from: {fit.form.absent['a']}")
     if fit.idata and fit.convergence and fit.convergence.failure:
         raise NotEstimableError(f"{fit.config} cannot be planned from: {fit.convergence.failure}")
+    if fit.posterior and fit.posterior.own_model:
+        raise InputError(f"{fit.config} was fitted with your own model; plan from a fit without model=")
     if not any("budget" in terms for terms in fit.structure.effects.values()):
         raise InputError(f"{fit.config} has no varying budget slope, so its plan would be too hopeful")
     return fit, pilot.results.simulated
@@ -91,19 +93,19 @@ class Piloted(Logit):
     bends: tuple[float, ...] = ()  # log-odds to add to the law at `budgets`
 
     @classmethod
-    def of(cls, fit: Fit, draw: int | None = None) -> "Piloted":
-        """The posterior's average, or one of its draws."""
-        sample, taken = fit.sample, slice(None) if draw is None else slice(draw, draw + 1)
+    def of(cls, fit: Fit, place: float | None = None) -> "Piloted":
+        """The posterior's average, or the draw that lies a share `place` of the way through it."""
+        sample = fit.sample
         found = curve(sample)
         budgets, bends = tuple(found["budget"]), tuple(found["bend"])
         # The straight part is such that the whole curve has the pilot's law on the pilot's rows.
-        coefficients = fit.laws["hierarchical"].values[taken].mean(axis=0)
+        coefficients = _at(fit.laws["hierarchical"].values, place)
         straight = law.columns(*(sample.centred + sample.centres).T) @ coefficients
         offsets = _between(budgets, bends, sample)
         change = bent(sample.x, sample.trials, straight, offsets) - offsets - straight
         c, a, beta, e, delta = (coefficients + np.linalg.lstsq(sample.x, change)[0] @ sample.to_law).tolist()
         centres = tuple(np.where(np.isin(_AXIS_TERMS, fit.form.terms), sample.centres, np.nan))
-        video, question = (tuple(scales.tolist()) for scales in _scales(fit, taken))
+        video, question = (tuple(scales.tolist()) for scales in _scales(fit, place))
         return cls(a, beta, e, delta, c, 0.5, video, question, centres=centres, budgets=budgets, bends=bends)
 
     def chances(self, sample: Sample) -> LogitChances:
@@ -123,6 +125,11 @@ class Piloted(Logit):
         return LogitChances.matching(x, sample.trials, target, local._loadings(sample))
 
 
+def _at(draws: Array, place: float | None) -> Array:
+    # By share and not by number, since the law has more draws than the sampler made.
+    return draws.mean(axis=0) if place is None else draws[int(place * len(draws))]
+
+
 def _between(budgets: tuple[float, ...], bends: tuple[float, ...], sample: Sample) -> Array:
     """Each row's bend. Past the pilot's ends the curve goes on along the law."""
     if not budgets:
@@ -134,18 +141,18 @@ def _unexplained(values: Array, x: Array) -> Array:
     return values - x @ np.linalg.lstsq(x, values)[0]
 
 
-def _scales(fit: Fit, taken: slice) -> Array:
+def _scales(fit: Fit, place: float | None) -> Array:
     """How much videos and questions differ, as (2, EFFECTS)."""
     posterior, variances = fit.idata["posterior"].to_dataset(), np.zeros((2, len(EFFECTS)))
 
     def draws(name: str) -> Array:
-        return posterior[name].stack(sample=("chain", "draw")).transpose("sample", ...).to_numpy()[taken]
+        return posterior[name].stack(sample=("chain", "draw")).transpose("sample", ...).to_numpy()
 
     for row, level in enumerate(("video", "question")):
         if terms := fit.structure.effects.get(level):
             # Squares are averaged, since α's variance grows with a scale's square.
-            variances[row, [EFFECTS.index(term) for term in terms]] = (draws(f"sd_{level}") ** 2).mean(axis=0)
-    fixed = fit.structure.x @ draws("conditional").mean(axis=0)
+            variances[row, [EFFECTS.index(term) for term in terms]] = _at(draws(f"sd_{level}") ** 2, place)
+    fixed = fit.structure.x @ _at(draws("conditional"), place)
     variances[:, [EFFECTS.index("intercept"), EFFECTS.index("budget")]] += _explained(fit.sample, fixed)
     return np.sqrt(variances)
 

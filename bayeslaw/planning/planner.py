@@ -86,8 +86,8 @@ def plan(
 
     Example:
         >>> plan = bl.plan(frames=[8, 32, 128], videos=[100, 400], questions=1, points=15, cost="frames")
-        >>> plan.recommended[["videos", "calls", "total_frames"]].tolist()
-        [400, 1200, 67200]
+        >>> print(*plan.recommended[["videos", "calls", "total_frames"]])
+        400 1200 67200
     """
     seed, target = Settings(seed=seed).seed, Target.of(width, points, gap, power, correlation)
     at = None if distance is None else number(distance, "distance")
@@ -159,9 +159,9 @@ def _with_pilot_error(made: Plan, fit: Fit, executor: Executor | None) -> Plan:
     """Add how far the width moves between draws of the pilot's posterior."""
     design = made.table.iloc[-1] if made.recommended is None else made.recommended
     own = made.pool.capped(design["per_video"])
-    draws = np.linspace(0, len(fit.laws["hierarchical"].values) - 1, _PILOT_DRAWS).astype(int)
+    places = np.arange(_PILOT_DRAWS) / _PILOT_DRAWS
     rest = (made.distance, made.seed, made.target.measure)
-    jobs = [(own, design, made.unit, Piloted.of(fit, k), *rest) for k in draws]
+    jobs = [(own, design, made.unit, Piloted.of(fit, place), *rest) for place in places]
     widths = pd.Series(dict(parallel.run(precision.rough_width, jobs, executor=executor))).sort_index()
     factor = float(np.exp(1.96 * widths.map(np.log).std()))
     if np.isnan(factor):
@@ -219,10 +219,9 @@ def _mix_notes(source: pool.Pool, caps: list[int], pools: dict[int, pool.Pool]) 
     if not source.has_tasks:
         return []
     text = f"Every design keeps the mix of questions from the {source.items['task'].nunique()} tasks."
-    counts = {cap: pools[cap].videos if cap in pools else 0 for cap in caps}
-    if short := {cap: count for cap, count in counts.items() if count < source.videos}:
-        limits, videos = ([f"{number:,}" for number in numbers] for numbers in (short, short.values()))
-        text += f" With at most {' / '.join(limits)} a video, that allows {' / '.join(videos)} videos."
+    cap = caps[0]
+    if (videos := pools[cap].videos if cap in pools else 0) < source.videos:
+        text += f" With at most {cap} from each video, that allows only {videos:,} videos."
     return [text]
 
 

@@ -50,6 +50,8 @@ def lacks(new: Fitted, old: Fitted) -> str | None:
         return "has rows that the new one lacks"
     if (old.settings, old.by) != (new.settings, new.by):
         return "was fitted with other settings"
+    if any(fit.posterior and fit.posterior.own_model for fit in old.fits.values()):
+        return "was fitted with a model of your own"
     return None
 
 

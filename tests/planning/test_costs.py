@@ -35,6 +35,7 @@ def test_a_rate_costs_its_frames():
     assert plan.table["total_frames"].item() == 30 * (20 + 50 + 90)
 
 
+@pytest.mark.slow
 def test_a_plan_in_tokens_goes_round_to_a_pilot_in_tokens(annotations, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     annotations.drop(columns="query_time").to_csv("questions.csv", index=False)

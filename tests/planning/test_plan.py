@@ -151,3 +151,9 @@ def test_pilots_that_cannot_serve_are_refused(pilot):
         bl.plan(pilot=bl.wls(bl.simulate({"A": bl.Logit(), "B": bl.Logit()}, "lvomnibench").results))
     with pytest.raises(bl.InputError, match="no varying budget slope"):
         bl.plan(pilot=bl.fit(pilot.results, spec="intercepts", draws=300, chains=2, progress=False))
+
+
+def test_a_pilot_under_the_users_own_model_is_refused(pilot, monkeypatch):
+    monkeypatch.setattr(type(pilot["A/random"].posterior), "own_model", True)
+    with pytest.raises(bl.InputError, match="your own model"):
+        bl.plan(pilot=pilot)

@@ -38,6 +38,7 @@ def test_pilot_predicts_its_own_width_and_alpha(pilot):
     assert row["alpha"] == pytest.approx(law.alpha(pilot["A/random"].laws["hierarchical"].values, 100).mean())
 
 
+@pytest.mark.slow
 def test_real_pilot_gives_the_clustered_standard_error(shared):
     table = bl.read(shared / "mlvu-frame-sweep.csv").table.query("config == 'Qwen2.5-VL-7B'")
     study = bl.fit(table, draws=200, chains=2, progress=False)
