@@ -22,7 +22,7 @@ from bayeslaw.hierarchical.diagnostics import diagnose
 from bayeslaw.hierarchical.marginal import log_marginal
 from bayeslaw.hierarchical.structure import Structure
 
-_CHAINS, _DRAWS = 2, 128  # enough to notice bad mixing
+_CHAINS, _DRAWS = 2, 64  # enough to notice bad mixing
 _THINNING = 2  # neighbouring draws add little to the average, and integrating one costs more than drawing it
 _ROUGH_RHAT = 1.1  # from chains this short, anything less is noise
 _COLUMNS = ["config", "spec", "elpd", "se", "difference", "difference_se", "mcse", "videos", "note"]

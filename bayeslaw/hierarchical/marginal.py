@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import gammaln, logsumexp
 
 from bayeslaw.core.law import Array, expit, logit
@@ -17,11 +18,13 @@ from bayeslaw.core.spec import LEVELS
 from bayeslaw.hierarchical.predictive import log_ways
 from bayeslaw.hierarchical.structure import Structure
 
-_VIDEO_POINTS, _QUESTION_POINTS = 4, 16  # for each draw, and then for each of those
-_DEGREES = 5  # of the proposals' Student's t
-_SWEEPS = 25
-_ROWS_AT_ONCE = 5000
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(24)
+_VIDEO_POINTS, _QUESTION_POINTS = 4, 8  # for each draw, and then for each of those
+_DEGREES = 5  # of the proposals' Student's t: tails heavy enough for one-sided likelihoods
+_SWEEPS = 12  # each halves what is left to correct
+_ROWS_AT_ONCE = 4000  # so that the points' log-odds stay in the processor's cache
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(
+    12
+)  # for a row's mean chance, which only shapes the proposal
 
 
 def log_marginal(
@@ -78,6 +81,14 @@ class _Videos:
         self.first_row = _starts(self.question)
         self.owner = self.video[self.first_row]
         self.first_question = _starts(self.owner)
+        width = z.shape[1] - split
+        places = self.question[:, None] * width + np.arange(width)
+        loadings = z[:, self.q].astype(np.float32).ravel(), places.ravel(), np.arange(len(z) + 1) * width
+        self.to_rows = csr_array(loadings, shape=(len(z), len(self.owner) * width))
+        by_question = self.question, np.arange(len(z))
+        self.sum_right, self.sum_asked = (
+            csr_array((v.astype(np.float32), by_question)) for v in (correct, trials)
+        )
         self.constant = np.bincount(self.video, log_ways(correct, trials))
 
     def sites(self, theta: Array, scales: Array) -> tuple[Array, Array, Array]:
@@ -85,22 +96,23 @@ class _Videos:
         p = (self.correct + 0.5) / (self.trials + 1)
         h = self.trials * p * (1 - p)
         nu, weights, z = h * logit(p), _WEIGHTS / _WEIGHTS.sum(), self.z * scales
+        fixed = self.x @ theta
         for _ in range(_SWEEPS):
-            normal = self._normal(self._summed(h, nu), theta, scales)
+            normal = self._normal(self._summed(h, nu, fixed[:, None]), np.ones(1), scales)
             own = z[:, None, self.q]
             through = z[:, None, self.v] + own @ normal.pull[self.question]
             mean = own @ normal.shift[self.question] + through @ normal.mean[self.video]
-            mean = self.x @ theta + mean[:, 0, 0]
+            mean = fixed + mean[:, 0, 0]
             spread = np.dstack([through @ normal.root[self.video], own @ normal.question_root[self.question]])
             p = expit(mean[:, None] + np.linalg.norm(spread, axis=2) * _NODES)
             curvature = self.trials * ((p * (1 - p)) @ weights)
             nu = (nu + self.correct - self.trials * (p @ weights) + curvature * mean) / 2
             h = (h + curvature) / 2
-        return self._summed(h, nu)
+        return self._summed(h, nu, self.x)
 
-    def _summed(self, h: Array, nu: Array) -> tuple[Array, Array, Array]:
+    def _summed(self, h: Array, nu: Array, x: Array) -> tuple[Array, Array, Array]:
         """Σ h·z·zᵀ, Σ h·z·xᵀ and Σ ν·z, by question."""
-        factors = (h[:, None] * self.z, h[:, None] * self.x, nu[:, None])
+        factors = (h[:, None] * self.z, h[:, None] * x, nu[:, None])
         zz, zx, z = (np.add.reduceat(self.z[..., None] * f[:, None], self.first_row) for f in factors)
         return zz, zx, z
 
@@ -118,17 +130,16 @@ class _Videos:
         self, sites: tuple[Array, Array, Array], theta: Array, scales: Array, rng: np.random.Generator
     ) -> Array:
         """The log of an unbiased estimate of each video's probability under one draw."""
-        normal, z = self._normal(sites, theta, scales), (self.z * scales).astype(np.float32)[:, None]
+        normal = self._normal(sites, theta, scales)
         step, density = _propose(normal.root, _VIDEO_POINTS, rng)
         u = normal.mean + step
         step, inner_density = _propose(normal.question_root, _VIDEO_POINTS * _QUESTION_POINTS, rng)
         w = (normal.shift + normal.pull @ u[self.owner]).repeat(_QUESTION_POINTS, axis=2) + step
-        upper = (self.x @ theta)[:, None] + (z[..., self.v] @ u[self.video])[:, 0]
-        logits = (z[..., self.q] @ w.astype(np.float32)[self.question])[:, 0]
+        upper = (self.x @ theta)[:, None] + ((self.z * scales)[:, None, self.v] @ u[self.video])[:, 0]
+        logits = self.to_rows @ (w * scales[self.q, None]).astype(np.float32).reshape(-1, w.shape[2])
         logits += upper.astype(np.float32).repeat(_QUESTION_POINTS, axis=1)
         softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-        correct, trials = (values.astype(np.float32)[:, None] for values in (self.correct, self.trials))
-        inner = np.add.reduceat(correct * logits - trials * softplus, self.first_row)
+        inner = self.sum_right @ logits - self.sum_asked @ softplus
         inner = (inner - (w**2).sum(axis=1) / 2 - inner_density).reshape(len(w), _VIDEO_POINTS, -1)
         outer = np.add.reduceat(_log_mean(inner), self.first_question) - (u**2).sum(axis=1) / 2 - density
         return self.constant + _log_mean(outer)

@@ -41,10 +41,10 @@ def run(fit: Fit) -> dict[str, Check]:
         from bayeslaw.analysis.checks import priors, replicates  # these load SciPy and xarray
 
         summarise = replicates.Statistics(fit)
-        these = replicates.posterior_check(fit, summarise, new_videos=False)[0]
+        these = replicates.posterior_check(fit, summarise, new_videos=False)
         of_posterior = [sampling.convergence(fit), sampling.mixing(fit), these]
         if not fit.posterior.own_model:  # of a user's own model, only the rows' chances are known
-            of_posterior.append(replicates.posterior_check(fit, summarise, new_videos=True)[0])
+            of_posterior.append(replicates.posterior_check(fit, summarise, new_videos=True))
             of_prior = [priors.predictive_range(fit, summarise), priors.sensitivity(fit)]
     found = [
         sampling.estimable(fit),

@@ -10,19 +10,18 @@ from bayeslaw.core.law import TERMS, Array
 from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import predictive
-from bayeslaw.hierarchical.posterior import Posterior
 
-_PRIOR_DRAWS = 100
+_PRIOR_DRAWS = 100  # the fewest that can give a p-value under `SURPRISING`, twice over
 _POWER = 1.25  # near enough to 1 for stable importance weights; results are scaled to a doubling
-_BATCHES = 20
+_BATCHES = 20  # each far longer than the draws' autocorrelation
 _SENSITIVE = 0.3  # posterior standard deviations
-_ADVICE = "Fit again with larger coefficient_sd and scale_sd"
+_ADVICE = "Fit again with wider priors, such as spec=bl.Spec().scaled(2)"
 
 
 def predictive_range(fit: Fit, statistics: Statistics) -> Check:
     """Accuracy, and its change across budgets and across distances, against the priors' own answers."""
     rng = stream(fit.settings.seed, "prior replicates")
-    replicates, _ = statistics.replicated(predictive.prior(fit.structure, _PRIOR_DRAWS, rng), True, rng)
+    replicates = statistics.replicated(predictive.prior(fit.structure, _PRIOR_DRAWS, rng), True, rng)
     values, labels = np.vstack([statistics.observed, replicates]), statistics.labels
     found = {"accuracy": values[:, labels["statistic"] == "budget"].mean(axis=1)}
     for axis in ("budget", "distance"):
@@ -45,15 +44,13 @@ def predictive_range(fit: Fit, statistics: Statistics) -> Check:
 
 def sensitivity(fit: Fit) -> Check | None:
     """Power-scale the priors of θ and the scales. Those of the effects are part of the model, and stay."""
-    if not (wanted := reported(fit)):
+    log_prior = fit.posterior.log_prior if fit.posterior else None
+    if log_prior is None or not (wanted := reported(fit)):
         return None
-    posterior = fit.idata[
-        "posterior"
-    ].to_dataset()  # these draws of the law, unlike the paired ones, go with the prior's
-    law = np.stack(np.broadcast_arrays(*(np.ravel(posterior.get(term, 0.0)) for term in TERMS)), axis=1)
+    # These draws of the law, unlike the paired ones, go with the prior's.
+    posterior = fit.idata["posterior"].to_dataset()
+    law = np.column_stack([posterior.get(term, 0 * posterior["c"]).values.ravel() for term in TERMS])
     draws = np.column_stack([quantity(*each)(law) for each in wanted])
-    log_prior = Posterior(fit.structure, fit.idata).log_prior
-    assert log_prior is not None
 
     moves = _moves(draws, log_prior)
     # A jackknife over runs of consecutive draws allows for autocorrelation.

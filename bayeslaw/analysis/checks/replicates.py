@@ -75,16 +75,10 @@ class Statistics:
             found.append((top < least).mean(axis=0))
         return np.vstack(found).T
 
-    def replicated(
-        self, variables: Mapping[str, Array], new_videos: bool, rng: np.random.Generator
-    ) -> tuple[Array, Array]:
-        """The statistics of a replicate for each draw, and each row's mean chance."""
-        trials, found = self.fit.sample.trials, []
-        total = np.zeros(len(trials))
-        for chance in predictive.chances(self.fit.structure, variables, new_videos, rng):
-            found.append(self(predictive.answers(chance, trials, rng)))
-            total += chance.sum(axis=1)
-        return np.vstack(found), total / predictive.count(variables)
+    def replicated(self, variables: Mapping[str, Array], new_videos: bool, rng: np.random.Generator) -> Array:
+        """The statistics of a replicate for each draw."""
+        chances = predictive.chances(self.fit.structure, variables, new_videos, rng)
+        return np.vstack([self(predictive.answers(p, self.fit.sample.trials, rng)) for p in chances])
 
 
 def _summing(group: Array) -> csr_array:
@@ -104,8 +98,7 @@ def compared(labels: pd.DataFrame, values: Array) -> tuple[pd.DataFrame, pd.Seri
     return table, table.iloc[np.lexsort([-np.abs(z[0]), table["p_adjusted"]])[0]]
 
 
-def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple[Check, Array]:
-    """The check, and each row's mean chance."""
+def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> Check:
     name = f"predictive, {'new' if new_videos else 'these'} videos"
     variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
     needed = fit.structure.priors if new_videos else variables
@@ -117,9 +110,7 @@ def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple
             * predictive.count(variables)
             // (REPLICATES * _ROUNDS)
         )
-        replicates, chances = statistics.replicated(
-            {key: variables[key][chosen] for key in needed}, new_videos, rng
-        )
+        replicates = statistics.replicated({key: variables[key][chosen] for key in needed}, new_videos, rng)
         found.append(replicates)
         table, worst = compared(statistics.labels, np.vstack(found))
         error = np.sqrt(UNEXPECTED * (1 - UNEXPECTED) / (REPLICATES * (round_ + 1)))
@@ -128,7 +119,7 @@ def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple
     odd = set(table["statistic"][table["p_adjusted"] <= UNEXPECTED])
     if not odd:
         detail = f"Replicates match the answers on {len(table)} statistics, allowing for their number."
-        return Check(name, "pass", detail, table), chances
+        return Check(name, "pass", detail, table)
     what = _PHRASES.get(worst["statistic"]) or f"accuracy {where(fit, worst['budget'], worst['distance'])}"
     seen = (
         f"{what[0].upper()}{what[1:]} is {worst['observed']:.1%}, where the model expects "
@@ -136,9 +127,9 @@ def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> tuple
     )
     if odd - set(_PHRASES):
         advice = "Quote observed accuracies where you have them, since the law's can be off."
-        return Check(name, "warn", f"{seen} {advice}", table, ("accuracy",)), chances
+        return Check(name, "warn", f"{seen} {advice}", table, ("accuracy",))
     if "p" in variables or fit.settings.spec.video == fit.settings.spec.question == EFFECTS:
         advice = "α rests little on the shape of the effects, but treat the scales and plans as rough."
-        return Check(name, "warn", f"{seen} {advice}", table), chances
+        return Check(name, "warn", f"{seen} {advice}", table)
     advice = "This specification leaves out varying effects, so intervals may be too narrow: fit the default."
-    return Check(name, "warn", f"{seen} {advice}", table, ("alpha", "a", "e")), chances
+    return Check(name, "warn", f"{seen} {advice}", table, ("alpha", "a", "e"))

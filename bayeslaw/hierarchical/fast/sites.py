@@ -12,9 +12,9 @@ from bayeslaw.hierarchical.fast.compiling import lanes_of
 from bayeslaw.hierarchical.fast.lanes import LANES
 from bayeslaw.hierarchical.fast.layout import Layout
 
-_SWEEPS = 15  # gives scales near enough to start from; warm-up finds them better than more sweeps would
+_SWEEPS = 8  # gives scales near enough to start from; warm-up finds them better than more sweeps would
 _MOST_SWEEPS, _SETTLED = 60, 0.05  # in sds; many answers a question take longer to settle
-_LATER_SWEEPS = 5  # from sites that are already near
+_LATER_SWEEPS = 4  # from sites that are already near
 _POINTS, _BEND_POINTS = 32, 64  # for each question; the bend rests on higher moments
 _DAMPING = 0.7  # all questions move at once, and full steps would overshoot
 _ENOUGH = 16  # effective points, below which a question's weights are not trusted
