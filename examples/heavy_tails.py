@@ -2,7 +2,7 @@
 
 Real questions are often far easier or harder than a normal distribution allows. This gives their effects
 Student's tails, and keeps the rest of the default model. PyMC samples it, which takes about half a minute
-for each configuration of MLVU's size.
+for each configuration of MLVU's size. That settles α; to quote the scales, ask for several times the draws.
 """
 
 import sys
@@ -17,8 +17,7 @@ def heavy_tails(parts: bl.Parts) -> pm.Model:
     level = "question" if "question_term" in parts.coords else "video"
     with pm.Model(coords=parts.coords) as model:
         scale = pm.HalfNormal(f"sd_{level}", 5, dims=f"{level}_term")
-        z = pm.Normal(f"z_{level}", dims=(level, f"{level}_term"))
-        unit = z + z**3 / 10  # about Student's t with 4 degrees of freedom, but easier to sample
+        unit = pm.StudentT(f"z_{level}", nu=4, dims=(level, f"{level}_term"))
         logits = parts.fixed() + parts.varying(level, unit * scale)
         if level == "question":
             logits += parts.varying("video")

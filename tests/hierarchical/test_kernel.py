@@ -213,6 +213,7 @@ def test_likelihood_is_good_to_single_precision_at_any_log_odds(answers, size):
     assert (np.abs(gradients[0] - expected) <= 10 * SINGLE * by_lane(sample.trials)).all()
 
 
+@pytest.mark.slow
 def test_arrays_of_another_type_are_refused_before_any_is_read(answers):
     from numba.core.errors import NumbaError
 

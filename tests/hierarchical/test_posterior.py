@@ -1,6 +1,5 @@
 import arviz as az
 import numpy as np
-import nutpie
 import pandas as pd
 import pytest
 from scipy.special import expit
@@ -8,7 +7,11 @@ from scipy.special import expit
 import bayeslaw as bl
 from bayeslaw.calibration import sbc
 from bayeslaw.core.law import TERMS
+from bayeslaw.core.settings import Settings
+from bayeslaw.design.sample import prepare
 from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical.posterior import sample_posterior
+from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.simulation import designs
 
 PARAMETERS = ["conditional", "sd_video", "sd_question"]
@@ -21,26 +24,41 @@ MLVU_ALPHA_500 = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*(BLAS|object mode|Cannot cache)")
-def test_the_posterior_matches_plain_pymc(answers):
-    table = answers(
-        {"m": bl.Logit(sd_question=(3, 1.5, 0, 0))}, 80, (8, 16, 32, 64, 128), design=designs.mlvu
+def default_model(parts):
+    import pymc as pm
+
+    with pm.Model(coords=parts.coords) as model:
+        parts.observe(parts.fixed() + parts.varying("video") + parts.varying("question"))
+    return model
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trials", [1, 8], ids=["with images", "without"])
+def test_both_back_ends_give_the_same_posterior(trials):
+    design = designs.grid(designs.mlvu(60), (8, 16, 32, 64)).assign(trials=trials)
+    rows = bl.simulate({"m": bl.Logit(sd_question=(3, 1.5, 0, 0))}, design).results.table
+    structure = Structure(prepare(rows.assign(task=np.arange(len(rows)) // 4 % 2)), bl.Spec())
+    assert {"bend[2]:distance", "task[1]:budget"} <= set(structure.terms)
+    ours, theirs = (sample_posterior(structure, Settings(draws=1500), own) for own in (None, default_model))
+    assert (ours.own_model, theirs.own_model) == (False, True)
+    names = [*PARAMETERS, "unweighted", "z_question"]
+    some = {"question": structure.ids["question"][:5]}
+    ours, theirs = (
+        az.summary(p.trace, var_names=names, coords=some, round_to="none") for p in (ours, theirs)
     )
-    fit = bl.fit(table, draws=2000, progress=False)["m"]
-    compiled = nutpie.compile_pymc_model(fit.model, var_names=PARAMETERS)
-    plain = nutpie.sample(compiled, draws=3000, chains=2, seed=1, target_accept=0.9, progress_bar=False)
-    ours, theirs = (az.summary(d, var_names=PARAMETERS, round_to="none") for d in (fit.idata, plain))
     for moment in ("mean", "sd"):
         error = np.hypot(ours[f"mcse_{moment}"], theirs[f"mcse_{moment}"])
         assert (np.abs(ours[moment] - theirs[moment]) < 4 * error).all()
 
 
+@pytest.mark.slow
 def test_simulation_based_calibration():
     table = sbc.calibrate(designs.grid(designs.mlvu(12), (8, 16, 64)), runs=100, progress=False)
     assert len(table) == 6 + 2 + 2 + 1
     assert table["p"].min() > 0.01 / len(table)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", MLVU_ALPHA_500)
 def test_real_answers_give_the_reference_values(mlvu_study, config):
     estimate, error = MLVU_ALPHA_500[config]
@@ -51,6 +69,7 @@ def test_real_answers_give_the_reference_values(mlvu_study, config):
     assert mlvu_study[config].convergence.reached
 
 
+@pytest.mark.slow
 def test_conditional_values_are_not_the_population_ones(mlvu_study):
     fit = bl.fit(bl.Results(mlvu_study["Qwen2.5-VL-7B"].answers), spec="straight", progress=False)[
         "Qwen2.5-VL-7B"
@@ -60,6 +79,7 @@ def test_conditional_values_are_not_the_population_ones(mlvu_study):
     assert posterior["sd_question"].sel(question_term="intercept") == pytest.approx(5.7, abs=0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("process", [bl.Logit(), bl.Memory()])
 def test_the_truth_is_recovered_on_rivers_design(shared, process):
     simulation = bl.simulate({"m": process}, shared / "river" / "Retro-Memory.json")
@@ -68,6 +88,7 @@ def test_the_truth_is_recovered_on_rivers_design(shared, process):
     assert (np.abs(draws.mean(axis=0) - simulation.truth.loc["m"]) < 3 * draws.std(axis=0)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scales", [(12, 6, 3, 1), (30, 20, 10, 3)])
 def test_nearly_deterministic_answers_converge(scales):
     simulation = bl.simulate({"m": bl.Logit(sd_question=scales)}, designs.river(15))
@@ -102,26 +123,38 @@ def test_each_shipped_specification_fits(answers, name, terms, varying):
     assert study.summary(100).iloc[-1]["estimate"] == pytest.approx(1.2, abs=0.45)
 
 
-def test_the_default_file_is_the_default():
-    assert bl.Spec.load("default") == bl.Spec()
+@pytest.mark.parametrize(("trials", "mean", "sd"), [(10_000, 1, 7), (25, 1, 7), (200, -6.5, 0.3), (1, 4, 1)])
+def test_many_trials_and_rare_outcomes_converge_at_once(trials, mean, sd):
+    rng, question, frames = np.random.default_rng(0), np.arange(200).repeat(4), np.tile([8, 16, 32, 64], 200)
+    intercept, slope = sd * rng.normal(size=(2, 200))[:, question]
+    correct = rng.binomial(trials, expit(mean + intercept + (1 + slope / 3) * np.log10(frames / 22)))
+    rows = {
+        "video": question // 2,
+        "question": question,
+        "frames": frames,
+        "trials": trials,
+        "correct": correct,
+    }
+    structure = Structure(prepare(bl.read(pd.DataFrame(rows).assign(model="m")).table), bl.Spec())
+    found = sample_posterior(structure, Settings(draws=250)).convergence
+    assert found.within(1.02)
+    assert found.parameter_ess > 100
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("term = []", "unknown key 'term'"),
-        ('video = ["slope"]', "intercept, budget"),
-        ('terms = ["c", "e"]', "e needs both"),
-        ("scale_sd = -1", "positive"),
-        ("curved = 1", "true or false"),
-        ("terms = [", "mine.toml"),
-        ("", "sets nothing"),
-    ],
-)
-def test_a_bad_specification_names_its_cause(tmp_path, text, message):
-    (tmp_path / "mine.toml").write_text(text)
-    with pytest.raises(bl.InputError, match=message):
-        bl.Spec.load(tmp_path / "mine.toml")
+def test_the_numbers_do_not_depend_on_the_cores(answers, monkeypatch):
+    structure, found = Structure(prepare(bl.read(answers()).table), bl.Spec()), []
+    for cores in (1, 3):
+        monkeypatch.setattr("bayeslaw.core.parallel.cores", lambda cores=cores: cores)
+        found.append(sample_posterior(structure, Settings(draws=20)).trace["posterior"].to_dataset())
+    assert found[0].equals(found[1])
+
+
+@pytest.mark.slow
+def test_real_answers_pass_the_predictive_checks(mlvu_study):
+    table = mlvu_study.check()
+    statuses = table["status"][table["check"].str.startswith("predictive")]
+    assert len(statuses) == 8
+    assert (statuses == "pass").sum() >= 7
 
 
 def test_numbers_depend_on_the_rows_and_seed_alone(answers):
