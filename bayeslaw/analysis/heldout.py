@@ -22,8 +22,8 @@ from bayeslaw.hierarchical.diagnostics import diagnose
 from bayeslaw.hierarchical.marginal import log_marginal
 from bayeslaw.hierarchical.structure import Structure
 
-_CHAINS, _DRAWS = 2, 64  # enough to notice bad mixing
-_THINNING = 2  # neighbouring draws add little to the average, and integrating one costs more than drawing it
+_CHAINS, _DRAWS = 2, 60  # enough to notice bad mixing
+_THINNING = 3  # neighbouring draws add little to the average, and integrating one costs more than drawing it
 _ROUGH_RHAT = 1.1  # from chains this short, anything less is noise
 _COLUMNS = ["config", "spec", "elpd", "se", "difference", "difference_se", "mcse", "videos", "note"]
 

@@ -18,9 +18,10 @@ from bayeslaw.core.spec import LEVELS
 from bayeslaw.hierarchical.predictive import log_ways
 from bayeslaw.hierarchical.structure import Structure
 
-_VIDEO_POINTS, _QUESTION_POINTS = 4, 8  # for each draw, and then for each of those
+_VIDEO_POINTS, _QUESTION_POINTS = 4, 16  # for each draw, and then for each of those
 _DEGREES = 5  # of the proposals' Student's t: tails heavy enough for one-sided likelihoods
 _SWEEPS = 12  # each halves what is left to correct
+_SURE = 80  # log-odds beyond which exp would overflow single precision, and a miss has no weight anyway
 _ROWS_AT_ONCE = 4000  # so that the points' log-odds stay in the processor's cache
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(
     12
@@ -138,7 +139,7 @@ class _Videos:
         upper = (self.x @ theta)[:, None] + ((self.z * scales)[:, None, self.v] @ u[self.video])[:, 0]
         logits = self.to_rows @ (w * scales[self.q, None]).astype(np.float32).reshape(-1, w.shape[2])
         logits += upper.astype(np.float32).repeat(_QUESTION_POINTS, axis=1)
-        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+        softplus = np.log1p(np.exp(logits.clip(-_SURE, _SURE, out=logits)))
         inner = self.sum_right @ logits - self.sum_asked @ softplus
         inner = (inner - (w**2).sum(axis=1) / 2 - inner_density).reshape(len(w), _VIDEO_POINTS, -1)
         outer = np.add.reduceat(_log_mean(inner), self.first_question) - (u**2).sum(axis=1) / 2 - density

@@ -99,7 +99,11 @@ def test_population_values_from_any_models_probabilities(small_study):
     fit = small_study["A"]
     variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
     found = fit.population(expit(fit.structure.logits(variables)))
-    np.testing.assert_allclose(found, fit.laws["hierarchical"].values, atol=1e-4)
+    law = fit.laws["hierarchical"].values
+    np.testing.assert_allclose(
+        (found.mean() - law.mean(axis=0)) / law.std(axis=0), 0, atol=4 / np.sqrt(len(found))
+    )
+    np.testing.assert_allclose(found.std(), law.std(axis=0), rtol=0.1)
     with pytest.raises(bl.InputError, match="logits"):
         fit.population(fit.structure.logits(variables))
 

@@ -12,7 +12,7 @@ from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import predictive
 
 _PRIOR_DRAWS = 100  # the fewest that can give a p-value under `SURPRISING`, twice over
-_POWER = 1.25  # near enough to 1 for stable importance weights; results are scaled to a doubling
+_POWER = 1.05  # near enough to 1 for stable importance weights; results are scaled to a doubling
 _BATCHES = 20  # each far longer than the draws' autocorrelation
 _SENSITIVE = 0.3  # posterior standard deviations
 _ADVICE = "Fit again with wider priors, such as spec=bl.Spec().scaled(2)"
