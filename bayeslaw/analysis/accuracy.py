@@ -228,11 +228,14 @@ def _gap_rows(found: Answer, level: float, where: Where, rope: float | None) -> 
     )
     columns, within = equivalence(gap, rope, f"{100 * (rope or 0):g} points")
     chance = "" if np.isnan(p) else f"; {wording.probability(p)} that it leads"
-    sentence = (
-        f"{a} {'trails' if row['estimate'] < 0 else 'leads'} {b}"
-        f"{where.words()} by {100 * abs(row['estimate']):.1f} points "
-        f"({wording.span(100 * row['lower'], 100 * row['upper'], 1, 'gap ')}{chance}{within}{beyond(found)})"
+    lead = (
+        f"{'trails' if row['estimate'] < 0 else 'leads'} {b}{where.words()} "
+        f"by {100 * abs(row['estimate']):.1f} points"
     )
+    if abs(row["estimate"]) < 1e-12:
+        lead = f"ties with {b}{where.words()}"
+    bounds = wording.span(100 * row["lower"], 100 * row["upper"], 1, "gap ")
+    sentence = f"{a} {lead} ({bounds}{chance}{within}{beyond(found)})"
     return [
         row
         | {

@@ -14,6 +14,7 @@ from bayeslaw.core.law import Array
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
 from bayeslaw.design.grid import joining
+from bayeslaw.design.subgroups import label
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
 
 Row = dict[str, Any]
@@ -109,11 +110,15 @@ def _row(answer: Answer, own: Row, interval: str) -> Row:
         parts = [f"{_where(answer.labels)}{row.pop('sentence')}."]
         if answer.basis and answer.value.known:
             parts.append(f"{interval}, from {answer.basis}.")
-        if answer.details.get("disagree"):
+        if answer.details.get("disagree") and answer.labels.get(BENCHMARK) == MEAN:
             parts.append("The benchmarks disagree, so quote each one.")
         if answer.cautions:
             parts.append(f"Caution: {'; '.join(answer.cautions)}.")
         row["sentence"] = " ".join(parts)
+        for (
+            value
+        ) in answer.labels.values():  # the sentence starts with them, so the names need not repeat them
+            row["sentence"] = row["sentence"].replace(label("", value), "")
     return row | {
         f"by_{column}" if column in row else column: value for column, value in answer.labels.items()
     }
@@ -129,20 +134,25 @@ def _where(labels: Mapping[str, str]) -> str:
 def _with_means(study: Fitted, answers: list[Answer], level: float) -> list[Answer]:
     if BENCHMARK not in study.splits:
         return answers
-    alike: dict[str, list[Answer]] = {}
+    alike: dict[str, dict[int, Answer]] = {}
     present: dict[tuple[str, ...], set[str]] = {}
-    for answer in (answer for answer in answers if BENCHMARK in answer.labels):
-        names = tuple(study.name_without(name, [BENCHMARK]) for name in answer.names)
-        key = repr((names, answer.place, answer.asked, {**answer.labels, BENCHMARK: ""}))
-        alike.setdefault(key, []).append(replace(answer, names=names))
-        present.setdefault(names, set()).add(answer.labels[BENCHMARK])
-    # A mean over some of the benchmarks at one budget and others at the next would be no curve.
-    means = [
-        _mean(parts, level, study.settings.seed)
-        for parts in alike.values()
-        if len(parts) == len(present[parts[0].names])
-    ]
-    return answers + [mean for mean in means if mean]
+    for index, answer in enumerate(answers):
+        if BENCHMARK in answer.labels:
+            names = tuple(study.name_without(name, [BENCHMARK]) for name in answer.names)
+            key = repr((names, answer.place, answer.asked, {**answer.labels, BENCHMARK: ""}))
+            alike.setdefault(key, {})[index] = replace(answer, names=names)
+            present.setdefault(names, set()).add(answer.labels[BENCHMARK])
+    means, disagreeing = [], set()
+    for parts in alike.values():
+        own = list(parts.values())
+        # A mean over some of the benchmarks at one budget and others at the next would be no curve.
+        whole = "budget" not in own[0].place or len(own) == len(present[own[0].names])
+        if whole and (mean := _mean(own, level, study.settings.seed)):
+            means.append(mean)
+            disagreeing |= set(parts) if mean.details["disagree"] else set()
+    return [
+        replace(a, details=a.details | {"disagree": k in disagreeing}) for k, a in enumerate(answers)
+    ] + means
 
 
 def _mean(answers: Sequence[Answer], level: float, seed: int) -> Answer | None:

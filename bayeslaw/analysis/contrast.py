@@ -94,6 +94,10 @@ def _ratio_words(quotient: dict[str, float], pair: Value, level: float, subject:
     if subject.of not in ("alpha", "a") or top <= 0 or lower < 0 or pair[0].interval(level)[0] <= 0:
         if np.isinf(estimate) or lower == -np.inf == -upper:
             return f"{b} shows no positive {subject.quantity}, so read its gap to {a} and not the ratio"
+        if estimate < 0:
+            return (
+                f"{a}'s and {b}'s {subject.quantity} have opposite signs, so read their gap and not the ratio"
+            )
         return f"{a}'s {subject.quantity} is {number(estimate)} times {b}'s ({span(lower, upper)})"
     if lower == np.inf:
         return f"{a} gains {gains} and {b} does not, so the ratio is infinite"

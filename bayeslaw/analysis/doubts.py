@@ -13,7 +13,7 @@ _MEANINGS = {
     "convergence": "the sampler did not converge well",
     "predictive, these videos": "the model does not reproduce the answers",
     "predictive, new videos": "the model does not reproduce the answers",
-    "fit in budget": "the law is only an average over budgets at which accuracy bends",
+    "fit in budget": "accuracy bends with the budget, so the law is only an average",
     "fit in distance": "the trend with distance or length is uneven",
     "task mix": 'the effect of distance or length changes with adjust="task"',
     "chance": "accuracy is not clearly above chance",
@@ -24,6 +24,7 @@ _MEANINGS = {
     "clustering": "the cell bootstrap's interval ignores videos and is too narrow",
 }
 _OF_ALL_VIDEOS = {"fit in budget", "fit in distance", "influential videos"}  # these say little of a subgroup
+_OF_THE_CURVE = {"curve", "accuracy by distance"}
 _OF_THE_MODEL = {
     "convergence",
     "predictive, these videos",
@@ -42,7 +43,7 @@ def doubts(study: Fitted, view: View, quantity: str, method: str) -> list[Doubt]
         for doubt in study.doubts[view.config]
         if doubt.check in _MEANINGS
         and {quantity, method} & set(doubt.affects)
-        and _applies(doubt, view, method)
+        and _applies(doubt, view, quantity, method)
     ]
 
 
@@ -62,7 +63,7 @@ def cautions(study: Fitted, views: Sequence[View], quantity: str, method: str) -
     return tuple(f"for {names}, {', and '.join(words)}" for names, words in grouped.items())
 
 
-def _applies(doubt: Doubt, view: View, method: str) -> bool:
+def _applies(doubt: Doubt, view: View, quantity: str, method: str) -> bool:
     if (
         doubt.check in _OF_ALL_VIDEOS
         and not view.whole
@@ -73,4 +74,6 @@ def _applies(doubt: Doubt, view: View, method: str) -> bool:
         return view.whole or levels(view.sample.rows["budget"].to_numpy()).max() > 1
     if doubt.check == "task mix":
         return view.whole or ("task" not in view.lens.adjust and view.answers["task"].nunique() > 1)
-    return method == "hierarchical" or doubt.check not in _OF_THE_MODEL
+    if doubt.check in _OF_THE_MODEL:  # the curve is the answers' own, and only its width is the model's
+        return method == "hierarchical" and (doubt.status == "fail" or quantity not in _OF_THE_CURVE)
+    return True

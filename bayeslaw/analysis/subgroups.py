@@ -1,7 +1,8 @@
 """α in each subgroup, partly pooled across subgroups and configurations.
 
 The separate estimates are normal around (configuration + subgroup + interaction), with the covariance of
-their paired draws. Given the two scales that model is linear, so it is solved exactly on a grid of them.
+their paired draws. Each of the three has a learned scale. Given the scales the model is linear and has
+an exact solution, so only they are summed over.
 """
 
 from collections.abc import Iterator
@@ -23,12 +24,13 @@ from bayeslaw.design.subgroups import describing
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import Fitted
 
-SCALE_SD = 0.5  # of the half-normal prior on both scales: α differs between real tasks by about 0.3
-MEAN_SD = 5.0  # of a configuration's mean α, which leaves it free
-_SCALES = (
-    3 * SCALE_SD * ((np.arange(14) + 0.5) / 14) ** 2
-)  # closer together near zero, where pooling is decided
+SCALE_SD = 0.5  # of the half-normal prior on each scale: α differs between real tasks by about 0.3
+MEAN_SD = 2.0  # of the mean α over everything, which leaves it free
+_NODES = 8  # for each scale; a test holds the result to PyMC's
 _DRAWS = 4000
+# The correlation of two estimates is itself estimated, and half of it is believed at this many videos.
+# On MLVU's tasks that lowers the error by 5%, and raises the coverage.
+_HALF_BELIEVED = 50
 
 
 def subgroups(
@@ -112,43 +114,53 @@ def _pooled(study: Fitted, separate: list[Answer], column: str) -> list[Answer]:
 
 def _covariance(values: Value, videos: Array) -> Array:
     draws = np.where(np.isnan(values.draws), values.estimate, values.draws)
-    return np.atleast_2d(np.cov(draws.T))
+    fewest = np.minimum.outer(videos, videos)
+    believed = np.where(np.eye(len(videos)), 1, fewest / (fewest + _HALF_BELIEVED))
+    return np.atleast_2d(np.cov(draws.T)) * believed
 
 
 def pool(
     estimates: Array, covariance: Array, config: Array, subgroup: Array, rng: np.random.Generator
 ) -> Value:
     """The posterior of the true values, given each estimate's configuration and subgroup as numbers."""
-    count = len(estimates)
-    means, shared = (
-        np.equal.outer(group, np.arange(group.max() + 1)).astype(float) for group in (config, subgroup)
-    )
-    sizes, directions = np.linalg.eigh(covariance)
-    noise = directions * np.sqrt(sizes.clip(0))
+    # In these coordinates the noise and the interaction are both independent, whatever the latter's scale.
+    noise, directions = np.linalg.eigh(covariance)
+    noise, seen = noise.clip(1e-12), directions.T @ estimates
+    members = [np.equal.outer(group, np.arange(group.max() + 1)) for group in (config, subgroup)]
+    x = directions.T @ np.column_stack([np.ones(len(seen)), *members])
+    widths = [1, *(member.shape[1] for member in members)]
+    steps = (np.arange(_NODES) + 0.5) / _NODES
 
-    def prior(between: float, interaction: float) -> Array:
-        return MEAN_SD**2 * means @ means.T + between**2 * shared @ shared.T + interaction**2 * np.eye(count)
+    def given(scales: Array) -> tuple[float, Array, Array]:
+        """The log of the scales' likelihood, and the main effects' mean and the root of their precision."""
+        sds, variance = np.repeat([MEAN_SD, *scales[:2]], widths), noise + scales[2] ** 2
+        root = np.linalg.cholesky((x.T / variance) @ x + np.diag(sds**-2))
+        pull = np.linalg.solve(root, x.T @ (seen / variance))
+        log_det = np.log(variance).sum() + 2 * np.log(sds * root.diagonal()).sum()
+        return -0.5 * (log_det + seen @ (seen / variance) - pull @ pull), np.linalg.solve(root.T, pull), root
 
-    scales, logs = list(product(_SCALES, _SCALES)), []
-    for pair in scales:
-        total = prior(*pair) + covariance
-        # The last term is the width of the grid's cell.
-        log_prior = sum(-0.5 * (scale / SCALE_SD) ** 2 + 0.5 * np.log(scale) for scale in pair)
-        logs.append(
-            log_prior - 0.5 * (np.linalg.slogdet(total)[1] + estimates @ np.linalg.solve(total, estimates))
-        )
-    weights = np.exp(np.array(logs) - max(logs))
+    def weighed(nodes: Array) -> tuple[Array, Array]:
+        """A grid of the scales, from each one's nodes, and its posterior weights."""
+        scales = np.array(list(product(*nodes)))
+        cells = np.prod(list(product(*np.gradient(nodes, axis=1))), axis=1)
+        logs = np.array([given(each)[0] for each in scales]) - 0.5 * ((scales / SCALE_SD) ** 2).sum(axis=1)
+        weights = cells * np.exp(logs - logs.max())
+        return scales, weights / weights.sum()
+
+    # A first grid spans the prior, and a second the part of it that the estimates leave.
+    scales, weights = weighed(np.tile(3 * SCALE_SD * steps**2, (3, 1)))
+    mean = weights @ scales
+    reach = 3 * np.maximum(np.sqrt(weights @ (scales - mean) ** 2), mean / _NODES)
+    least = (mean - reach).clip(0)
+    scales, weights = weighed(least[:, None] + np.outer(mean + reach - least, steps))
     draws = []
-    for (between, interaction), size in zip(
-        scales, rng.multinomial(_DRAWS, weights / weights.sum()), strict=True
-    ):
-        if size:  # a draw from the prior, corrected by how far its own estimates would miss the real ones
-            root = np.hstack([MEAN_SD * means, between * shared, interaction * np.eye(count)])
-            truth = root @ rng.standard_normal((root.shape[1], size))
-            miss = estimates[:, None] - truth - noise @ rng.standard_normal((count, size))
-            spread = prior(between, interaction)
-            draws.append((truth + spread @ np.linalg.solve(spread + covariance, miss)).T)
-    found = rng.permutation(np.vstack(draws))
+    for each, size in zip(scales, rng.multinomial(_DRAWS, weights), strict=True):
+        if size:
+            _, centre, root = given(each)
+            main = (x @ (centre[:, None] + np.linalg.solve(root.T, rng.standard_normal((len(root), size))))).T
+            own = each[2] ** 2 / (noise + each[2] ** 2)  # how much of its own departure an estimate keeps
+            draws.append(main + own * (seen - main) + np.sqrt(own * noise) * rng.standard_normal(main.shape))
+    found = rng.permutation(np.vstack(draws)) @ directions.T
     return Value(found.mean(axis=0), found)
 
 

@@ -130,25 +130,34 @@ def _within(
 
 
 def _between(pooled: Pooled, video: Array, loadings: Array, residuals: Array, k: int) -> Array:
-    """The mean over draws of Σ u_v·u_vᵀ, as a Bayesian bootstrap of the videos would give it."""
-    videos, width = pooled.scores.shape
+    """The covariance that sampling the videos adds, from each row's p − p̂ in some draws.
+
+    A video pulls the fit toward itself, which hides some of its score. Its mean score, which comes from its
+    answers, gets the jackknife's full correction for that. The draws' scatter around it comes from the model,
+    and gets half of the correction, which is enough to make it unbiased.
+    """
+    (videos, width), count = pooled.scores.shape, residuals.shape[1]
     row, column = np.nonzero(loadings)
-    summing = csr_array(
-        (loadings[row, column].astype(np.float32), (video[row] * width + column, row)),
-        (videos * width, len(video)),
-    )
-    without, own = (
-        pooled.without[:, :k].astype(np.float32),
-        (pooled.without[:, :k] @ pooled.information).reshape(-1, width),
-    )
-    total, step = np.zeros((k, k)), max(1, _FLOATS_AT_ONCE // (videos * width))
-    for start in range(0, residuals.shape[1], step):
-        scores = (summing @ residuals[:, start : start + step]).reshape(videos, width, -1)
-        m = pooled.inverse @ scores.sum(axis=0, dtype=float)
-        moved = without @ scores - (own @ m).reshape(videos, k, -1)
-        flat = moved.swapaxes(0, 1).reshape(k, -1)
-        total += flat @ flat.T
-    return total / residuals.shape[1] * videos / (videos + 1)
+    entries = loadings[row, column].astype(np.float32), (video[row] * width + column, row)
+    summing = csr_array(entries, (videos * width, len(video)))
+    information, without = pooled.information.astype(np.float32), pooled.without[:, :k].astype(np.float32)
+    inverse = pooled.inverse.astype(np.float32)
+
+    def moves(values: Array) -> tuple[Array, Array]:
+        """Each video's shift of the coefficients in each draw, with and without the correction: (k, all)."""
+        scores = (summing @ values).reshape(videos, width, -1)
+        scores -= (information.reshape(-1, width) @ (inverse @ scores.sum(axis=0))).reshape(scores.shape)
+        full, none = ((matrix @ scores).swapaxes(0, 1).reshape(k, -1) for matrix in (without, inverse[:k]))
+        return full, none
+
+    mean = residuals.mean(axis=1, keepdims=True)
+    shifts, scatter = moves(mean)[0].astype(float), np.zeros((k, k))
+    step = max(1, _FLOATS_AT_ONCE // (videos * width))
+    for start in range(0, count if count > 1 else 0, step):
+        full, none = moves(residuals[:, start : start + step] - mean)
+        scatter += full @ none.T / count
+    scatter = _root((scatter + scatter.T) / 2)  # squaring its root rids it of any negative direction
+    return (shifts @ shifts.T + scatter @ scatter) * videos / (videos + 1)
 
 
 def _root(covariance: Array) -> Array:
