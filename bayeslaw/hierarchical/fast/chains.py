@@ -11,9 +11,9 @@ from bayeslaw.core.settings import DRAWS, Settings
 from bayeslaw.core.streams import stream
 from bayeslaw.hierarchical.fast import trajectories
 from bayeslaw.hierarchical.fast.compiling import lanes_of
-from bayeslaw.hierarchical.fast.kernel import Coordinates
 from bayeslaw.hierarchical.fast.layout import Layout
 from bayeslaw.hierarchical.fast.sites import Approximation
+from bayeslaw.hierarchical.fast.state import Coordinates
 from bayeslaw.hierarchical.fast.trajectories import Chain, Draws
 from bayeslaw.hierarchical.structure import Structure
 

@@ -11,10 +11,8 @@ from numba import njit
 from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.lanes import LANES
 
-_SOURCES = ("compiling.py", "lanes.py", "likelihood.py", "kernel.py", "trajectories.py")
-_DIGEST = hashlib.sha256(
-    b"".join(Path(__file__).with_name(name).read_bytes() for name in _SOURCES)
-).hexdigest()
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_DIGEST = hashlib.sha256(_SOURCES).hexdigest()
 _CACHE_LINE = 64  # bytes; a load of the lanes that straddles two lines costs double
 
 # Inner functions allocate nothing, so they need no reference counts, which would cost more than their work.

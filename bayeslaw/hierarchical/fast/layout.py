@@ -6,9 +6,9 @@ import pandas as pd
 from bayeslaw.core.grouping import levels
 from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.compiling import lanes_of
-from bayeslaw.hierarchical.fast.kernel import Tree, Work
 from bayeslaw.hierarchical.fast.lanes import LANES
 from bayeslaw.hierarchical.fast.likelihood import REGRESSORS, Block, Rows, likelihoods
+from bayeslaw.hierarchical.fast.state import Tree, Work
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.hierarchical.terms import FIXED, Term
 

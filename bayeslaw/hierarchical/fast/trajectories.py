@@ -6,9 +6,10 @@ import numpy as np
 
 from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.compiling import entry, inner
-from bayeslaw.hierarchical.fast.kernel import Coordinates, Tree, Work, log_density
+from bayeslaw.hierarchical.fast.kernel import log_density
 from bayeslaw.hierarchical.fast.lanes import LANES, load, store, total
 from bayeslaw.hierarchical.fast.likelihood import Rows
+from bayeslaw.hierarchical.fast.state import Coordinates, Tree, Work
 
 STATISTICS = 5
 ACCEPTANCE, DIVERGING, ENERGY, STEPS, STEP = range(STATISTICS)
