@@ -3,10 +3,13 @@ BIN := .venv/bin
 DATA ?= ../shared/data
 export PYTHON
 
-.PHONY: demo test lint notebooks reports calibration benchmarks pins
+.PHONY: demo quick test lint notebooks reports calibration benchmarks pins
 
 demo: .venv/.runtime
 	$(BIN)/bayeslaw demo
+
+quick: .venv/.dev
+	$(BIN)/pytest -m "not slow"
 
 test: .venv/.dev
 	$(BIN)/pytest
@@ -15,6 +18,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 notebooks: .venv/.dev
 	$(BIN)/jupyter execute --inplace notebooks/*.ipynb

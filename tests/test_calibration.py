@@ -1,4 +1,7 @@
+import numpy as np
 import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
 
 import bayeslaw as bl
 from bayeslaw.calibration import coverage
@@ -6,16 +9,24 @@ from bayeslaw.cli import main
 from bayeslaw.simulation import designs
 
 
+@pytest.mark.slow
 def test_a_small_study_covers():
     design = designs.grid(designs.river(), (0.04, 0.2, 0.9))
     table = bl.calibrate((design, 20), runs=25, draws=200, progress=False)
     ours = table[table["method"] == "hierarchical"]
-    assert len(ours) == 2 * 9
+    assert set(ours["process"]) == {"logit", "memory", "peaked"}
     assert (ours["runs"] == 25).all()
+    # Infinite intervals would cover too, so the widths are held to those of the video bootstrap.
+    widths = table[table["quantity"].isin(["a", "e", "alpha", "gap", "accuracy"])].pivot_table(
+        "width", ["process", "quantity"], "method"
+    )
+    assert len(widths) == 15
+    assert (widths["hierarchical"] / widths["wls-video"]).between(0.7, 1.3).all()
     assert (ours["verdict"] != "low").all()
     assert ours["coverage"].mean() >= 0.93
 
 
+@pytest.mark.slow
 def test_it_notices_intervals_that_do_not_hold():
     table = bl.calibrate(
         ("river", 20),
@@ -29,9 +40,10 @@ def test_it_notices_intervals_that_do_not_hold():
 
 
 def test_verdicts_follow_the_counts():
+    labels = {"setting": "s", "process": "p", "level": 0.95, "method": "m", "simulated": True}
     rows = [
-        {"setting": "s", "process": "p", "method": "m", "quantity": hits, "truth": float(run >= hits)}
-        for hits in (170, 184, 200)
+        labels | {"quantity": quantity, "run": run, "truth": float(run >= hits)}
+        for quantity, hits in {"alpha": 170, "a": 184, "e": 200}.items()
         for run in range(200)
     ]
     table = coverage._summarise(pd.DataFrame(rows).assign(estimate=0.1, lower=-0.5, upper=0.5))
@@ -59,3 +71,18 @@ def test_the_command_resumes(tmp_path, monkeypatch):
     assert ran == [2]
     fresh = bl.calibrate("lvomnibench", processes=["memory"], runs=3, draws=50, progress=False)
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "calibration.csv"), fresh)
+
+
+def test_a_real_sweep_is_judged_against_its_own_values(answers):
+    table = answers({"A": bl.Logit()}, videos=60, budgets=(8, 16, 32, 64), design=designs.mlvu)
+    found = bl.calibrate((bl.read(table), 30), runs=4, draws=50, distance=500, progress=False)
+    assert (set(found["process"]), set(found["simulated"])) == ({"real"}, {False})
+    fitted = smf.logit("correct ~ np.log10(frames) * np.log10(length / 500)", table).fit(disp=False).params
+    means = table.groupby("frames")["correct"].mean()
+    for method in ("hierarchical", "model-free"):
+        truths = found[found["method"] == method].set_index("quantity")["truth"]
+        np.testing.assert_allclose(
+            truths[["alpha", "e", "accuracy"]],
+            [fitted.iloc[1], fitted.iloc[3], means[[16, 32]].mean()],
+            atol=1e-6,
+        )

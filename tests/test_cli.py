@@ -37,7 +37,16 @@ def test_fit_compare_report_and_a_new_model(results, tmp_path, capsys):
     )
 
     assert main(["compare", "out/study.nc", "A", "B", "--distance", "100", "--csv", "gap.csv"]) == 0
-    assert pd.read_csv("gap.csv")["sentence"].iloc[-1] in capsys.readouterr().out
+    said, written = " ".join(capsys.readouterr().out.split()), pd.read_csv("gap.csv")
+    assert written["quantity"].tolist()[-3:] == ["ratio", "gap", "saving"]
+    assert all(sentence in said for sentence in written["sentence"][-3:])
+    assert main(["best", "out", "--within", "0.02", "--csv", "best.csv"]) == 0
+    assert (
+        pd.read_csv("best.csv")["p_within"].tolist() == bl.load("out").best(within=0.02)["p_within"].tolist()
+    )
+    assert (
+        main(["compare", "out", "A", "B", "--robustness"]) == main(["compare", "out", "--simultaneous"]) == 0
+    )
     assert main(["compare", "out", "A", "B", "--budget", "0.1"]) == main(["compare", "out"]) == 0
     assert "most probably ranks" in capsys.readouterr().out
     assert main(["report", "out", "--out", "again.html"]) == 0

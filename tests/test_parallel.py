@@ -90,7 +90,7 @@ def test_planning_and_calibration_on_a_dask_cluster_give_the_local_files(tmp_pat
             assert (tmp_path / "dask" / name).read_text() == (tmp_path / "local" / name).read_text()
 
 
-def test_a_later_refit_does_not_need_the_executor(table):
+def test_a_later_question_does_not_need_the_executor(table):
     uneven = table[(table["model"] == "m0") | ((table["model"] == "m1") & (table["budget"] < 0.8))]
     with ThreadPoolExecutor(1) as pool:
         study = bl.fit(uneven, executor=pool, **QUICK)

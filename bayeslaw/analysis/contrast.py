@@ -12,19 +12,19 @@ from bayeslaw.core.wording import amount, number, probability, span, symbol
 def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
     """A ÷ B from quantiles of the angle of (A, B), which keeps the side that is known when B may be 0.
 
-    A positive A over a B at or below zero counts as infinite. If A may be zero too, no side is bounded.
+    A positive A over a B at or below zero counts as infinite. When both may be zero, no side is bounded.
     """
     top, bottom = float(a.estimate), float(b.estimate)
     (a_low, a_high), (b_low, b_high) = a.interval(level), b.interval(level)
-    # Over a B that is surely negative, a loss is compared with a loss.
-    sign = -1 if top <= 0 and b_high < 0 else 1
+    # Over a B that surely loses, an A that does not surely gain is compared as a loss with a loss.
+    sign = -1 if (top <= 0 or a_low <= 0) and b_high < 0 else 1
     centre = np.arctan2(sign * top, sign * bottom)
     turn = np.arctan2(sign * a.draws, sign * b.draws) - centre
     angles = np.append(centre, centre + quantiles((turn + np.pi) % (2 * np.pi) - np.pi, tails(level)))
     estimate, lower, upper = np.where(
         np.abs(angles) >= np.pi / 2, np.copysign(np.inf, angles), np.tan(angles)
     )
-    if a_low <= 0 <= a_high and b_low <= 0 and (b_high >= 0 or sign > 0):
+    if a_low <= 0 <= a_high and b_low <= 0 <= b_high:
         lower, upper = -np.inf, np.inf
     return {"estimate": float(estimate), "lower": float(lower), "upper": float(upper)}
 
@@ -87,12 +87,12 @@ def _ratio_words(quotient: dict[str, float], pair: Value, level: float, subject:
     """A ratio says that A gains only where A's own interval says so."""
     a, b, gains = subject.a, subject.b, f"from {subject.noun}{subject.where}"
     (estimate, lower, upper), (top, bottom) = quotient.values(), pair.estimate
-    if lower == -np.inf and upper == np.inf and not (pair[1].interval(level)[1] < 0):
+    if lower == -np.inf and upper == np.inf:
         return (
             f"Neither {a}'s nor {b}'s {subject.quantity} is clearly away from zero, so their ratio is unknown"
         )
     if subject.of not in ("alpha", "a") or top <= 0 or lower < 0 or pair[0].interval(level)[0] <= 0:
-        if np.isinf(estimate) or lower == -np.inf == -upper:
+        if np.isinf(estimate):
             return f"{b} shows no positive {subject.quantity}, so read its gap to {a} and not the ratio"
         if estimate < 0:
             return (

@@ -21,7 +21,7 @@ from bayeslaw.simulation.simulator import Simulator
 OF_POSTERIOR = {"convergence", "parameter mixing", "predictive, these videos", "predictive, new videos"}
 OF_POSTERIOR |= {"prior predictive", "prior sensitivity"}
 OF_ANSWERS = {"chance", "invalid replies"}
-OF_LAW = {"fit in budget", "fit in distance", "influential videos", "clustering", "task mix"}
+OF_LAW = {"fit in budget", "fit in distance", "influential videos", "clustering"}
 ALL = OF_POSTERIOR | OF_ANSWERS | OF_LAW
 
 
@@ -44,8 +44,8 @@ def with_logits(table, logits):
 
 def test_the_table_has_every_check_once(small_study):
     table = small_study.check()
-    assert set(table["check"]) == ALL
-    assert len(table) == len(ALL) * len(small_study)
+    assert set(table["check"]) == ALL | {"task mix"}
+    assert len(table) == (len(ALL) + 1) * len(small_study)
     assert table["detail"].str.endswith(".").all()
     assert (table["status"] == "pass").mean() > 0.85
 
@@ -241,7 +241,9 @@ def test_clustering_shows_the_summarys_widths_and_warns_when_cells_are_far_too_s
     ],
 )
 def test_convergence_rests_on_the_population_values(small_study, change, statuses):
-    fit = replace(small_study["A"], trace=small_study["A"].idata.copy())
+    fit = replace(
+        small_study["A"], posterior=replace(small_study["A"].posterior, trace=small_study["A"].idata.copy())
+    )
     good = {"rhat": 1.0, "ess": 900, "parameter_rhat": 1.0, "parameter_ess": 900, "divergent": 0}
     fit.idata["posterior"].attrs.update(good | change)
     assert (sampling.convergence(fit).status, sampling.mixing(fit).status) == statuses
@@ -266,7 +268,6 @@ CASES = {
             "prior sensitivity",
             "influential videos",
             "clustering",
-            "task mix",
         },
     ),
     "trials": (lambda t: t.assign(trials=3, correct=2 * t["correct"] + t.index % 3 // 2), ALL),

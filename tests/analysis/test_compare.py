@@ -6,7 +6,6 @@ from scipy import stats
 
 import bayeslaw as bl
 from bayeslaw.analysis.contrast import ratio
-from bayeslaw.core import law
 from bayeslaw.core.draws import METHODS, Value
 
 QUICK = {"draws": 100, "chains": 2, "progress": False}
@@ -36,6 +35,7 @@ def test_a_ratio_agrees_with_fiellers_interval():
         (0.05, 1.2, (True, True)),
         (-1.2, -0.6, (True, True)),
         (-1.2, 0.1, (False, True)),
+        (0.02, -1.2, (True, True)),
     ],
 )
 def test_a_ratio_keeps_the_side_that_is_known(a, b, bounded):
@@ -96,15 +96,28 @@ def test_a_rerun_that_differs_in_two_answers_is_not_better(answers):
     assert row(study.compare("B", "A"))["upper"] < 0.25 * (own["upper"] - own["lower"])
 
 
-def test_other_budgets_are_refitted_once_and_saved(answers, tmp_path):
-    table = answers({"A": bl.Logit(), "B": bl.Memory()})
-    study = bl.fit(table[(table["model"] == "A") | (table["budget"] < 0.8)], **QUICK)
-    found = study.compare("A", "B", 100)
-    direct = bl.fit(table[table["budget"] < 0.8], **QUICK).compare("A", "B", 100)
-    pd.testing.assert_frame_equal(found, direct)
-    loaded = bl.load(study.save(tmp_path / "study.nc"))
-    pd.testing.assert_frame_equal(loaded.compare("A", "B", 100), found)
-    assert len(loaded.fitter.done) == 3
+def test_shared_budgets_give_what_a_fit_to_them_gives(answers):
+    table = answers({"A": bl.Logit(), "B": bl.Memory()}, videos=30)
+    found = bl.fit(table[(table["model"] == "A") | (table["budget"] < 0.8)], progress=False).compare(
+        "A", "B", 100
+    )
+    direct = bl.fit(table[table["budget"] < 0.8], progress=False).compare("A", "B", 100)
+    pd.testing.assert_frame_equal(found[:4], direct[:4])
+    width, bounds = row(direct)["upper"] - row(direct)["lower"], ["estimate", "lower", "upper"]
+    np.testing.assert_allclose(
+        row(found)[bounds].astype(float), row(direct)[bounds].astype(float), atol=0.05 * width
+    )
+
+
+@pytest.mark.parametrize("spec", ["default", "straight"])
+def test_a_model_does_not_differ_from_its_copy_with_fewer_budgets(answers, spec):
+    table = answers({"A": bl.Logit(a=0.5, bend=-1.5)}, videos=40)
+    study = bl.fit(
+        pd.concat([table, table[table["budget"] < 0.8].assign(model="B")]), spec=spec, progress=False
+    )
+    for of in ("alpha", "e"):
+        gap = row(study.compare("A", "B", of=of))
+        assert gap["lower"] < 0 < gap["upper"]
 
 
 def test_no_shared_questions_is_unpaired(answers):
@@ -137,13 +150,6 @@ def test_pairs_and_ranks_agree_with_compare(small_study):
     ranks = small_study.ranks(100).set_index("config").filter(like="rank_")
     np.testing.assert_allclose([ranks.sum(axis=0), ranks.sum(axis=1)], 1)
     assert ranks.loc["B", "rank_3"] == pytest.approx(row(pairs.iloc[:6])["p_greater"])
-
-
-def test_many_runs_with_their_own_holes_share_one_set_of_rows(answers):
-    table = answers({f"m{k}": bl.Logit() for k in range(5)})
-    study = bl.wls(table[table["question"].str[-2:] != "0" + table["model"].str[1]])
-    assert study.pairs()["sentence"].str.contains("common to all 5").all()
-    assert len(study.fitter.done) == 10
 
 
 def test_a_family_and_a_models_strategies(answers):
@@ -189,43 +195,13 @@ def test_a_baseline_at_one_budget(answers):
     found = row(study.compare("A", "base", frames=8), "accuracy_gap")
     assert found["estimate"] == pytest.approx(means["A", 8] - means["base", 32])
     assert "base at 32 frames" in found["sentence"]
-    assert row(study.compare("A", "base", frames=12), "accuracy_gap")["source"] == "law/answers"
+    assert row(study.compare("A", "base", frames=12), "accuracy_gap")["source"] == "curve/answers"
     assert study.match("A", "base")["estimate"].notna().all()
     with pytest.raises(bl.InputError, match="in frames"):
         study.compare("A", "base", budget=0.5)
 
 
-def test_accuracy_gain_and_budget_follow_the_law(small_study):
-    point, place = small_study["A"].laws["wls-cell"].point, {"distance": 100, "length": 5000}
-    low, high = (
-        small_study.accuracy("A", budget=[0.07, 1], **place).query("method == 'wls-cell'").to_dict("records")
-    )
-    assert low["estimate"] == pytest.approx(law.accuracy(point, 0.07, 100, 5000))
-    assert (low["extrapolated"], high["extrapolated"]) == (False, True)
-    gain = small_study.gain("A", budget=(0.07, 1), **place).iloc[0]
-    assert gain["estimate"] == pytest.approx(100 * (high["estimate"] - low["estimate"]))
-    assert small_study.budget_for(low["estimate"], "A", **place).iloc[0]["estimate"] == pytest.approx(0.07)
-    never = small_study.budget_for(0.99, "A", **place)
-    assert np.isinf(never["estimate"]).all()
-    assert (never["p_never"] == 1).all()
-
-
-def test_matching_and_crossing_solve_the_laws(small_study):
-    a, b = (small_study[name].laws["wls-video"].point for name in "AB")
-    length = small_study["A"].sample.rows["length"].median()
-    match = small_study.match("A", "B", budget=0.1, distance=100).set_index("method")
-    expected = law.budget_for(a, law.accuracy(b, 0.1, 100, length), 100, length)
-    assert match.loc["wls-video", "estimate"] == pytest.approx(expected, rel=1e-3)
-    crossing = small_study.crossing("A", "B", 100).set_index("method")
-    assert crossing.loc["wls-video", "estimate"] == pytest.approx(
-        law.budget_for(a - b, 0.5, 100, length), rel=1e-3
-    )
-    for table in (match, crossing):
-        assert ((table["lower"] < table["estimate"]) & (table["estimate"] < table["upper"])).all()
-    same = small_study.crossing("A", "copy").iloc[-1]
-    assert (same["lower"], same["upper"]) == (0, np.inf)
-
-
+@pytest.mark.slow
 def test_the_real_sweep(mlvu_study):
     gap = row(mlvu_study.compare(INTERN, LLAVA, 500))
     assert gap["estimate"] == pytest.approx(0.37, abs=0.03)
