@@ -12,8 +12,8 @@ import pandas as pd
 
 import bayeslaw as bl
 from bayeslaw.calibration import sbc
+from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.reading.csvout import write_csv
-from bayeslaw.report.display import METHOD_NAMES
 from bayeslaw.simulation import designs
 
 COVERAGE, SAMPLER = page.HERE / "calibration" / "coverage.csv", page.HERE / "calibration" / "sampler.csv"

@@ -8,7 +8,7 @@ import pandas as pd
 
 import bayeslaw as bl
 from bayeslaw.core import law
-from bayeslaw.report.display import with_interval
+from bayeslaw.core.wording import with_interval
 
 RUNS, AT = 30, 1000
 STREAMING, QWEN = "StreamingVLM/random", "Qwen3-VL-8B/random"

@@ -36,5 +36,5 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     table = study.best(
         args.configs or None, args.within, distance=args.distance, by=args.by, level=args.level
     )
-    print(best(table))
+    print(best(table, args.within))
     return outputs.answered(study, table, args.csv)

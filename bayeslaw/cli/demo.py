@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.api import fit
     from bayeslaw.core import law
+    from bayeslaw.report.answers import sentences
     from bayeslaw.simulation.logit import Logit
     from bayeslaw.simulation.simulator import simulate
 
@@ -29,8 +30,8 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
         status = outputs.finish(study, args.out, _DISTANCES)
         simulation.results.to_csv(args.out / "simulated-results.csv")
     truths = law.alpha(simulation.truth.to_numpy(), 1000)
-    print(
-        "\nTrue α(1000 s): " + ", ".join(f"{name} {v:.2f}" for name, v in zip(processes, truths, strict=True))
-    )
-    print(study.compare("simulated-streaming", "simulated-steady", 1000)["sentence"].iloc[-2])
+    known = ", ".join(f"{name} {truth:.2f}" for name, truth in zip(processes, truths, strict=True))
+    print(f"\nTrue α(1000 s): {known}")
+    compared = study.compare("simulated-streaming", "simulated-steady", 1000, method="trusted")
+    print(sentences(compared.query("quantity == 'ratio'")))
     return status

@@ -59,11 +59,11 @@ def finish(
 ) -> int:
     """Print a study, and write all of its files or none into a locked folder. Returns the exit status."""
     from bayeslaw.reading.csvout import write_csv
-    from bayeslaw.report.display import text
+    from bayeslaw.report.display import text, verdicts
     from bayeslaw.storage.folder import ESTIMATES, REPORT, STUDY, keep_earlier
 
     estimates = study.summary(distances, adjust=adjust, floor=floor)
-    print(text(study, distances), flush=True)
+    print(text(study, distances, adjust, floor), flush=True)
     if not study.settings.hierarchical:
         print(f"\nWrote {write_csv(estimates, out / ESTIMATES)}")
         if (out / STUDY).exists():
@@ -76,18 +76,9 @@ def finish(
             study.report(out / REPORT, distances),
             study.save(out / STUDY),
         ]
-    _print_checks(study)
-    print(f"\nWrote {', '.join(map(str, written))}")
+    print(verdicts(study))
+    print(f"Wrote {', '.join(map(str, written))}")
     if kept:
         print(kept)
     failed = any(fit.failed for fit in study.fits.values())
     return NOT_CONVERGED if failed else 0
-
-
-def _print_checks(study: Study) -> None:
-    checks = study.check()
-    raised = checks[checks["status"] != "pass"]
-    passed = f"\n{len(checks) - len(raised)} of {len(checks)} checks pass."
-    print(passed if raised.empty else f"{passed} See the report for:")
-    for config, rows in raised.groupby("config", sort=False):
-        print(f"  {config}: " + "; ".join(rows["check"] + " (" + rows["status"] + ")"))

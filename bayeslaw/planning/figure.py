@@ -8,7 +8,6 @@ from bayeslaw.core import wording
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.planning import costs
 from bayeslaw.planning.result import Plan, frontier
-from bayeslaw.report.plots import style
 from bayeslaw.report.plots.axis import log_axis
 from bayeslaw.report.plots.canvas import Canvas, Target
 
@@ -22,16 +21,16 @@ def precision_against_cost(plan: Plan, target: Target) -> Axes:
     canvas = Canvas(target, "simulated" in table, height=3.5)
     ax = canvas.axes[0]
     for place, budgets in enumerate(sorted(set(table["budgets"]), key=lambda one: (len(one), one))):
-        rows, look = table[table["budgets"].isin([budgets])], style.nth(place)
+        rows, look = table[table["budgets"].isin([budgets])], canvas.theme.nth(place)
         front = frontier(rows, measure)
         ax.plot(rows[cost], rows[measure], **look.points)[0].set(ms=3.5, alpha=0.25, mew=0)
         ax.plot(front[cost], front[measure], **look.points)[0].set(ms=4, ls=look.line, lw=1.4)
         canvas.key(look.handle, wording.budgets(budgets, plan.unit), budgets)
     wanted = plan.target.points if plan.target.in_points else plan.target.width
     if wanted is not None:
-        canvas.key(ax.axhline(wanted, color=style.MUTED, lw=0.9, ls="--"), "target width")
+        canvas.key(ax.axhline(wanted, color=canvas.theme.muted, lw=0.9, ls="--"), "target width")
     if best is not None:
-        ring = {"marker": "o", "ms": 11, "mfc": "none", "mec": style.INK, "mew": 1.4, "ls": ""}
+        ring = {"marker": "o", "ms": 11, "mfc": "none", "mec": canvas.theme.ink, "mew": 1.4, "ls": ""}
         mark = Line2D([best[cost]], [best[measure]], **ring)  # type: ignore[arg-type]
         canvas.key(ax.add_line(mark), f"recommended: {best[cost]:,.0f} {plan.cost}")
     log_axis(ax, table[cost].min() / 1.3, table[cost].max() * 1.3, most=8)

@@ -2,14 +2,16 @@
 
 import textwrap
 
-import numpy as np
 import pandas as pd
 
 from bayeslaw.core import wording
 from bayeslaw.core.draws import METHOD_NAMES, METHODS
 from bayeslaw.reading.raw import printable
+from bayeslaw.report.display import Block, wrapped
+from bayeslaw.report.table import chance
 
-_WIDTH = 110
+_QUANTITIES = {"ratio": "ratio, A ÷ B", "gap": "gap, A − B", "accuracy_gap": "gap in points, A − B"}
+_ALPHA = "α is the gain in log-odds from ten times the budget."
 
 
 def trusted(table: pd.DataFrame) -> pd.DataFrame:
@@ -31,11 +33,7 @@ def _place(table: pd.DataFrame) -> list[str]:
 
 
 def sentences(table: pd.DataFrame) -> str:
-    wrapped = (
-        textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
-        for text in table["sentence"].dropna().unique()
-    )
-    return printable("\n".join(wrapped))
+    return printable("\n".join(map(wrapped, table["sentence"].dropna().unique())))
 
 
 def _intervals(
@@ -48,51 +46,68 @@ def _intervals(
     return [wording.with_interval(row, digits) for row in values.to_dict("records")]
 
 
+def _indented(rows: list[list[str]], align: str) -> str:
+    return textwrap.indent("\n".join(Block("", rows, align).lines()), "  ")
+
+
+def _unsaid(notes: pd.Series, said: pd.Series) -> list[str]:
+    """The parts of some notes that no sentence holds."""
+    parts = dict.fromkeys(part for note in notes for part in note.split("; "))
+    return [part for part in parts if not any(part in sentence for sentence in said)]
+
+
 def comparison(table: pd.DataFrame) -> str:
     """What `Study.compare` found: the most trusted method's sentences, then every method's numbers."""
     blocks = []
     for _, rows in table.groupby(_place(table), sort=False, dropna=False):
-        lines, known = [sentences(trusted(rows))], rows.dropna(subset="estimate")
-        cells = {}
+        quoted, known = trusted(rows), rows.dropna(subset="estimate")
+        lines, quantities = [sentences(quoted)], known["quantity"].unique().tolist()
+        in_points, body = quantities == ["accuracy_gap"], []
         for method, own in known.groupby("method", sort=False):
-            digits = 3 if (own["quantity"] == "accuracy_gap").all() else 2
-            column = dict(zip(own["quantity"], _intervals(own, digits), strict=True))
-            cells[METHOD_NAMES[str(method)]] = column | {
-                "P(A > B)": wording.number(own["p_greater"].iloc[0], 3)
-            }
-        if cells:
-            lines += ["", pd.DataFrame(cells).to_string()]
-            said = " ".join(lines[0].split())
-            for method, note in rows.drop_duplicates("method")[["method", "note"]].to_numpy():
-                if rest := [part for part in note.split("; ") if part not in said]:
-                    lines.append(f"- {METHOD_NAMES[str(method)]}: {'; '.join(rest)}")
+            values = dict(
+                zip(own["quantity"], _intervals(own, 1, 100) if in_points else _intervals(own), strict=True)
+            )
+            cells = [values.get(name, "n/a") for name in quantities]
+            body.append([METHOD_NAMES[str(method)], *cells, chance(own["p_greater"].iloc[0])])
+        if body:
+            header = ["", *(_QUANTITIES[name] for name in quantities), "P(A > B)"]
+            lines += ["", _indented([header, *body[::-1]], "l" + "r" * len(header[1:]))]
+            for method, own in rows.groupby("method", sort=False):
+                if rest := _unsaid(own["note"], quoted["sentence"]):
+                    lines.append(wrapped(f"- {METHOD_NAMES[str(method)]}: {'; '.join(rest)}"))
         blocks.append("\n".join(lines))
+    if table["estimate"].notna().any():
+        sides = f"A is {table['a'].iloc[-1]} and B is {table['b'].iloc[-1]}. Quote the first method."
+        blocks.append(wrapped(sides + ("" if "source" in table else f" {_ALPHA}")))
     return printable("\n\n".join(blocks))
 
 
-def best(table: pd.DataFrame) -> str:
+def best(table: pd.DataFrame, within: float) -> str:
     """What `Study.best` found: the advice, then the numbers for each budget."""
     blocks = []
     for _, rows in table.groupby(_place(table), sort=False, dropna=False):
         unit = rows["unit"].iloc[0]
-        shown = {
-            "budget" if unit == "fraction" else unit: [
-                wording.amount(budget, 4) for budget in rows["budget"]
-            ],
-            "accuracy, %": _intervals(rows, 1, 100),
-            "P(best)": rows["p_best"].map(wording.number),
-            "P(within)": rows["p_within"].map(wording.number),
-            "": np.where(rows["recommended"], "recommended", ""),
-        }
-        lines = [sentences(rows), textwrap.indent(pd.DataFrame(shown).to_string(index=False), "  ")]
-        blocks.append("\n".join(lines + [f"  - {note}" for note in rows["note"].unique() if note]))
-    return printable("\n\n".join(blocks))
+        header = ["budget" if unit == "fraction" else unit, "accuracy (%)", "P(best)", "P(within)", ""]
+        body = [
+            [wording.amount(row["budget"], 4), accuracy, chance(row["p_best"]), chance(row["p_within"])]
+            + ["recommended" if row["recommended"] else ""]
+            for row, accuracy in zip(rows.to_dict("records"), _intervals(rows, 1, 100), strict=True)
+        ]
+        notes = [wrapped(f"- {note}") for note in _unsaid(rows["note"], rows["sentence"])]
+        blocks.append("\n".join([sentences(rows), _indented([header, *body], "rrrrl"), *notes]))
+    legend = "P(best) is the probability that a budget is the most accurate, and P(within) that it loses at "
+    legend += f"most {wording.percent(within)} of the questions against that one."
+    return printable("\n\n".join([*blocks, wrapped(legend)]))
 
 
 def robustness(table: pd.DataFrame) -> str:
     """What `Study.robustness` found, as a table."""
     varying = [name for name in _place(table) if table[name].nunique() > 1 and name not in ("a", "b")]
     ratios = _intervals(table, names=("ratio", "ratio_lower", "ratio_upper"))
-    return printable(
-        table[[*varying, "variant"]].assign(gap=_intervals(table), ratio=ratios).to_string(index=False)
-    )
+    rows = [
+        [*(str(row[name]) for name in varying), row["variant"], gap, ratio]
+        for row, gap, ratio in zip(table.to_dict("records"), _intervals(table), ratios, strict=True)
+    ]
+    header = [*varying, "", _QUANTITIES["gap"], _QUANTITIES["ratio"]]
+    lines = _indented([header, *rows], "l" * (len(varying) + 1) + "rr")
+    return printable(f"The same comparison under other analyses:\n{lines}")

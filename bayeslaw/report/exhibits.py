@@ -11,14 +11,17 @@ from matplotlib import rc_context, rcParamsDefault
 from matplotlib.figure import Figure
 
 from bayeslaw.analysis import groups
+from bayeslaw.core import wording
+from bayeslaw.design.estimands import adjustable
 from bayeslaw.errors import NotEstimableError
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import plots, shown
-from bayeslaw.report.findings import leading_pair
 from bayeslaw.report.plots.budgets import TOGETHER
 from bayeslaw.report.plots.svg import svg
-from bayeslaw.study import Study
 
 _FAMILIES = 3
+_FEW = 4  # the pairs of this many configurations read better as a table
+_PANELS = 24  # past this many configurations, only the accuracy figure gives each a panel
 # The user's style stays out.
 _STYLE: dict[Any, Any] = {
     key: rcParamsDefault[key] for key in rcParamsDefault if not key.startswith("backend")
@@ -42,102 +45,65 @@ def exhibit(title: str, caption: str, draw: Callable[..., Any]) -> Exhibit:
         try:
             draw(ax=figure)
         except NotEstimableError as error:
-            return Exhibit(title, str(error)[:1].upper() + str(error)[1:])
+            return Exhibit(title, wording.sentence(str(error)))
         return Exhibit(title, caption, svg(figure))
 
 
-def headline(study: Study) -> Exhibit:
-    caption = "Where the points leave the band, trust the points: they need no law."
+def headline(study: Fitted) -> Exhibit:
+    caption = (
+        "A curve keeps the same questions at every budget, so its steps are surer than its bars suggest."
+    )
     return exhibit("Accuracy against budget", caption, partial(plots.accuracy, study))
 
 
-def estimates(study: Study, distances: list[float], at: float) -> list[Exhibit]:
-    wanted = None if shown.argument(at) is None else distances
-    first = study[study.configs[0]].form.unit
-    few = [name for name in study if study[name].form.unit == first]
-    which = f" Only configurations whose unit is {first!r} are shown." if len(few) < len(study) else ""
-    if len(few) > TOGETHER:
-        table = shown.preferred(shown.summary(study, (at,)).query("quantity == 'alpha'"), "config")
-        ranked = table.dropna(subset="estimate").sort_values("estimate")["config"]
-        order = [name for name in ranked if name in few]
-        if order:
-            few = [name for name in few if name in (*order[:2], *order[-2:])]
-            which += " These are the configurations with the two least and the two greatest α."
-    return [
-        exhibit(
-            "α against distance",
-            "Where a line falls, frames help less as the evidence recedes. Markers only label the lines.",
-            partial(plots.alpha, study, distances=wanted),
-        ),
-        exhibit(
-            "The three kinds of interval" if study.settings.hierarchical else "The two kinds of interval",
-            "All methods see the same rows. The cell bootstrap ignores videos, and can err either way.",
-            partial(plots.forest, study, wanted),
-        ),
-        exhibit(
-            "Accuracy against budget, by distance",
-            f"The law at each tier's distance and, where it has δ, the median length.{which}",
-            partial(plots.accuracy_by_distance, study, configs=few),
-        ),
-    ]
+def subgroups(study: Fitted, column: str) -> list[Exhibit]:
+    if not column or len({study.name_without(name, [column]) for name in study}) > _PANELS:
+        return []
+    caption = (
+        f"A separate estimate uses one {column} alone, and is noisy. Partial pooling draws it toward the "
+        "others, as far as the answers support. Quote the pooled one."
+    )
+    return [exhibit(f"α by {column}", caption, partial(plots.subgroups, study, column))]
 
 
-def comparisons(study: Study, distances: list[float], at: float) -> list[Exhibit]:
-    distance = shown.argument(at)
-    found = [
-        exhibit("Every pair", "Blue: the row gains more from frames.", partial(plots.pairs, study, distance))
-    ]
-    if pair := leading_pair(study, at):
-        caption = (
-            "The pair from the findings. Where B's α may be zero the ratio has no bound, so read the gap."
-        )
-        draw = partial(plots.contrast, study, pair["a"], pair["b"], distances if distance else None)
-        found.append(exhibit("Ratio and gap against distance", caption, draw))
-    if pair and len(study) > 2 and not study.by:
+def by_distance(study: Fitted, distances: list[float]) -> list[Exhibit]:
+    """None for a study that is split by subgroup, whose figures would each fill several screens."""
+    fits = [fit for fit in study.fits.values() if "e" in fit.form.terms]
+    if study.by or not 0 < len(fits) <= _PANELS:
+        return []
+    caption = f"Where a line falls, more {shown.spent(study)} help less as the {shown.axis(study)} grows."
+    if any(adjustable(fit.answers, "task") for fit in fits):
+        caption += " These lines are not adjusted for task, unlike the findings above."
+    draw = partial(plots.alpha, study, distances=distances)
+    found = [exhibit(f"α against {shown.axis(study)}", caption, draw)]
+    measured = [fit for fit in fits if not fit.form.distance_is_length]
+    if 0 < len(measured) <= TOGETHER and len({fit.form.unit for fit in measured}) == 1:
+        draw = partial(plots.accuracy_by_distance, study, configs=[fit.config for fit in measured])
+        caption = "Each panel is at the median length of a video."
+        found.append(exhibit("Accuracy against budget, by distance", caption, draw))
+    return found
+
+
+def comparisons(study: Fitted, at: float, every_pair: bool) -> list[Exhibit]:
+    distance, found = shown.argument(at), []
+    if study.splits:
+        return []
+    if not every_pair:
         caption = "Ranks use only the questions and budgets that all configurations have."
         found.append(exhibit("Ranks", caption, partial(plots.ranks, study, distance)))
-    if shown.strategies(study):
+    elif len(study) > _FEW:
+        draw = partial(plots.pairs, study, distance, simultaneous=True)
+        found.append(exhibit("Every pair", f"Blue: the row gains more from {shown.spent(study)}.", draw))
+    if 0 < len(shown.strategies(study)) <= _PANELS and distance:
         caption = "Each strategy on its own rows. The table of comparisons has their paired gaps."
         found.append(exhibit("Sampling strategies", caption, partial(plots.strategies, study)))
     for title, sizes in list(_families(study).items())[:_FAMILIES]:
-        caption = "Sizes are read from the names."
-        found.append(
-            exhibit(f"Across sizes: {title}", caption, partial(plots.family, study, sizes, distance))
-        )
+        draw = partial(plots.family, study, sizes, distance)
+        found.append(exhibit(f"Across sizes: {title}", "Sizes are read from the names.", draw))
     return found
 
 
-def checks(study: Study) -> list[Exhibit]:
-    found = [
-        exhibit(
-            "Predicted against observed",
-            "Points scatter around the diagonal by sampling noise too, which the bars leave out.",
-            partial(plots.predicted, study),
-        ),
-        exhibit(
-            "Leave one budget out",
-            "R² is about each budget's own mean, so it is often negative where distance matters little.",
-            partial(plots.cross_validation, study),
-        ),
-    ]
-    if any(fit.trace is not None for fit in study.fits.values()):
-        found[1:1] = [
-            exhibit(
-                "Predictive check: accuracy by budget",
-                "About one point in twenty falls outside its bar by chance.",
-                partial(plots.predictive, study),
-            ),
-            exhibit(
-                "Predictive check: how questions differ",
-                "The shares of questions that are right at every budget, wrong at every budget, and lost "
-                "from the least budget to the greatest; then the spread of accuracy between videos.",
-                partial(plots.predictive, study, "questions", new_videos=True),
-            ),
-        ]
-    return found
-
-
-def _families(study: Study) -> dict[str, dict[str, float]]:
+def _families(study: Fitted) -> dict[str, dict[str, float]]:
     """Sets of configurations whose names differ only in a size such as "8B"."""
     found: dict[str, dict[str, float]] = {}
     for name, size in groups.sizes(study.configs, "").items():

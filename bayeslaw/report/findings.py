@@ -1,259 +1,230 @@
-"""What a study found, in plain sentences."""
+"""What the paper's law says of a study, in plain sentences."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import wording
-from bayeslaw.core.draws import METHOD_NAMES
-from bayeslaw.errors import NotEstimableError
-from bayeslaw.reading.raw import count
-from bayeslaw.report import shown
-from bayeslaw.report.flags import Flag, flags
-from bayeslaw.report.shown import obstacle
-from bayeslaw.study import Study
+from bayeslaw.analysis import robustness
+from bayeslaw.analysis.checks.tasks import distance_slope
+from bayeslaw.analysis.quantities import obstacle, quantity, value_of
+from bayeslaw.core import law, wording
+from bayeslaw.core.draws import Value
+from bayeslaw.design.estimands import adjustable
+from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.view import View
+from bayeslaw.report import marks, shown, tables
+from bayeslaw.report.advice import advice
+from bayeslaw.report.decisions import Statement
+from bayeslaw.report.marks import direction, hedge
+from bayeslaw.report.table import estimate
+
+MOST_PAIRS = 190  # those of 20 configurations: more cannot be read, and their cost grows with the square
+
+
+def of_the_law(study: Fitted, at: float) -> list[Statement]:
+    """α is read at the distance `at`."""
+    found = [_slopes(study, at), _by_distance(study, "beta"), _by_distance(study, "e")]
+    return [statement for statement in [*found, _unclustered(study), *_missing(study)] if statement]
+
+
+def of_pairs(study: Fitted, at: float) -> list[Statement]:
+    return [statement for statement in (_comparison(study, at), _robustness(study, at)) if statement]
+
+
+def _usable(study: Fitted) -> list[Fit]:
+    """Those with an interval for α. One from chains that disagree supports no claim."""
+    return [
+        fit
+        for fit in study.fits.values()
+        if len(fit.laws[shown.method(fit)].values) and "a" in fit.form.terms and not fit.failed
+    ]
+
+
+def example(study: Fitted, at: float) -> str:
+    """One configuration's α turned into points."""
+    if not (fits := _usable(study)):
+        return ""
+    values = {fit: float(value_of(View.of(fit), shown.method(fit), "alpha", at).estimate) for fit in fits}
+    fit = max(values, key=values.__getitem__)
+    after = law.expit(np.array(values[fit]))
+    return (
+        f"For example, {fit.config}’s α of {values[fit]:.2f} would take an accuracy of 50% to {after:.0%} "
+        f"with ten times the {wording.noun(fit.form.unit)}."
+    )
+
+
+def _grouped(verdicts: dict[str, str], template: str) -> list[str]:
+    """A phrase for each verdict, with the names that have it."""
+    names: dict[str, list[str]] = {}
+    for name, verdict in verdicts.items():
+        names.setdefault(verdict, []).append(name)
+    return [template.format(verdict=verdict, names=shown.some(own, 4)) for verdict, own in names.items()]
+
+
+def _slopes(study: Fitted, at: float) -> Statement | None:
+    if not (fits := _usable(study)):
+        return None
+    where = ""
+    if any("e" in fit.form.terms for fit in fits):
+        seconds = f"{wording.amount(at, 4)} s"
+        where = (
+            f" at a distance of {seconds}" if shown.axis(study) == "distance" else f" on videos of {seconds}"
+        )
+        if any(fit.form.outside("distance", at) for fit in fits):
+            where += " (extrapolated)"
+    chances = {fit.config: value_of(View.of(fit), shown.method(fit), "alpha", at).p_positive for fit in fits}
+    verbs = {
+        name: hedge(p) + ("help" if direction(p) > 0 else "hurt") if direction(p) else "do not clearly help"
+        for name, p in sorted(chances.items(), key=lambda item: -item[1])
+    }
+    said = _grouped(verbs, "{verdict} {names}")
+    claim = f"Along that line, more {shown.spent(study)} {said[0]}{where}."
+    support = [f"They {phrase}." for phrase in said[1:]]
+    if falling := [one.name for one in advice(study) if one.falls and one.name in chances]:
+        support.append(
+            f"The line is an average over budgets, and hides the fall of {shown.some(falling, 4)}."
+        )
+    if apart := [row["config"] for row in shown.alphas(study, at).to_dict("records") if shown.disagree(row)]:
+        support.append(f"The benchmarks disagree behind {shown.some(apart)}.")
+    return Statement(claim, " ".join(support))
 
 
 @dataclass(frozen=True)
-class Statement:
-    """A claim, the numbers behind it and the checks that cast doubt on it."""
+class _Trend:
+    """A term in distance or length: adjusted for task where there is one, and how to state it."""
 
-    claim: str
-    support: str
-    flags: tuple[Flag, ...] = ()
-
-
-def findings(study: Study, at: float) -> list[Statement]:
-    """The study's answers, most important first. α is read at the distance `at`."""
-    table = shown.preferred(shown.summary(study, (at,)), "config", "quantity")
-    # An interval from chains that disagree supports no claim.
-    table = table[table["lower"].notna() & ~table["config"].isin(_unconverged(study))]
-    alphas = table[table["quantity"] == "alpha"].sort_values("estimate", ascending=False)
-    found = [
-        _frames(study, alphas, at),
-        _points(study, alphas),
-        _comparison(study, at),
-        _most_accurate(study),
-        _distance(study, table[table["quantity"] == "e"]),
-        _misfit(study),
-        _widths(study, at),
-        _unclustered(study),
-        *_missing(study),
-    ]
-    return [statement for statement in found if statement]
+    fit: Fit
+    value: Value
+    adjusted: bool
+    side: int
+    hedge: str
 
 
-def leading_pair(study: Study, at: float) -> dict[str, Any]:
-    """The pair whose gap is surest to be large, with the greater α as "a"; empty where there is none."""
-    gaps = _gaps(study, at)
-    if gaps.empty:
-        return {}
-    row = gaps.iloc[np.argmax(np.maximum(gaps["lower"], -gaps["upper"]))]
-    a, b = (row["a"], row["b"]) if row["estimate"] >= 0 else (row["b"], row["a"])
-    return {"a": a, "b": b}
-
-
-def _gaps(study: Study, at: float) -> pd.DataFrame:
-    gaps, failed = shown.pairs(study, at), _unconverged(study)
-    sound = gaps["lower"].notna() & ~gaps["a"].isin(failed) & ~gaps["b"].isin(failed)
-    return gaps[(gaps["quantity"] == "gap") & sound]
-
-
-def _unconverged(study: Study) -> list[str]:
-    return [name for name, fit in study.fits.items() if fit.convergence and fit.convergence.failure]
-
-
-def _clear(table: pd.DataFrame) -> pd.Series:
-    return (table["lower"] > 0) | (table["upper"] < 0)
-
-
-def _value(row: Any, digits: int = 2) -> str:
-    return f"{wording.number(row['estimate'], digits)} ({wording.span(row['lower'], row['upper'], digits)})"
-
-
-def _doubts(study: Study, rows: pd.DataFrame, quantity: str) -> tuple[Flag, ...]:
-    pairs = zip(rows["config"], rows["method"], strict=True)
-    return tuple(flag for config, method in pairs for flag in flags(study, config, quantity, method))
-
-
-def _frames(study: Study, alphas: pd.DataFrame, at: float) -> Statement | None:
-    if alphas.empty:
+def _trend(fit: Fit, term: str) -> _Trend | None:
+    plain, method = View.of(fit), shown.method(fit)
+    view = plain.through(adjust=("task",)) if adjustable(fit.answers, "task") else plain
+    if obstacle(view, method, term) or not len(view.law(method).values):
         return None
-    lengths = all(study[name].form.distance_is_length for name in alphas["config"])
-    where = "" if np.isnan(at) else f" on videos of {at:g} s" if lengths else f" at a distance of {at:g} s"
-    where += " (extrapolated)" * bool(alphas["extrapolated"].any())
-    helped, hurt = (alphas["config"][side].tolist() for side in (alphas["lower"] > 0, alphas["upper"] < 0))
-    unclear = alphas["config"][~_clear(alphas)].tolist()
-    meaning = "α, what ten times the frames buy in log-odds,"
-    top, bottom = alphas.iloc[0], alphas.iloc[-1]
-    if len(alphas) == 1:
-        verb = "help" if helped else "hurt" if hurt else "do not clearly help"
-        claim, support = f"More frames {verb} {top['config']}{where}.", f"{meaning} is {_value(top)}."
-        return Statement(claim, support, _doubts(study, alphas, "alpha"))
-    share = {0: "none of the", len(alphas): "all"}.get(len(helped), f"{len(helped)} of the")
-    claim = f"More frames clearly help {share} {len(alphas)} ".replace("all 2 ", "both ")
-    claim += f"{'estimated ' * (len(alphas) < len(study))}configurations{where}."
-    support = (
-        f"{meaning} runs from {_value(bottom)} for {bottom['config']} to {_value(top)} for {top['config']}."
+    read = partial(distance_slope, budget=10 ** fit.sample.centres[0]) if term == "beta" else quantity(term)
+    before, after = (one.law(method).of(read) for one in (plain, view))
+    side = direction(after.p_positive) if before.estimate * after.estimate > 0 else 0
+    doubt = hedge(before.p_positive) or hedge(after.p_positive)
+    return _Trend(fit, after, view is not plain, side, doubt)
+
+
+def _by_distance(study: Fitted, term: str) -> Statement | None:
+    trends = [trend for fit in _usable(study) if (trend := _trend(fit, term))]
+    if not trends:
+        return None
+    axis, buys = shown.axis(study), f"What more {shown.spent(study)} buy"
+    subject, verbs = ("Accuracy", ("falls", "rises")) if term == "beta" else (buys, ("fades", "grows"))
+    meaning = "The change in log-odds" if term == "beta" else "e, the change in α"
+    meaning += f" for ten times the {axis}" + ("" if term == "beta" else ",")
+    within = " within tasks" if any(trend.adjusted for trend in trends) else ""
+    clear = sorted((t for t in trends if t.side), key=lambda t: (bool(t.hedge), -abs(t.value.estimate)))
+    if not clear:
+        ends = sorted(trends, key=lambda trend: float(trend.value.estimate))
+        values = dict.fromkeys(str(estimate(t.value.row(shown.LEVEL))) for t in (ends[0], ends[-1]))
+        support = f"{meaning} {'runs from' if len(values) > 1 else 'is'} {' to '.join(values)}."
+        return Statement(f"{subject} does not clearly change with {axis}{within}.", support)
+    verdicts = {trend.fit.config: f"{trend.hedge}{verbs[trend.side > 0]}" for trend in clear}
+    said, first = _grouped(verdicts, f"{{verdict}} with {axis}{within} for {{names}}"), clear[0]
+    support = f"{meaning} is {estimate(first.value.row(shown.LEVEL))} for {first.fit.config}."
+    support += "".join(
+        f" It {phrase}." for phrase in [p.replace(f" with {axis}{within}", "") for p in said[1:]]
     )
-    support += f" They hurt {shown.some(hurt)}." * bool(hurt)
-    support += f" The interval includes zero for {shown.some(unclear)}." * (0 < len(unclear) < len(alphas))
-    return Statement(claim, support, _doubts(study, alphas, "alpha"))
+    if len(clear) < len(trends):
+        support += " It is not clear for the rest."
+    # The estimates are adjusted already, which is what the check on the mix of tasks asks for.
+    doubts = marks.on(study, [first.fit.config], term, shown.method(first.fit))
+    return Statement(f"{subject} {said[0]}.", support, tuple(m for m in doubts if m.check != "task mix"))
 
 
-def _points(study: Study, alphas: pd.DataFrame) -> Statement | None:
-    gains = [gain for name in alphas["config"] if (gain := shown.gain(study, name))]
-    gains = sorted((g for g in gains if not np.isnan(g["estimate"])), key=lambda g: -g["estimate"])
-    if not gains:
-        return None
-    best = gains[0]
-    ends = " to ".join(
-        wording.budgets([best[end]], study[best["config"]].form.unit) for end in ("from", "to")
-    )
-    claim = f"{best['config']} {'loses' if best['estimate'] < 0 else 'gains'} "
-    claim += f"{abs(best['estimate']):.1f} points of accuracy from {ends}."
-    source = "its answers" if best["source"] == "answers" else "its fitted law"
-    support = f"By {source}, the change is {_value(best, 1)} points."
-    if len(gains) > 1:
-        support += f" That is the most; the least is {_value(gains[-1], 1)} for {gains[-1]['config']}"
-        support += ", over other budgets" * any(gains[-1][end] != best[end] for end in ("from", "to")) + "."
-    lawful = [gain["config"] for gain in (best, gains[-1]) if gain["source"] == "law"]
-    return Statement(claim, support, flags(study, lawful, "accuracy"))
-
-
-def _comparison(study: Study, at: float) -> Statement | None:
-    if not (pair := leading_pair(study, at)):
-        return None
-    gaps = _gaps(study, at)
-    rows = shown.preferred(study.compare(pair["a"], pair["b"], shown.argument(at)), "quantity")
-    ratio, gap = (rows[rows["quantity"] == name].iloc[0] for name in ("ratio", "gap"))
-    clear = int(_clear(gaps).sum())
-    said = [row["sentence"].removeprefix("Simulated: ") for row in (gap, ratio)]
-    support = f"{said[0]} {said[1].rpartition(f' {shown.LEVEL:.0%} interval')[0]}"
-    if clear:
-        claim = f"{pair['a']} gains more from frames than {pair['b']}."
-        if len(gaps) > 1:
-            support += f" This is the clearest gap; {clear} of the {len(gaps)} pairs differ clearly, with"
-            support += " no allowance for making many comparisons."
-    elif len(gaps) > 1:
-        claim, support = (
-            "No two configurations clearly differ in what frames buy.",
-            f"At the clearest, {said[0]}",
-        )
-    else:
-        claim, support = f"{pair['a']} and {pair['b']} do not clearly differ in what frames buy.", said[0]
-    return Statement(claim, support, flags(study, pair.values(), "alpha", gap["method"]))
-
-
-def _most_accurate(study: Study) -> Statement | None:
-    """α measures response and not quality, so say who is ahead at the greatest budget that most ran."""
-    if study.by or len(study) < 2:
-        return None
-    seen = pd.concat(
-        [shown.observed(f).assign(config=f.config, unit=f.form.unit) for f in study.fits.values()]
-    )
-    groups = [rows for _, rows in seen.groupby(["budget", "unit"]) if len(rows) > 1]
-    if not groups:
-        return None
-    rows = max(reversed(groups), key=len).sort_values("estimate", ascending=False)
-    fits, budget = [study[name] for name in rows["config"][:2]], rows["budget"].iloc[0]
-    try:
-        asked = {"frames" if fits[0].form.unit == "frames" else "budget": budget}
-        gap = study.compare(fits[0].config, fits[1].config, method="trusted", **asked).iloc[0]
-    except NotEstimableError:
-        return None
-    where, score = wording.budgets([budget], fits[0].form.unit), f"{rows['estimate'].iloc[0]:.1%}"
-    among = f" of the {len(rows)} that were run there" * (len(rows) < len(study))
-    claim = f"At {where}, {fits[0].config} is the most accurate{among}, with {score}."
-    if np.isnan(gap["lower"]):
-        claim = f"At {where}, {fits[0].config} scores highest{among}, with {score}."
-        return Statement(claim, "These answers give no interval for its lead.")
-    if gap["lower"] <= 0:
-        claim = (
-            f"At {where}, {fits[0].config} scores highest{among}, with {score}, but its lead is not clear."
-        )
-    return Statement(claim, f"{gap['sentence']} α measures the response to frames, not quality.")
-
-
-def _distance(study: Study, slopes: pd.DataFrame) -> Statement | None:
-    if slopes.empty:
-        return None
-    lengths = all(study[name].form.distance_is_length for name in slopes["config"])
-    axis = "video length" if lengths else "distance"
-    meaning = f"e, the change in α for ten times the {axis},"
-    clear = slopes[_clear(slopes)].sort_values("estimate")
-    if clear.empty:
-        support = f"{meaning} is {_value(slopes.iloc[0])}."
-        if len(slopes) > 1:
-            support = f"{meaning} has an interval that includes zero in every configuration."
-        return Statement(
-            f"What frames buy does not clearly change with {axis}.", support, _doubts(study, slopes, "e")
-        )
-    fading, growing = (clear["config"][side].tolist() for side in (clear["upper"] < 0, clear["lower"] > 0))
-    parts = [
-        f"{verb} with {axis} for {shown.some(names, 3)}"
-        for verb, names in (("fades", fading), ("grows", growing))
-        if names
-    ]
-    steepest = clear.iloc[clear["estimate"].abs().argmax()]
-    support = f"{meaning} is {_value(steepest)} for {steepest['config']}."
-    support += f" It is unclear for the other {count(len(slopes) - len(clear), 'configuration')}." * (
-        len(clear) < len(slopes)
-    )
-    return Statement(f"What frames buy {', and '.join(parts)}.", support, _doubts(study, clear, "e"))
-
-
-def _misfit(study: Study) -> Statement | None:
-    bent = [flag for flag in flags(study, study.configs, "alpha") if flag.check == "fit in budget"]
-    if not bent:
-        return None
-    claim = (
-        f"The straight-line law does not hold across budgets for {shown.some([f.config for f in bent], 4)}."
-    )
-    return Statement(claim, f"{bent[0].config}: " * (len(bent) > 1) + bent[0].detail)
-
-
-def _widths(study: Study, at: float) -> Statement | None:
-    table = shown.summary(study, (at,)).query("quantity == 'alpha'")
-    table = table[~table["config"].isin(_unconverged(study))]
-    widths = table.assign(width=table["upper"] - table["lower"]).pivot(
-        index="config", columns="method", values="width"
-    )
-    if not {"wls-cell", study.methods[-1]} <= set(widths):
-        return None
-    ratios = (widths["wls-cell"] / widths[study.methods[-1]]).dropna()
-    if ratios.empty:
-        return None
-    span = " to ".join(dict.fromkeys(f"{ratio:.1f}" for ratio in (ratios.min(), ratios.max())))
-    claim = f"The paper's cell bootstrap makes α's interval {span} times as wide."
-    support = "It resamples cells as if they were independent, though they hold the same videos. The numbers "
-    return Statement(claim, support + f"above respect videos ({METHOD_NAMES[study.methods[-1]]}).")
-
-
-def _unclustered(study: Study) -> Statement | None:
+def _unclustered(study: Fitted) -> Statement | None:
     fits = [fit for fit in study.fits.values() if fit.sample.unclustered and len(fit.laws["wls-cell"].values)]
     if not fits:
         return None
     claim = f"The intervals for {shown.some([fit.config for fit in fits])} ignore videos, and may be far off."
-    why = fits[0].sample.unclustered.removeprefix("not estimable: ")
-    return Statement(claim, f"They come from the paper's cell bootstrap: {why}.")
+    return Statement(claim, f"They come from the paper's cell bootstrap: {fits[0].sample.unclustered}.")
 
 
-def _missing(study: Study) -> list[Statement]:
+def _missing(study: Fitted) -> list[Statement]:
     """Those with no usable α, grouped by the reason."""
     reasons: dict[str, list[str]] = {}
+    usable = set(_usable(study))
     for name, fit in study.fits.items():
-        draws = fit.laws[shown.method(fit)]
-        usable = len(draws.values) and name not in _unconverged(study)
-        if why := obstacle(fit, shown.method(fit), "alpha") or ("" if usable else draws.note):
-            reasons.setdefault(why.removeprefix("not in the law: "), []).append(name)
+        if fit not in usable:
+            reasons.setdefault(fit.form.absent.get("a") or fit.laws[shown.method(fit)].note, []).append(name)
     return [
-        Statement(
-            f"There is no usable α for {shown.some(names)}.",
-            f"{why[0].upper()}{why[1:]}.",
-            tuple(flag for flag in flags(study, names, "alpha") if flag.status == "fail"),
-        )
+        Statement(f"There is no usable α for {shown.some(names)}.", wording.sentence(why))
         for why, names in reasons.items()
     ]
+
+
+def pair_count(study: Fitted) -> int:
+    return sum(len(fits) * (len(fits) - 1) // 2 for fits in shown.side_by_side(study).values())
+
+
+def _gaps(study: Fitted, at: float) -> pd.DataFrame:
+    """The gaps that can bear a claim, the clearest first."""
+    table = tables.greater_first(study, at, (), True).dropna(subset="lower")
+    sound = [name for name, fits in shown.parts(study).items() if not any(fit.failed for fit in fits)]
+    gaps = table[(table["quantity"] == "gap") & table["a"].isin(sound) & table["b"].isin(sound)]
+    firm = (gaps["lower"] > 0) & (gaps["p_greater"].map(partial(direction, level=marks.FIRM)) > 0)
+    return gaps.assign(firm=firm).sort_values("lower", ascending=False)
+
+
+def _comparison(study: Fitted, at: float) -> Statement | None:
+    if (gaps := _gaps(study, at)).empty:
+        return None
+    gap, noun = gaps.to_dict("records")[0], shown.spent(study)
+    a, b, table = gap["a"], gap["b"], tables.greater_first(study, at, (), True)
+    if gap["lower"] > 0:
+        claim = f"{a} {hedge(gap['p_greater'])}gains more from {noun} than {b}."
+    elif len(gaps) > 1:
+        claim = f"No two configurations clearly differ in what more {noun} buy."
+    else:
+        claim = f"{a} and {b} do not clearly differ in what more {noun} buy."
+    support = f"The α of {a} is greater than that of {b} by {estimate(gap)}"
+    ratio = table[(table["a"] == a) & (table["b"] == b) & (table["quantity"] == "ratio")].to_dict("records")[
+        0
+    ]
+    support += (
+        f", and {estimate(ratio)} times as great." if 0 < ratio["lower"] <= ratio["upper"] < np.inf else "."
+    )
+    if len(gaps) > 1:
+        support += f" That is the clearest gap. {gaps['firm'].sum()} of the {len(gaps)} pairs differ,"
+        support += " by intervals that are widened to hold for all pairs at once."
+    return Statement(claim, support, marks.on_pair(study, a, b, gap["method"]))
+
+
+@shown.remembered
+def variants(study: Fitted, at: float) -> pd.DataFrame:
+    """The clearest gap under the other analyses that need no new fit; empty where no gap is clear."""
+    gaps = _gaps(study, at)
+    gaps = gaps[(gaps["lower"] > 0) & gaps["a"].isin(study.configs)]
+    if gaps.empty:
+        return gaps
+    return robustness.robustness(
+        study, gaps["a"].iloc[0], gaps["b"].iloc[0], shown.argument(at), priors=False
+    )
+
+
+def _robustness(study: Fitted, at: float) -> Statement | None:
+    if (table := variants(study, at)).empty:
+        return None
+    others = table[table["variant"] != robustness.REPORTED].dropna(subset="lower")
+    if others.empty:
+        return None
+    lost = others[others["lower"] <= 0].sort_values("estimate").to_dict("records")
+    gap = f"The gap between {table['a'].iloc[0]} and {table['b'].iloc[0]}"
+    claim = f"{gap} stays clear in {len(others) - len(lost)} of {len(others)} other analyses."
+    if not lost:
+        return Statement(
+            claim, "They leave out each budget or task in turn, or change the law or its estimator."
+        )
+    said = [f"{estimate(row)} for “{row['variant']}”" for row in lost]
+    return Statement(claim, f"It is {shown.some(said, 4)}.")

@@ -2,22 +2,23 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bayeslaw.analysis import checks
+from bayeslaw.core.arguments import Numbers
 from bayeslaw.core.files import write_text
-from bayeslaw.report import escape, exhibits, methods, shown, tables
-from bayeslaw.report.findings import findings
-from bayeslaw.report.flags import MARKS, Flag
+from bayeslaw.core.grouping import codes
+from bayeslaw.fits.fitted import BENCHMARK, Fitted
+from bayeslaw.report import decisions, escape, exhibits, findings, marks, methods, page_tables, shown, tables
 from bayeslaw.report.plots.style import look
-from bayeslaw.study import Study
 from bayeslaw.version import __version__
 
 
-def write(study: Study, path: str | Path, distances: Any = None) -> Path:
+def write(study: Fitted, path: str | Path, distances: Numbers | None = None) -> Path:
     """Write the report. α is shown at `distances`, and compared at the middle one."""
     environment = Environment(
         loader=PackageLoader("bayeslaw.report", "."),
@@ -29,51 +30,50 @@ def write(study: Study, path: str | Path, distances: Any = None) -> Path:
     environment.filters |= {
         "embedded": _embedded,
         "slug": _slug,
-        "by_check": _by_check,
+        "explained": marks.explained,
         "latex": escape.latex,
     }
     return write_text(path, environment.get_template("page.html").render(_contents(study, distances)))
 
 
-def _contents(study: Study, wanted: list[float] | None) -> dict[str, Any]:
+def _contents(study: Fitted, wanted: Numbers | None) -> dict[str, Any]:
     # Without distances in the data, α is one number, whatever was asked for.
     distances = shown.distances(study, wanted if shown.argument(study.distance) else None)
-    at, verdicts = distances[len(distances) // 2], study.check()
-    compared = any(len(names) > 1 for names in shown.subgroups(study).values())
-    named = study.results.table.query("video != ''")
-    counts = {
-        "configuration": len(study),
-        "video": named["video"].nunique(),
-        "question": len(named[["video", "question"]].drop_duplicates()),
-        "answer": int(study.results.table["trials"].sum()),
-    }
+    at, column = distances[len(distances) // 2], decisions.subgroup_column(study)
+    distance, verdicts = shown.argument(at), checks.table(study)
     return {
         "study": study,
         "version": __version__,
-        "counts": {noun: number for noun, number in counts.items() if number},
-        "colours": {name: look(study, name).colour for name in study},
-        "marks": MARKS,
-        "tally": verdicts["status"].value_counts().to_dict(),
-        "failed": [
-            Flag(row["config"], row["check"], row["status"], row["detail"])
-            for row in verdicts.query("status == 'fail'").to_dict("records")
-        ],
-        "findings": findings(study, at),
+        "noun": shown.spent(study),
+        "axis": shown.axis(study) if distance else "",
+        "counts": _counts(study),
+        # Split studies colour their figures by model, and their tables have a row for each part.
+        "colours": {name: "" if study.splits else look(study, name).colour for name in study},
+        "signs": marks.SIGNS,
+        "rule": marks.RULE,
+        "budgets": page_tables.budgets(study),
+        "decisions": decisions.decisions(study),
         "headline": exhibits.headline(study),
-        "overview": tables.overview(study, shown.argument(at)),
-        "estimates": exhibits.estimates(study, distances, at),
-        "coefficients": tables.coefficients(study),
-        "alpha": tables.alpha(study, distances if shown.argument(at) else None),
+        "leaders": page_tables.leaders(study),
         "accuracy": tables.accuracy(study),
-        "comparisons": exhibits.comparisons(study, distances, at) if compared else [],
-        "pairs": tables.comparisons(study, shown.argument(at)) if compared else None,
-        "checks": {name: list(study.checks(name).values()) for name in study},
-        "check_table": tables.checks(study),
-        "diagnostics": exhibits.checks(study),
+        "example": findings.example(study, at),
+        "findings": findings.of_the_law(study, at),
+        "alpha": page_tables.slopes(study, distances),
+        "slopes": [*exhibits.subgroups(study, column), *exhibits.by_distance(study, distances)],
+        "estimates": [
+            *([page_tables.subgroups(study, column)] if column else []),
+            tables.alpha(study, distances if distance else None),
+            tables.coefficients(study),
+        ],
+        "comparisons": _comparisons(study, at),
+        "variance": page_tables.variance(study),
+        "tally": verdicts["status"].value_counts().to_dict(),
+        "raised": _raised(verdicts),
+        "checks": tables.checks(study),
         "paper": [
             tables.ablations(study),
             tables.cross_validation(study),
-            tables.interpretability(study, shown.argument(at)),
+            tables.interpretability(study, distance),
         ],
         "data": tables.data(study),
         "audit": _audit(study),
@@ -81,7 +81,44 @@ def _contents(study: Study, wanted: list[float] | None) -> dict[str, Any]:
     }
 
 
-def _audit(study: Study) -> list[tuple[str, str, str]]:
+def _counts(study: Fitted) -> dict[str, int]:
+    table = study.results.table
+    named, video = table[table["video"] != ""], [name for name in (BENCHMARK, "video") if name in table]
+    counts = {"configuration": len({shown.bare(study, name) for name in study})}
+    counts |= {column: len({own[column] for own in study.labels.values()}) for column in study.splits}
+    if len(named):
+        counts |= {
+            "video": codes(named, *video).max() + 1,
+            "question": codes(named, *video, "question").max() + 1,
+        }
+    return counts | {"answer": int(table["trials"].sum())}
+
+
+def _comparisons(study: Fitted, at: float) -> dict[str, Any]:
+    if not (count := findings.pair_count(study)):
+        return {}
+    every_pair = count <= findings.MOST_PAIRS
+    found: dict[str, Any] = {"count": count, "figures": exhibits.comparisons(study, at, every_pair)}
+    if not every_pair:
+        return found | {"findings": [], "pairs": None, "robustness": None}
+    return found | {
+        "findings": findings.of_pairs(study, at),
+        "pairs": tables.comparisons(study, shown.argument(at), simultaneous=True),
+        "robustness": page_tables.robustness(study, findings.variants(study, at)),
+    }
+
+
+def _raised(verdicts: pd.DataFrame) -> list[dict[str, Any]]:
+    """Each check that failed or warned, failures first, with what it saw in each configuration."""
+    groups = verdicts[verdicts["status"] != "pass"].groupby(["status", "check"])
+    return [
+        {"status": status, "check": check, "whom": shown.some(rows["config"].tolist(), 4)}
+        | {"details": list(zip(rows["config"], rows["detail"], strict=True))}
+        for (status, check), rows in groups
+    ]
+
+
+def _audit(study: Fitted) -> list[tuple[str, str, str]]:
     """Each thing noticed in the data, once: its level, whom it concerns and the message."""
     noticed: dict[tuple[str, str], dict[str, None]] = {}
     for finding in study.findings:
@@ -99,14 +136,3 @@ def _embedded(text: str, kind: str) -> str:
 
 def _slug(title: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", title.lower().replace("α", "alpha")))[:60]
-
-
-def _by_check(flags: Iterable[Flag]) -> list[tuple[Flag, str]]:
-    """One flag for each check and status, with the configurations that it concerns."""
-    groups: dict[tuple[str, str], list[Flag]] = {}
-    for flag in flags:
-        groups.setdefault((flag.status, flag.check), []).append(flag)
-    return [
-        (group[0], shown.some(list(dict.fromkeys(flag.config for flag in group)), 3))
-        for _, group in sorted(groups.items())
-    ]

@@ -12,12 +12,12 @@ import pandas as pd
 from bayeslaw.core import wording
 from bayeslaw.core.files import write_text
 from bayeslaw.errors import InputError
-from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.reading.csvout import csv_text
 from bayeslaw.report.escape import latex, markdown
-from bayeslaw.report.flags import MARKS, Flag
-from bayeslaw.report.shown import some
+from bayeslaw.report.marks import SIGNS, Mark, explained
 
+CONFIG = "Configuration"
 _PAGE = 40  # rows that a LaTeX float can hold
 _PROSE = 60  # letters beyond which a LaTeX column wraps
 _COLUMN = 50  # letters in a row that fit one column of a paper; past them, intervals go under estimates
@@ -31,11 +31,12 @@ class Cell:
 
     text: str
     interval: str = ""
-    flags: tuple[Flag, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    strong: bool = False
 
     def __str__(self) -> str:
-        marks = "".join(dict.fromkeys(MARKS[flag.status] for flag in self.flags))
-        return f"{self.text} ({self.interval}){marks}" if self.interval else self.text + marks
+        sign = SIGNS[self.marks[0].status] if self.marks else ""
+        return f"{self.text} ({self.interval}){sign}" if self.interval else self.text + sign
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,13 +71,8 @@ class Table:
     @property
     def notes(self) -> list[str]:
         """The remarks, then what each mark beside a number stands for."""
-        doubts: dict[tuple[str, str], dict[str, None]] = {}
-        for flag in (flag for row in self.rows for cell in row for flag in cell.flags):
-            doubts.setdefault((flag.status, flag.check), {})[flag.config] = None
-        return [remark for remark in dict.fromkeys(self.remarks) if remark] + [
-            f"{MARKS[status]}The check “{check}” {status}s for {some(list(configs))}."
-            for (status, check), configs in sorted(doubts.items())
-        ]
+        marks = explained(mark for row in self.rows for cell in row for mark in cell.marks)
+        return [remark for remark in dict.fromkeys(self.remarks) if remark] + [said for _, said in marks]
 
     def __repr__(self) -> str:
         return "\n".join([self.title, self.to_frame().to_string(index=False), *self.notes])
@@ -223,20 +219,33 @@ def _stacked_row(cells: Sequence[Cell]) -> str:
     return f"{first}\n{_latex_row(f'({cell.interval})' if cell.interval else '' for cell in cells)}"
 
 
-def spent(fits: Iterable[Fit]) -> str:
-    """What the budget counts, as in "ten times the frames"."""
-    units = {"frames" if fit.form.unit == "fraction" else fit.form.unit for fit in fits}
-    return units.pop() if len(units) == 1 else "budget"
+def tabled(
+    study: Fitted,
+    name: str,
+    caption: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    align: str,
+    numbers: pd.DataFrame,
+    remarks: Sequence[str],
+) -> Table:
+    return Table(
+        name, caption, header, rows, align, numbers.reset_index(drop=True), remarks, study.results.simulated
+    )
+
+
+def chance(p: float) -> str:
+    return "> 0.99" if p > 0.99 else "< 0.01" if p < 0.01 else number(p)
 
 
 def number(value: float, digits: int = 2) -> str:
     return wording.number(value, digits).replace("-", "−")
 
 
-def estimate(row: dict, flags: tuple[Flag, ...] = (), digits: int = 2, scale: float = 1) -> Cell:
+def estimate(row: dict, marks: tuple[Mark, ...] = (), digits: int = 2, scale: float = 1) -> Cell:
     """A row's estimate and interval. A star marks an extrapolation."""
     if pd.isna(row["estimate"]):
         return Cell("n/a")
     span = wording.span(scale * row["lower"], scale * row["upper"], digits).replace("-", "−")
     star = "*" if row.get("extrapolated") else ""
-    return Cell(number(scale * row["estimate"], digits) + star, span, flags)
+    return Cell(number(scale * row["estimate"], digits) + star, span, marks)

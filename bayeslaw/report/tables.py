@@ -8,20 +8,22 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import wording
+from bayeslaw.analysis import accuracy as curves
+from bayeslaw.analysis import checks as checking
+from bayeslaw.analysis import paper, scope
+from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Numbers
 from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.core.law import TERMS
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.report import shown
-from bayeslaw.report.flags import flags
-from bayeslaw.report.table import Cell, Table, estimate, number, spent
-from bayeslaw.study import Study
+from bayeslaw.fits.fitted import Fitted
+from bayeslaw.report import marks, shown
+from bayeslaw.report.table import CONFIG, Cell, Table, chance, estimate, number, tabled
 
 __all__ = ["Table", "ablations", "accuracy", "alpha", "checks", "coefficients", "comparisons"]
 __all__ += ["cross_validation", "data", "interpretability", "overview"]
 
-_CONFIG = "Configuration"
+_NOTES = 5  # under one table
 # For the reader of a paper, who does not know our names for the methods.
 _SOURCES = {
     "wls-cell": "resampling groups of answers (the cell bootstrap)",
@@ -30,8 +32,8 @@ _SOURCES = {
 }
 
 
-def overview(study: Study, distance: float | None = None) -> Table:
-    """Each configuration's gain in points from its least to its greatest fitted budget, and its α.
+def overview(study: Fitted, distance: float | None = None) -> Table:
+    """Each configuration's gain in points from its least to its greatest budget, and its α.
 
     Args:
         study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
@@ -45,40 +47,43 @@ def overview(study: Study, distance: float | None = None) -> Table:
         '8 to 64 frames'
     """
     at = shown.distance(study, distance)
-    alphas = shown.preferred(_summary(study, [at], "alpha"), "config")
-    rows, gains = [], []
+    alphas = shown.alphas(study, at)
+    gains = shown.with_means_named(curves.gain(study, method=scope.TRUSTED)).drop(columns="sentence")
+    gain_of, rows = {gain["config"]: gain for gain in gains.to_dict("records")}, []
     for row in alphas.to_dict("records"):
-        fit, gain = study[row["config"]], shown.gain(study, row["config"])
-        gains += [gain | {"quantity": "gain"}] if gain else []
-        low, high = fit.form.ranges["budget"]
-        budgets = f"{_budget(low)} to {_budget(high)}" if gain else _budget(low)
-        if fit.form.unit != "fraction":
-            budgets += f" {fit.form.unit}"
-        doubts = flags(study, fit.config, "accuracy") if gain.get("source") == "law" else ()
+        name, fits = row["config"], shown.parts(study)[row["config"]]
+        gain, unit = gain_of[name], fits[0].form.unit
+        ends = " to ".join(dict.fromkeys(wording.amount(gain[end], 4) for end in ("from", "to")))
         rows.append(
             [
-                Cell(fit.config),
-                Cell(budgets),
-                Cell(f"{fit.sample.accuracy:.1%}"),
-                estimate(gain, doubts, 1) if gain else Cell("n/a"),
-                estimate(row, flags(study, fit.config, "alpha", row["method"])),
+                Cell(name),
+                Cell(
+                    "each one's own"
+                    if np.isnan([gain["from"], gain["to"]]).any()
+                    else wording.in_unit(ends, unit)
+                ),
+                Cell(f"{np.mean([fit.sample.accuracy for fit in fits]):.1%}"),
+                Cell("n/a")
+                if gain["to"] == gain["from"]
+                else estimate(gain, marks.on(study, [name], "curve", gain["method"]), 1),
+                _marked(study, row),
             ]
         )
-    header = [_CONFIG, "Budgets", "Accuracy", "Gain (points)", shown.alpha_name(at)]
+    header = [CONFIG, "Budgets", "Accuracy", "Gain (points)", shown.alpha_name(at)]
     remarks = [
         _alpha_is(study),
         "Each row uses its own budgets, so rows with different budgets are not comparable."
         if len({row[1] for row in rows}) > 1
         else "",
-        *_remarks(alphas),
+        *_remarks(study, alphas),
     ]
-    numbers = pd.concat([alphas, pd.DataFrame(gains).drop(columns="sentence", errors="ignore")])
+    numbers = pd.concat([alphas, gains.assign(quantity="gain")])
     caption = "Mean accuracy, and its gain in percentage points from the least to the greatest budget."
-    name = "What frames buy" if spent(study.fits.values()) == "frames" else "What a greater budget buys"
-    return _table(study, name, caption, header, rows, "llrrr", numbers, remarks)
+    name = "What a greater budget buys"
+    return tabled(study, name, caption, header, rows, "llrrr", numbers, remarks)
 
 
-def alpha(study: Study, distances: Numbers | None = None) -> Table:
+def alpha(study: Fitted, distances: Numbers | None = None) -> Table:
     """α at each distance, by each method.
 
     Args:
@@ -93,19 +98,19 @@ def alpha(study: Study, distances: Numbers | None = None) -> Table:
         ['Configuration', 'Method', 'α(300 s)']
     """
     places = shown.distances(study, distances)
-    table = _summary(study, places, "alpha")
+    table = shown.summary(study, tuple(places), None).query("quantity == 'alpha'")
     rows = [
         [Cell(str(config)), Cell(METHOD_NAMES[str(method)])]
-        + [estimate(row, flags(study, str(config), "alpha", str(method))) for row in part.to_dict("records")]
+        + [_marked(study, row) for row in part.to_dict("records")]
         for (config, method), part in table.groupby(["config", "method"], sort=False)
     ]
-    header = [_CONFIG, "Method", *map(shown.alpha_name, places)]
-    remarks = [_alpha_is(study), *_remarks(table, named=False)]
+    header = [CONFIG, "Method", *map(shown.alpha_name, places)]
+    remarks = [_alpha_is(study), *_remarks(study, table, named=False)]
     caption = "How fast accuracy grows with the budget, by each way of estimating it."
-    return _table(study, "α by method", caption, header, rows, "ll" + "r" * len(places), table, remarks)
+    return tabled(study, "α by method", caption, header, rows, "ll" + "r" * len(places), table, remarks)
 
 
-def coefficients(study: Study, method: str | None = None) -> Table:
+def coefficients(study: Fitted, method: str | None = None) -> Table:
     """The law's coefficients, by one method; by default, the most trusted one.
 
     Args:
@@ -122,17 +127,13 @@ def coefficients(study: Study, method: str | None = None) -> Table:
     if method is not None and method not in study.methods:
         raise InputError(f"method is {method!r}; this study has: {', '.join(study.methods)}")
     terms = [term for term in TERMS if any(term in fit.form.terms for fit in study.fits.values())]
-    table = _summary(study, study.distances, *terms)
-    table = table[table["method"] == (method or table["config"].map(lambda c: shown.method(study[c])))]
+    table = shown.summary(study, (study.distance,), method or scope.TRUSTED)
+    table = table[table["quantity"].isin(terms)]
     rows = [
-        [Cell(str(config))]
-        + [
-            estimate(r, flags(study, str(config), r["quantity"], r["method"]))
-            for r in part.to_dict("records")
-        ]
+        [Cell(str(config)), *(_marked(study, row) for row in part.to_dict("records"))]
         for config, part in table.groupby("config", sort=False)
     ]
-    laws = table.groupby("law", sort=False)["config"].unique()
+    laws = table[table["law"] != ""].groupby("law", sort=False)["config"].unique()
     remarks = [
         f"{law} for {shown.some(list(names))}." if len(laws) > 1 else f"{law}." for law, names in laws.items()
     ]
@@ -141,16 +142,20 @@ def coefficients(study: Study, method: str | None = None) -> Table:
         remarks.append("D is how many seconds back the evidence lies.")
     if "delta" in terms:
         remarks.append("T is the video's length in seconds.")
-    remarks += ["Logarithms are to base 10.", "a is α at 1 s." if "e" in terms else "", *_remarks(table)]
-    header = [_CONFIG, *({"beta": "β", "delta": "δ"}.get(term, term) for term in terms)]
+    remarks += [
+        "Logarithms are to base 10.",
+        "a is α at 1 s." if "e" in terms else "",
+        *_remarks(study, table),
+    ]
+    header = [CONFIG, *map(wording.symbol, terms)]
     caption = "Coefficients of the regression for the log-odds of a correct answer."
-    return _table(
+    return tabled(
         study, "Coefficients of the law", caption, header, rows, "l" + "r" * len(terms), table, remarks
     )
 
 
-def accuracy(study: Study) -> Table:
-    """Observed accuracy at each budget that was run.
+def accuracy(study: Fitted) -> Table:
+    """Accuracy at each budget that was run, on one set of questions, and in any blind run.
 
     Args:
         study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
@@ -162,26 +167,39 @@ def accuracy(study: Study) -> Table:
         >>> bl.tables.accuracy(study).to_frame()["Budget"][0]
         '8 frames'
     """
-    parts = [shown.observed(f).assign(config=f.config, unit=f.form.unit) for f in study.fits.values()]
-    table = pd.concat(parts, ignore_index=True)[["config", "unit", "budget", "estimate", "lower", "upper"]]
-    rows = [
-        [Cell(row["config"]), Cell(wording.budgets([row["budget"]], row["unit"])), estimate(row, (), 1, 100)]
-        for row in table.to_dict("records")
-    ]
-    remarks = [_brackets([shown.method(f) for f in study.fits.values()])]
+    table = shown.with_means_named(curves.accuracy(study, method=scope.TRUSTED)).assign(quantity="curve")
+    rows, numbers, blind = [], [], shown.blind(study)
+    records: dict[str, list[dict]] = {name: [] for name in [*table["config"].unique(), *blind]}
+    for row in table.to_dict("records"):
+        records[row["config"]].append(row)
+    for name, own in records.items():
+        if name in blind:
+            rows.append([Cell(name), Cell("blind (no video)"), Cell(number(100 * blind[name], 1))])
+            numbers.append(
+                {"config": name, "unit": own[0]["unit"] if own else "", "budget": 0, "estimate": blind[name]}
+            )
+        for row in own:
+            budget = Cell(wording.budgets([row["budget"]], row["unit"]))
+            rows.append([Cell(name), budget, _marked(study, row, digits=1, scale=100)])
+        numbers += own
+    remarks = _remarks(study, table)
+    table = pd.DataFrame(numbers, columns=["config", "unit", "budget", "estimate", "lower", "upper"])
     caption = "The share of questions answered correctly at each budget."
-    return _table(
-        study, "Accuracy by budget", caption, [_CONFIG, "Budget", "Accuracy (%)"], rows, "llr", table, remarks
+    return tabled(
+        study, "Accuracy by budget", caption, [CONFIG, "Budget", "Accuracy (%)"], rows, "llr", table, remarks
     )
 
 
-def comparisons(study: Study, distance: float | None = None, configs: shown.Configs = None) -> Table:
+def comparisons(
+    study: Fitted, distance: float | None = None, configs: shown.Configs = None, *, simultaneous: bool = False
+) -> Table:
     """The gap and ratio of α for every pair, on the rows that it shares, with the greater side first.
 
     Args:
         study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
         distance: In seconds. By default, the data's median.
         configs: The names to compare with each other. By default, all.
+        simultaneous: Widens the intervals until all of them hold at once.
 
     Returns:
         A `Table`, which prints and saves as LaTeX, Markdown or CSV.
@@ -191,15 +209,18 @@ def comparisons(study: Study, distance: float | None = None, configs: shown.Conf
         True
     """
     at = shown.distance(study, distance)
-    table = _greater_first(study, at, configs)
-    rows, remarks = [], []
+    names = () if configs is None else tuple(arguments.names(configs, "configs"))
+    table = greater_first(study, at, names, simultaneous)
+    rows, remarks, notes = [], [], []
     gaps, ratios = (table[table["quantity"] == name].to_dict("records") for name in ("gap", "ratio"))
     for gap, ratio in zip(gaps, ratios, strict=True):
-        doubts, p = flags(study, [gap["a"], gap["b"]], "alpha", gap["method"]), gap["p_greater"]
-        chance = "> 0.99" if p > 0.99 else "< 0.01" if p < 0.01 else number(p)
+        doubts = marks.on_pair(study, gap["a"], gap["b"], gap["method"])
+        notes.append((f"{gap['a']} against {gap['b']}", marks.unmarked(gap["note"], doubts)))
         unknown = ratio["lower"] == -np.inf and ratio["upper"] == np.inf
-        times = Cell("unknown") if unknown else estimate(ratio, doubts)
-        rows.append([Cell(gap["a"]), Cell(gap["b"]), estimate(gap, doubts), times, Cell(chance)])
+        times = Cell("unknown") if unknown else estimate(ratio)
+        rows.append(
+            [Cell(gap["a"]), Cell(gap["b"]), estimate(gap, doubts), times, Cell(chance(gap["p_greater"]))]
+        )
         if not gap["paired"] and not np.isnan(gap["estimate"]):
             remarks.append("Pairs with no questions in common are unpaired.")
     remarks += [
@@ -207,29 +228,28 @@ def comparisons(study: Study, distance: float | None = None, configs: shown.Conf
         "A is the side with the greater α. Each pair is compared on the questions and budgets that it "
         "shares, so a gap need not be the difference of the separate estimates. "
         "A ratio is unknown when both α may be zero.",
-        *_remarks(table.assign(config=table["a"] + " against " + table["b"])),
+        *legend(table, named=True),
+        "They are widened to hold for all pairs at once." if simultaneous and len(gaps) > 1 else "",
+        *_notes(notes),
     ]
     header = ["A", "B", "Gap, A − B", "Ratio, A ÷ B", "P(A > B)"]
     caption = f"Which of two configurations gains more from a greater budget, by {shown.alpha_name(at)}."
-    return _table(
+    return tabled(
         study, f"Comparisons of {shown.alpha_name(at)}", caption, header, rows, "llrrr", table, remarks
     )
 
 
-def _greater_first(study: Study, at: float, configs: shown.Configs) -> pd.DataFrame:
-    """The rows of every pair, with the greater α as A."""
-    groups = (
-        shown.subgroups(study) if configs is None else {"": [f.config for f in shown.fits(study, configs)]}
-    )
-    sets = [tuple(names) for names in groups.values() if len(names) > 1]
-    if not sets:
+@shown.remembered
+def greater_first(study: Fitted, at: float, configs: tuple[str, ...], simultaneous: bool) -> pd.DataFrame:
+    """The rows of `shown.pairs`, with the greater α as A."""
+    if (table := shown.pairs(study, at, configs, simultaneous)).empty:
         raise NotEstimableError("a comparison needs two configurations")
-    table = shown.pairs(study, at) if configs is None else shown.pairs(study, at, sets[0])
     behind = table[(table["quantity"] == "gap") & (table["estimate"] < 0)]
     if behind.empty:
         return table
     # A ratio with an infinite bound cannot be turned over, so those pairs are compared the other way round.
-    turned = pd.concat([shown.pairs(study, at, names[::-1]) for names in sets])
+    names = configs or tuple(dict.fromkeys(shown.bare(study, name) for name in study))
+    turned = shown.pairs(study, at, names[::-1], simultaneous)
     others = {(row["b"], row["a"], row["quantity"]): row for row in turned.to_dict("records")}
     wanted = set(zip(behind["a"], behind["b"], strict=True))
     return pd.DataFrame(
@@ -238,7 +258,7 @@ def _greater_first(study: Study, at: float, configs: shown.Configs) -> pd.DataFr
     )
 
 
-def ablations(study: Study) -> Table:
+def ablations(study: Fitted) -> Table:
     """The paper's fit statistics, with R² when e or β is left out.
 
     Args:
@@ -253,7 +273,7 @@ def ablations(study: Study) -> Table:
     """
     columns = {"r2": "R²", "r2_without_e": "without e", "r2_without_beta": "without β"}
     columns |= {"pearson_r": "Pearson r", "answer_r2": "R² per answer", "majority": "Majority"}
-    table = study.paper()[["config", "cells", *columns]]
+    table = _statistics(study, study.distance)[["config", "cells", *columns]]
     rows = [
         [Cell(row["config"]), Cell(number(row["cells"], 0)), *(Cell(number(row[key], 3)) for key in columns)]
         for row in table.to_dict("records")
@@ -263,12 +283,12 @@ def ablations(study: Study) -> Table:
         "cells' log-odds; r is between their predicted and observed accuracy. e and β are the terms for "
         "distance. Majority is the score from always guessing the commoner outcome."
     ]
-    header = [_CONFIG, "Cells", *columns.values()]
+    header = [CONFIG, "Cells", *columns.values()]
     caption = "How well the least-squares regression fits, with and without its terms for distance."
-    return _table(study, "Fit and ablations", caption, header, rows, "l" + "r" * 7, table, remarks)
+    return tabled(study, "Fit and ablations", caption, header, rows, "l" + "r" * 7, table, remarks)
 
 
-def cross_validation(study: Study) -> Table:
+def cross_validation(study: Fitted) -> Table:
     """The paper's leave-one-budget-out R², pooled and by fold.
 
     Args:
@@ -281,24 +301,31 @@ def cross_validation(study: Study) -> Table:
         >>> bl.tables.cross_validation(study).header[1:3]
         ['R² in sample', 'Held out']
     """
-    folds, pooled = study.cross_validation(), study.paper()[["config", "r2", "cv_r2"]]
+    folds, pooled = (
+        paper.cross_validation(study),
+        _statistics(study, study.distance)[["config", "r2", "cv_r2"]],
+    )
     rows = []
     for row in pooled.to_dict("records"):
         own = folds[folds["config"] == row["config"]].dropna(subset="r2").sort_values("r2")
-        worst = f"{number(own['r2'].iloc[0])} at {_budget(own['budget'].iloc[0])}" if len(own) else "n/a"
+        worst = (
+            f"{number(own['r2'].iloc[0])} at {wording.amount(own['budget'].iloc[0], 4)}"
+            if len(own)
+            else "n/a"
+        )
         negative = f"{(own['r2'] < 0).sum()} of {len(own)}" if len(own) else "n/a"
         values = [number(row["r2"]), number(row["cv_r2"]), number(own["r2"].median()), worst, negative]
         rows.append([Cell(text) for text in (row["config"], *values)])
-    header = [_CONFIG, "R² in sample", "Held out", "Median fold", "Worst fold", "Negative folds"]
+    header = [CONFIG, "R² in sample", "Held out", "Median fold", "Worst fold", "Negative folds"]
     table = pooled.merge(
         folds[["config", "budget", "cells", "r2"]].rename(columns={"r2": "fold_r2"}), how="left"
     )
     remarks = ["Each fold is fitted without one budget, and scored on that budget's accuracies."]
     caption = "How well the least-squares regression predicts a budget that it has not seen, as R²."
-    return _table(study, "Leave one budget out", caption, header, rows, "lrrrrr", table, remarks)
+    return tabled(study, "Leave one budget out", caption, header, rows, "lrrrrr", table, remarks)
 
 
-def interpretability(study: Study, distance: float | None = None) -> Table:
+def interpretability(study: Fitted, distance: float | None = None) -> Table:
     """The paper's test and failure modes, beside α's own interval.
 
     Args:
@@ -313,24 +340,26 @@ def interpretability(study: Study, distance: float | None = None) -> Table:
         2
     """
     at = shown.distance(study, distance)
-    table = study.paper(shown.argument(at))[["config", "r2", "interpretable", "failure_mode", "note"]]
-    slopes = _summary(study, [at], "a").query("method == 'wls-cell'").to_dict("records")
-    alphas = shown.preferred(_summary(study, [at], "alpha"), "config")
+    table = _statistics(study, at)[["config", "r2", "interpretable", "failure_mode", "note"]]
+    slopes = shown.summary(study, (at,), "wls-cell").query("quantity == 'a'")
+    slopes, alphas = (rows[rows["config"].isin(study.configs)] for rows in (slopes, shown.alphas(study, at)))
     rows = []
-    for row, a, own in zip(table.to_dict("records"), slopes, alphas.to_dict("records"), strict=True):
+    for row, a, own in zip(
+        table.to_dict("records"), slopes.to_dict("records"), alphas.to_dict("records"), strict=True
+    ):
         verdict = "n/a" if np.isnan(a["estimate"]) else "passes" if row["interpretable"] else "does not pass"
         rows.append(
             [
                 Cell(row["config"]),
                 Cell(number(row["r2"])),
-                estimate(a | {"extrapolated": False}, flags(study, row["config"], "a", "wls-cell")),
+                _marked(study, a | {"extrapolated": False}),
                 Cell(verdict),
                 Cell(row["failure_mode"] or "none"),
-                estimate(own, flags(study, row["config"], "alpha", own["method"])),
+                _marked(study, own),
             ]
         )
     header = [
-        _CONFIG,
+        CONFIG,
         "R²",
         "a, cell bootstrap",
         "Paper's test",
@@ -340,13 +369,13 @@ def interpretability(study: Study, distance: float | None = None) -> Table:
     remarks = [
         "The paper reads α only when R² ≥ 0.20 and the cell bootstrap's interval for a excludes 0. Nothing "
         "here is withheld because of that test: the verdict is α's own interval, in the last column.",
-        *_remarks(alphas, named=False),
+        *_remarks(study, alphas, named=False),
     ]
     caption = "Whether the least-squares regression fits well enough for its slope to be read."
-    return _table(study, "The paper's interpretability test", caption, header, rows, "lrrllr", table, remarks)
+    return tabled(study, "The paper's interpretability test", caption, header, rows, "lrrllr", table, remarks)
 
 
-def checks(study: Study) -> Table:
+def checks(study: Fitted) -> Table:
     """Every check's verdict.
 
     Args:
@@ -359,14 +388,14 @@ def checks(study: Study) -> Table:
         >>> bl.tables.checks(study).header
         ['Configuration', 'Check', 'Status', 'Detail']
     """
-    table = study.check()
+    table = checking.table(study)
     columns = ["config", "check", "status", "detail"]
     rows = [[Cell(row[key]) for key in columns] for row in table.to_dict("records")]
-    return _table(
+    return tabled(
         study,
         "Checks",
         "Checks of the statistical model against the answers.",
-        [_CONFIG, "Check", "Status", "Detail"],
+        [CONFIG, "Check", "Status", "Detail"],
         rows,
         "llll",
         table,
@@ -374,7 +403,7 @@ def checks(study: Study) -> Table:
     )
 
 
-def data(study: Study) -> Table:
+def data(study: Fitted) -> Table:
     """What was read and what was fitted.
 
     Args:
@@ -394,8 +423,8 @@ def data(study: Study) -> Table:
         [Cell(row["config"]), *(Cell(f"{row[key]:,}" if row[key] else "no ids") for key in counts)]
         for row in table.to_dict("records")
     ]
-    header = [_CONFIG, "Videos", "Questions", "Budgets", "Rows read", "Rows fitted"]
-    return _table(
+    header = [CONFIG, "Videos", "Questions", "Budgets", "Rows read", "Rows fitted"]
+    return tabled(
         study,
         "The data",
         "How much data each configuration has, and how much of it was fitted.",
@@ -407,29 +436,8 @@ def data(study: Study) -> Table:
     )
 
 
-def _table(
-    study: Study,
-    name: str,
-    caption: str,
-    header: Sequence[str],
-    rows: Sequence[Sequence[Cell]],
-    align: str,
-    numbers: pd.DataFrame,
-    remarks: Sequence[str],
-) -> Table:
-    return Table(
-        name, caption, header, rows, align, numbers.reset_index(drop=True), remarks, study.results.simulated
-    )
-
-
-def _budget(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def _alpha_is(study: Study) -> str:
-    said = (
-        f"α is the gain in the log-odds of a correct answer from ten times the {spent(study.fits.values())}"
-    )
+def _alpha_is(study: Fitted) -> str:
+    said = f"α is the gain in the log-odds of a correct answer from ten times the {shown.spent(study)}"
     if np.isnan(study.distance):
         return f"{said}."
     if all(fit.form.distance_is_length for fit in study.fits.values()):
@@ -442,17 +450,38 @@ def _brackets(methods: Sequence[str]) -> str:
     return f"In brackets: {shown.LEVEL:.0%} intervals" + (f", from {sources}." if sources else ".")
 
 
-def _summary(study: Study, distances: Sequence[float], *quantities: str) -> pd.DataFrame:
-    table = shown.summary(study, tuple(distances))
-    return table[table["quantity"].isin(quantities)]
+@shown.remembered
+def _statistics(study: Fitted, at: float) -> pd.DataFrame:
+    return paper.statistics(study, shown.argument(at))
 
 
-def _remarks(table: pd.DataFrame, named: bool = True) -> list[str]:
-    """What the intervals and stars are, and every note on the rows, each once."""
+def _marks(study: Fitted, row: dict) -> tuple[marks.Mark, ...]:
+    return marks.on(study, [row["config"]], row["quantity"], row["method"])
+
+
+def _marked(study: Fitted, row: dict, digits: int = 2, scale: float = 1) -> Cell:
+    return estimate(row, _marks(study, row), digits, scale)
+
+
+def _remarks(study: Fitted, table: pd.DataFrame, named: bool = True) -> list[str]:
+    """What the intervals and stars are, and every note on the rows that no mark gives."""
+    noted = table[table["note"] != ""].to_dict("records")
+    notes = [(row["config"], marks.unmarked(row["note"], _marks(study, row))) for row in noted]
+    return [*legend(table, named), *_notes(notes)]
+
+
+def legend(table: pd.DataFrame, named: bool) -> list[str]:
     known = table.dropna(subset="estimate")
     said = [_brackets(known["method"].tolist() if named else [])] if len(known) else []
     if known["extrapolated"].any():
         said.append("*Extrapolated: outside the observed distances.")
-    noted = table[table["note"] != ""].groupby("note", sort=False)["config"].unique()
-    notes = [f"{shown.some(list(names), 3)}: {note}." for note, names in noted.items()]
-    return said + (notes if len(notes) <= 8 else [*notes[:7], "The CSV has the other rows' notes."])
+    return said
+
+
+def _notes(notes: Sequence[tuple[str, str]]) -> list[str]:
+    """Each note once, from pairs of whom it concerns and the note."""
+    whom: dict[str, dict[str, None]] = {}
+    for name, note in notes:
+        whom.setdefault(note, {})[name] = None
+    said = [f"{shown.some(list(names), 3)}: {note}." for note, names in whom.items() if note]
+    return said if len(said) <= _NOTES else [*said[: _NOTES - 1], "The CSV has the other rows' notes."]

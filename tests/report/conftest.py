@@ -43,7 +43,33 @@ def _by_task():
     return table.assign(task=np.where(pd.factorize(table["question"])[0] % 2, "count", "order"))
 
 
+def hump(accuracies, videos=400, seed=0):
+    """Simulated answers of models with these accuracies by frames. A question keeps its difficulty."""
+    random = np.random.default_rng(seed)
+    difficulty = random.random(videos)
+    questions = pd.DataFrame({"video": [f"v{k}" for k in range(videos)], "question": "q"})
+    return pd.concat(
+        questions.assign(model=model, frames=frames, correct=(difficulty < accuracy).astype(int))
+        for model, curve in accuracies.items()
+        for frames, accuracy in curve.items()
+    )
+
+
+CURVES = {"peaked": {8: 0.6, 16: 0.7, 32: 0.8, 64: 0.7}, "slow": {8: 0.4, 16: 0.5, 32: 0.6, 64: 0.7}}
+
+
+def _benchmarks():
+    flat = {name: dict(zip(curve, (0.5, 0.52, 0.54, 0.56), strict=True)) for name, curve in CURVES.items()}
+    return pd.concat([hump(CURVES).assign(benchmark="one"), hump(flat, seed=1).assign(benchmark="two")])
+
+
 _TABLES = {
+    "hump": lambda: hump(CURVES),
+    "blind": lambda: hump({name: {0: 0.3, **curve} for name, curve in CURVES.items()}),
+    "tokens": lambda: bl.read(
+        hump(CURVES).eval("tokens = frames * 196").drop(columns="frames"), unit="tokens"
+    ),
+    "benchmarks": _benchmarks,
     "one": lambda: answers(["A"]),
     "many": _many,
     "not estimable": lambda: answers(["A"]).assign(correct=0),

@@ -76,9 +76,9 @@ def test_no_two_of_many_configurations_look_alike_without_colour():
     assert len({(look.colour, look.marker) for look in map(style.nth, range(70))}) == 70
 
 
-def test_accuracy_shows_the_answers_and_shades_budgets_that_were_set_aside(study):
+def test_the_law_is_drawn_with_the_answers_and_shades_budgets_that_were_set_aside(study):
     ax = Figure().subplots()
-    assert bl.plots.accuracy(study, "=x", ax=ax) is ax
+    assert bl.plots.accuracy(study, "=x", source="law", ax=ax) is ax
     points = next(line for line in ax.lines if line.get_linestyle() == "None")
     expected = study["=x"].answers.groupby("budget")["correct"].mean()
     np.testing.assert_allclose(points.get_xydata(), np.column_stack([expected.index, expected]))
@@ -86,6 +86,30 @@ def test_accuracy_shows_the_answers_and_shades_budgets_that_were_set_aside(study
     below, above = ax.patches
     assert (below.get_x() + below.get_width(), above.get_x()) == pytest.approx((0.05, 0.75))
     assert "Simulated data" in [text.get_text() for text in ax.texts]
+
+
+def test_the_curve_passes_through_the_answers(shaped):
+    ax = bl.plots.accuracy(shaped("hump"), "peaked", ax=Figure())
+    expected = shaped("hump")["peaked"].answers.groupby("budget")["correct"].mean()
+    for line in ax.lines:
+        np.testing.assert_allclose(line.get_xydata(), np.column_stack([expected.index, expected]))
+    assert len(ax.lines) == 2 and not ax.patches
+
+
+def test_each_benchmark_gets_a_panel(shaped):
+    figure = drawn(bl.plots.accuracy, shaped("benchmarks"))
+    assert [ax.get_title("left") for ax in figure.axes] == ["one", "two"]
+    assert [text.get_text() for text in figure.legends[0].texts] == ["peaked", "slow"]
+
+
+def test_subgroups_draw_pooled_beside_separate(shaped):
+    study = shaped("by task")
+    figure = drawn(bl.plots.subgroups, study, "task", "B")
+    expected = study.subgroups("task", "B")
+    pooled, separate = (line.get_xdata().reshape(-1, 4)[:, :3] for line in figure.axes[0].lines[1:])
+    np.testing.assert_allclose(pooled, expected[["lower", "estimate", "upper"]])
+    np.testing.assert_allclose(separate, expected[["separate_lower", "separate", "separate_upper"]])
+    assert {"count", "order", "partly pooled"} <= set(assert_legible(figure))
 
 
 def test_alpha_follows_the_summary_out_to_a_distance_that_was_asked_for(study):
@@ -311,6 +335,8 @@ def test_a_grid_of_panels_fits_a_column(study):
 
 
 def test_no_argument_is_ignored(study, shaped):
+    with pytest.raises(bl.InputError, match="one positive number"):
+        bl.plots.pairs(study, [100, 200])
     with pytest.raises(bl.InputError, match="leave out distances"):
         bl.plots.forest(study, 300, of="e")
     with pytest.raises(bl.InputError, match="several strategies are"):

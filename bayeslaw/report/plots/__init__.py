@@ -9,7 +9,7 @@ from bayeslaw.report.plots.budgets import accuracy, accuracy_by_distance
 from bayeslaw.report.plots.checks import cross_validation, predicted, predictive
 from bayeslaw.report.plots.comparisons import contrast, pairs, ranks
 from bayeslaw.report.plots.distances import alpha, family, strategies
-from bayeslaw.report.plots.intervals import coverage, forest
+from bayeslaw.report.plots.intervals import coverage, forest, subgroups
 
 __all__ = [
     "accuracy",
@@ -25,4 +25,5 @@ __all__ = [
     "predictive",
     "ranks",
     "strategies",
+    "subgroups",
 ]

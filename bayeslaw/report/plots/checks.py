@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from bayeslaw.analysis import checks, paper
 from bayeslaw.core import law
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import shown
 from bayeslaw.report.plots import axis, labels
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
 from bayeslaw.report.plots.style import Look
-from bayeslaw.study import Study
 
 _SHARES = {
     "always right": "all\nright",
@@ -25,7 +26,7 @@ _SHARES = {
 _WORST_R2 = -1.0  # one fold far below this would flatten all the others
 
 
-def predicted(study: Study, configs: shown.Configs = None, *, ax: Target = None) -> Drawn:
+def predicted(study: Fitted, configs: shown.Configs = None, *, ax: Target = None) -> Drawn:
     """Each cell's observed accuracy against the law's, with a panel for each configuration.
 
     Args:
@@ -70,7 +71,7 @@ def predicted(study: Study, configs: shown.Configs = None, *, ax: Target = None)
 
 
 def predictive(
-    study: Study,
+    study: Fitted,
     statistic: str = "budget",
     configs: shown.Configs = None,
     *,
@@ -98,7 +99,9 @@ def predictive(
         raise InputError(f"statistic is {statistic!r}; it takes one of: budget, distance, questions")
     fits, tables, excuses = shown.fits(study, configs), {}, {}
     for fit in fits:
-        check = study.checks(fit.config).get(f"predictive, {'new' if new_videos else 'these'} videos")
+        check = checks.results(study, [fit.config])[fit.config].get(
+            f"predictive, {'new' if new_videos else 'these'} videos"
+        )
         if check is None or check.table is None:
             excuses[fit] = fit.sample.unclustered or "there is no hierarchical fit"
             continue
@@ -139,7 +142,7 @@ def predictive(
     return canvas.finish(along.get(statistic, ""), "Accuracy" if statistic in along else "Share", note)
 
 
-def cross_validation(study: Study, configs: shown.Configs = None, *, ax: Target = None) -> Drawn:
+def cross_validation(study: Fitted, configs: shown.Configs = None, *, ax: Target = None) -> Drawn:
     """The least-squares R² at each budget when that budget is left out, against the R² in sample.
 
     Args:
@@ -155,7 +158,7 @@ def cross_validation(study: Study, configs: shown.Configs = None, *, ax: Target 
         'Held-out R²'
     """
     fits = shown.fits(study, configs)
-    folds = study.cross_validation().dropna(subset="r2")
+    folds = paper.cross_validation(study).dropna(subset="r2")
     folded = set(folds["config"])
     excuses = {
         fit: fit.sample.unfit or "too few budgets or cells to leave one budget out"
@@ -163,7 +166,7 @@ def cross_validation(study: Study, configs: shown.Configs = None, *, ax: Target 
         if fit.config not in folded
     }
     canvas = _canvas(study, fits, excuses, ax)
-    in_sample = study.paper().set_index("config")["r2"]
+    in_sample = paper.statistics(study).set_index("config")["r2"]
     for axes, fit, own in _panels(canvas, study, fits, excuses):
         rows = folds[folds["config"] == fit.config]
         x, r2 = rows["budget"].to_numpy(), rows["r2"].to_numpy()
@@ -190,14 +193,14 @@ def cross_validation(study: Study, configs: shown.Configs = None, *, ax: Target 
     return canvas.finish(labels.budget(fits), "Held-out R²", note)
 
 
-def _canvas(study: Study, fits: Sequence[Fit], excuses: dict[Fit, str], ax: Target) -> Canvas:
+def _canvas(study: Fitted, fits: Sequence[Fit], excuses: dict[Fit, str], ax: Target) -> Canvas:
     if len(excuses) == len(fits):
         raise NotEstimableError(excuses[fits[0]])
     return Canvas(ax, study.results.simulated, len(fits), height=1.75 if len(fits) == 4 else None)
 
 
 def _panels(
-    canvas: Canvas, study: Study, fits: Sequence[Fit], excuses: dict[Fit, str]
+    canvas: Canvas, study: Fitted, fits: Sequence[Fit], excuses: dict[Fit, str]
 ) -> Iterator[tuple[Axes, Fit, Look]]:
     """Title every panel, and yield those that have something to draw."""
     canvas.titles(fits)

@@ -10,19 +10,20 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from bayeslaw.analysis import compare, groups, scope
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Numbers
 from bayeslaw.core.draws import METHOD_NAMES, tails
 from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import shown
 from bayeslaw.report.plots import axis, labels
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, rows_height
 from bayeslaw.report.plots.distances import reach
 from bayeslaw.report.plots.labels import plain
 from bayeslaw.report.plots.style import SMALLEST, family, measure
-from bayeslaw.study import Study
 
 _MATRIX = 20  # past this many, a matrix cannot be read, and its cost grows with the square
 _MARGINS = 24  # points beside a matrix, besides its names
@@ -31,7 +32,7 @@ _STEPS = 21  # distances along a contrast: each is a whole comparison, and the c
 _ROOMY = 5  # up to this many, a matrix has room for names above it and intervals inside
 
 
-def contrast(study: Study, a: str, b: str, distances: Numbers | None = None, *, ax: Target = None) -> Drawn:
+def contrast(study: Fitted, a: str, b: str, distances: Numbers | None = None, *, ax: Target = None) -> Drawn:
     """The ratio and the gap of two configurations' α against distance.
 
     The one with the greater α at the middle distance goes on top of the ratio. The legend calls it A.
@@ -51,15 +52,13 @@ def contrast(study: Study, a: str, b: str, distances: Numbers | None = None, *, 
         >>> gap.get_title("left")
         'Gap in α, A − B'
     """
-    fits = shown.fits(study, [a, b])
+    fits = [study[a], study[b]]
     span = reach(fits, shown.distances(study, distances))
-    middle = shown.preferred(
-        study.compare(a, b, float(np.median(shown.distances(study, distances)))), "quantity"
-    )
+    at = float(np.median(shown.distances(study, distances)))
+    middle = compare.compare(study, a, b, at, method=scope.TRUSTED)
     if (middle.loc[middle["quantity"] == "gap", "estimate"] < 0).all():
         a, b, fits = b, a, fits[::-1]
-    table = study.compare(a, b, np.geomspace(*span, _STEPS).tolist())
-    table = shown.preferred(table, "quantity", "distance")
+    table = compare.compare(study, a, b, np.geomspace(*span, _STEPS).tolist(), method=scope.TRUSTED)
     if table["estimate"].isna().all():
         raise NotEstimableError(table["note"].iloc[-1])
     canvas = Canvas(ax, study.results.simulated, 2, share="")
@@ -111,14 +110,20 @@ def _pairing(table: pd.DataFrame) -> str:
 
 
 def pairs(
-    study: Study, distance: float | None = None, configs: shown.Configs = None, *, ax: Target = None
+    study: Fitted,
+    distance: float | None = None,
+    configs: shown.Configs = None,
+    *,
+    simultaneous: bool = False,
+    ax: Target = None,
 ) -> Drawn:
-    """The gap in α for every pair, row minus column. A study fitted `by` subgroup gets a panel for each.
+    """The gap in α for every pair, row minus column. Each benchmark or subgroup gets a panel.
 
     Args:
         study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
         distance: In seconds. By default, the data's median.
         configs: Up to 20 names. By default all, or past 20 those with the ten greatest and ten least α.
+        simultaneous: Widens the intervals until all that are shown hold at once.
         ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
 
     Returns:
@@ -128,55 +133,58 @@ def pairs(
         >>> [label.get_text() for label in bl.plots.pairs(study).get_yticklabels()]
         ['A', 'B']
     """
-    groups = (
-        shown.subgroups(study) if configs is None else {"": [f.config for f in shown.fits(study, configs)]}
-    )
-    groups = {value: names for value, names in groups.items() if len(names) > 1}
-    if not groups:
+    fits = shown.fits(study, configs)
+    exact = configs is not None and set(np.atleast_1d(configs)) <= set(study.fits)
+    sets = {"": fits} if exact else shown.side_by_side(study, fits)
+    panels = {value: [fit.config for fit in own] for value, own in sets.items() if len(own) > 1}
+    if not panels:
         raise NotEstimableError("a comparison needs two configurations")
-    at, count = shown.distance(study, distance), max(map(len, groups.values()))
+    at, count = shown.distance(study, distance), max(map(len, panels.values()))
     if configs is not None and count > _MATRIX:
         raise InputError(f"configs names {count} configurations; a figure of pairs holds {_MATRIX}")
-    if configs is None and count <= _MATRIX:
-        table = shown.pairs(study, at)
+    if count <= _MATRIX:
+        asked = () if configs is None else tuple(np.atleast_1d(configs).tolist())
+        table = shown.pairs(study, at, asked, simultaneous)
     else:
-        groups = {value: _extremes(study, names, at) for value, names in groups.items()}
-        table = pd.concat([shown.pairs(study, at, tuple(names)) for names in groups.values()])
+        panels = {value: _extremes(study, names, at) for value, names in panels.items()}
+        table = pd.concat([shown.pairs(study, at, tuple(names), simultaneous) for names in panels.values()])
     table = table[table["quantity"] == "gap"]
     if table["estimate"].isna().all():
         raise NotEstimableError(f"no pair could be compared: {table['note'].iloc[0]}")
     pitch = 0.5 if count <= _ROOMY else 0.27
-    height = max(rows_height(_names(shown.fits(study, g), v, False, 30, 3), pitch) for v, g in groups.items())
-    canvas = Canvas(ax, study.results.simulated, len(groups), across=1, height=height + 0.6, share="")
+    height = max(rows_height(_names(shown.fits(study, g), "", False, 30, 3), pitch) for g in panels.values())
+    canvas = Canvas(ax, study.results.simulated, len(panels), across=1, height=height + 0.6, share="")
     most = max(table["estimate"].abs().max(), 1e-9)
-    for axes, (value, names) in zip(canvas.axes, groups.items(), strict=True):
-        _gaps(canvas, axes, shown.fits(study, names), value, table[table["a"].isin(names)], most)
+    for axes, (value, names) in zip(canvas.axes, panels.items(), strict=True):
+        labelled = names[0].removeprefix(shown.bare(study, names[0])) if value else ""
+        _gaps(canvas, axes, shown.fits(study, names), labelled, table[table["a"].isin(names)], most)
         if value:
-            canvas.title(axes, plain(f"{study.by}: {value}", min(50, canvas.letters())))
+            canvas.title(axes, plain(f"{', '.join(study.splits)}: {value}", min(50, canvas.letters())))
     what = shown.alpha_name(at) + (" (extrapolated)" if table["extrapolated"].any() else "")
     known = table.dropna(subset="estimate")
     notes = [f"{what} of the row minus that of the column, {_pairing(table)}."]
     notes.append(
         f"Coloured and bold where zero lies outside the {shown.intervals(known['method'].tolist())}."
     )
+    if simultaneous:
+        notes.append("They hold for all pairs at once.")
     if count > _MATRIX:
         notes.append(f"Of {count}, these have the {_MATRIX // 2} greatest and the {_MATRIX // 2} least α.")
     if len(known) < len(table):
         notes.append("n/a: not comparable.")
-    notes += [f"{note}." for note in known["note"].unique() if note][:1]
     return canvas.finish("" if canvas.figure else f"{what}, row − col.", note=" ".join(notes))
 
 
-def _extremes(study: Study, names: list[str], at: float) -> list[str]:
+def _extremes(study: Fitted, names: list[str], at: float) -> list[str]:
     """As many of the configurations as a matrix holds: those with the greatest and the least α."""
     if len(names) <= _MATRIX:
         return names
-    table = shown.preferred(shown.summary(study, (at,)).query("quantity == 'alpha'"), "config")
+    table = shown.alphas(study, at)
     order = table[table["config"].isin(names)].sort_values("estimate", ascending=False)["config"].tolist()
     return order[: _MATRIX // 2] + order[-_MATRIX // 2 :]
 
 
-def _gaps(canvas: Canvas, ax: Axes, fits: list[Fit], subgroup: str, table: pd.DataFrame, most: float) -> None:
+def _gaps(canvas: Canvas, ax: Axes, fits: list[Fit], ending: str, table: pd.DataFrame, most: float) -> None:
     names, count = [fit.config for fit in fits], len(fits)
     gaps = np.full((3, count, count), np.nan)
     for row in table.to_dict("records"):
@@ -185,12 +193,12 @@ def _gaps(canvas: Canvas, ax: Axes, fits: list[Fit], subgroup: str, table: pd.Da
         gaps[:, j, i] = -row["estimate"], -row["upper"], -row["lower"]
     clear = (gaps[1] > 0) | (gaps[2] < 0)
     roomy = count <= _ROOMY and canvas.letters(canvas.theme.tick) >= 15 * count  # letters of an interval
-    canvas.rows(count, partial(_names, fits, subgroup, not roomy), ax)
+    canvas.rows(count, partial(_names, fits, ending, not roomy), ax)
     _matrix(canvas, ax, np.where(clear, gaps[0] / most, 0 * gaps[0]))
     digits = 2 if count <= 12 else 1
     size = _cell_size(canvas, count, f"−{most:.{digits}f}")
     if roomy:
-        heads = _names(fits, subgroup, False, int(0.78 * canvas.letters(canvas.theme.tick)) // count, 3)
+        heads = _names(fits, ending, False, int(0.78 * canvas.letters(canvas.theme.tick)) // count, 3)
         axis.ticks(ax.xaxis, range(count), heads)
         ax.tick_params("x", labelsize=canvas.theme.tick - 0.5, labelfontfamily=family())
     for i, j in permutations(range(count), 2):
@@ -202,7 +210,7 @@ def _gaps(canvas: Canvas, ax: Axes, fits: list[Fit], subgroup: str, table: pd.Da
 
 
 def ranks(
-    study: Study, distance: float | None = None, configs: shown.Configs = None, *, ax: Target = None
+    study: Fitted, distance: float | None = None, configs: shown.Configs = None, *, ax: Target = None
 ) -> Drawn:
     """Each configuration's probability of each rank by α. Rank 1 gains most.
 
@@ -221,7 +229,11 @@ def ranks(
         >>> [label.get_text() for label in bl.plots.ranks(study).get_xticklabels()]
         ['1', '2']
     """
-    table = study.ranks(distance, configs=[fit.config for fit in shown.fits(study, configs)])
+    table = groups.ranks(
+        study,
+        shown.argument(shown.distance(study, distance)),
+        configs=[fit.config for fit in shown.fits(study, configs)],
+    )
     ranked = table.dropna(subset="mean_rank")
     chances, fits = ranked.filter(regex=r"^rank_\d").to_numpy(), shown.fits(study, ranked["config"].tolist())
     written = partial(_names, fits, "", False)
@@ -253,8 +265,8 @@ def ranks(
     return canvas.finish("" if canvas.figure else short, note=note)
 
 
-def _names(fits: list[Fit], subgroup: str, numbered: bool, width: int, lines: int) -> list[str]:
-    names = labels.names(fits, width, lines, without=f" [{subgroup}]").values()
+def _names(fits: list[Fit], ending: str, numbered: bool, width: int, lines: int) -> list[str]:
+    names = labels.names(fits, width, lines, without=ending).values()
     return [f"{name} ({k})" if numbered else name for k, name in enumerate(names, 1)]
 
 

@@ -6,10 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from bayeslaw.analysis import groups as analyses
 from bayeslaw.core import law
 from bayeslaw.core.arguments import Numbers
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import shown
 from bayeslaw.report.plots import axis, labels
 from bayeslaw.report.plots.bands import band, extent
@@ -17,13 +19,12 @@ from bayeslaw.report.plots.budgets import TOGETHER
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
 from bayeslaw.report.plots.labels import plain
 from bayeslaw.report.shown import obstacle
-from bayeslaw.study import Study
 
 _RUG = 8  # points of a panel's width for each tick that marks a quantile of the observed distances
 
 
 def alpha(
-    study: Study, configs: shown.Configs = None, distances: Numbers | None = None, *, ax: Target = None
+    study: Fitted, configs: shown.Configs = None, distances: Numbers | None = None, *, ax: Target = None
 ) -> Drawn:
     """α, what ten times the budget buys in log-odds, against distance.
 
@@ -54,7 +55,7 @@ def alpha(
 
 
 def family(
-    study: Study, members: str | Mapping[str, float], distance: float | None = None, *, ax: Target = None
+    study: Fitted, members: str | Mapping[str, float], distance: float | None = None, *, ax: Target = None
 ) -> Drawn:
     """α against distance for one family of models, and α at one distance against their size.
 
@@ -71,11 +72,11 @@ def family(
         >>> bl.plots.family(study, {"A": 2, "B": 8})[-1].get_xlabel()
         'Parameters (billions)'
     """
-    table = study.family(members, distance)
-    sized = table[table["quantity"] == "alpha"]
+    table = analyses.family(study, members, shown.argument(shown.distance(study, distance)))
+    sized = table[(table["quantity"] == "alpha") & table["config"].isin(study.configs)]
     fits, at = shown.fits(study, sized["config"].tolist()), shown.distance(study, distance)
     curved = any(not _why(fit) for fit in fits)
-    canvas = Canvas(ax, study.results.simulated, 1 + curved)
+    canvas = Canvas(ax, study.results.simulated, 2 if curved else 1)
     if curved:
         _curves(canvas, canvas.axes[0], study, fits, reach(fits, [at]), keyed=True)
         canvas.title(canvas.axes[0], "By distance")
@@ -99,7 +100,7 @@ def family(
     return canvas.finish(y=labels.alpha(fits), note=_note(fits))
 
 
-def strategies(study: Study, models: str | Sequence[str] | None = None, *, ax: Target = None) -> Drawn:
+def strategies(study: Fitted, models: str | Sequence[str] | None = None, *, ax: Target = None) -> Drawn:
     """α against distance under each sampling strategy, with a panel for each model that has several.
 
     Args:
@@ -139,7 +140,7 @@ def reach(fits: Sequence[Fit], distances: Sequence[float]) -> tuple[float, float
     """The ends of a distance axis: a little beyond the data and the distances asked for."""
     able = [fit for fit in fits if not _why(fit)]
     if not able:
-        raise NotEstimableError(shown.lacking("α(D)", _why(fits[0])))
+        raise NotEstimableError(f"no configuration has α(D): {_why(fits[0])}")
     seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
     # A few very long videos would otherwise take most of the axis.
     low, high = np.quantile(seen, [0.02, 0.98])
@@ -149,16 +150,17 @@ def reach(fits: Sequence[Fit], distances: Sequence[float]) -> tuple[float, float
 
 def _why(fit: Fit) -> str:
     """Why a fit has no α(D), or ""."""
-    return obstacle(fit, shown.method(fit), "alpha") or fit.form.absent.get("beta", "")
+    absent = fit.form.absent
+    return absent.get("a") or obstacle(fit, shown.method(fit), "alpha") or absent.get("beta", "")
 
 
-def _keys(canvas: Canvas, study: Study, fits: Sequence[Fit]) -> None:
+def _keys(canvas: Canvas, study: Fitted, fits: Sequence[Fit]) -> None:
     for fit, name in labels.names(fits).items():
         canvas.key(canvas.theme.look(study, fit.config).handle, f"{name} (no α)" if _why(fit) else name, fit)
 
 
 def _curves(
-    canvas: Canvas, ax: Axes, study: Study, fits: Sequence[Fit], span: tuple[float, float], keyed: bool
+    canvas: Canvas, ax: Axes, study: Fitted, fits: Sequence[Fit], span: tuple[float, float], keyed: bool
 ) -> None:
     axis.log_axis(ax, *span, canvas.marks)
     able = [fit for fit in fits if not _why(fit)]

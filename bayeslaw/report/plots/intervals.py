@@ -1,4 +1,4 @@
-"""The three methods side by side: their intervals, and how often those hold the truth."""
+"""Intervals side by side: each method's, each subgroup's, and how often they hold the truth."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -11,16 +11,18 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from bayeslaw.analysis import summary
-from bayeslaw.analysis.quantities import quantity
+from bayeslaw.analysis.quantities import absence, quantity
+from bayeslaw.core import wording
 from bayeslaw.core.arguments import Numbers
 from bayeslaw.core.draws import METHOD_NAMES, tails
+from bayeslaw.design.subgroups import describing
 from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import shown
 from bayeslaw.report.plots import axis, labels
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, rows_height
 from bayeslaw.report.plots.labels import plain
 from bayeslaw.report.plots.style import font
-from bayeslaw.study import Study
 
 # Methods differ in shape and weight, since colour belongs to the configurations.
 _METHODS: dict[str, dict[str, Any]] = {
@@ -28,11 +30,15 @@ _METHODS: dict[str, dict[str, Any]] = {
     "wls-video": {"marker": "o", "ms": 4.2, "lw": 1.0, "ls": "-"},
     "hierarchical": {"marker": "o", "ms": 5, "lw": 2.2, "ls": "-"},
 }
-_SYMBOLS = {"alpha": "α", "beta": "β", "delta": "δ"}
+# Each kind of estimate's columns, and the method whose style it borrows.
+_POOLING = {
+    "partly pooled": (["lower", "estimate", "upper"], "hierarchical"),
+    "separate": (["separate_lower", "separate", "separate_upper"], "wls-video"),
+}
 
 
 def forest(
-    study: Study,
+    study: Fitted,
     distances: Numbers | None = None,
     configs: shown.Configs = None,
     *,
@@ -60,9 +66,9 @@ def forest(
         raise InputError(f"{of} does not depend on distance; leave out distances")
     fits = shown.fits(study, configs)
     table = summary.summary(study, distances, shown.LEVEL, config=[fit.config for fit in fits])
-    table = table[table["quantity"] == of]
+    table = table[(table["quantity"] == of) & table["config"].isin(study.configs)]
     if table["estimate"].isna().all():
-        raise NotEstimableError(shown.lacking(_SYMBOLS.get(of, of), table["note"].iloc[-1]))
+        raise NotEstimableError(f"no configuration has {wording.symbol(of)} ({table['note'].iloc[-1]})")
     panels = list(table.groupby("distance", dropna=False))
     height = rows_height(list(labels.names(fits).values()), 0.42 if len(fits) < 9 else 0.33) + 0.55
     canvas = Canvas(ax, study.results.simulated, len(panels), across=3, height=height)
@@ -72,7 +78,7 @@ def forest(
     for axes, (at, rows) in zip(canvas.axes, panels, strict=True):
         axes.axvline(0, color=canvas.theme.muted, lw=0.7)
         axes.set_xlim(low - 0.05 * (high - low) - 1e-6, high + 0.05 * (high - low) + 1e-6)
-        canvas.title(axes, shown.alpha_name(at) if of == "alpha" else _SYMBOLS.get(of, of))  # type: ignore[arg-type]
+        canvas.title(axes, shown.alpha_name(at) if of == "alpha" else wording.symbol(of))  # type: ignore[arg-type]
         records = defaultdict(list)
         for row in rows.to_dict("records"):
             records[row["config"]].append(row)
@@ -84,7 +90,7 @@ def forest(
                     "extrapolated",
                 )
             if all(np.isnan(row["estimate"]) for row in own):
-                why = own[-1]["note"].split(":")[0]
+                why = "not in the law" if absence(fit.form, of) else "not estimable"
                 spot: dict[str, Any] = {
                     "transform": axes.get_yaxis_transform(),
                     "ha": "center",
@@ -105,6 +111,62 @@ def forest(
     for method in study.methods:
         canvas.key(Line2D([], [], color=canvas.theme.ink, **_style(canvas, method)), METHOD_NAMES[method])
     return canvas.finish("Log-odds", note=f"{shown.LEVEL:.0%} intervals")
+
+
+def subgroups(
+    study: Fitted,
+    column: str = "task",
+    configs: shown.Configs = None,
+    *,
+    distance: float | None = None,
+    ax: Target = None,
+) -> Drawn:
+    """α in each task or other subgroup, partly pooled beside separate, with a panel for each configuration.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        column: A column that describes questions.
+        configs: One configuration's name, or several. By default, all. All of them inform the pooling.
+        distance: In seconds. By default, α is over each subgroup's own questions.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+
+    Returns:
+        The axes, or an array of them if there are several panels.
+
+    Example:
+        >>> bl.plots.subgroups(study, "task", "A").get_title("left")
+        'A'
+    """
+    column = describing(study.results.table, column, "column")
+    at = None if distance is None else shown.distance(study, distance)
+    fits, table = shown.fits(study, configs), shown.subgroups(study, column, at)
+    table = table[table["config"].isin([fit.config for fit in fits])]
+    if table["separate"].isna().all():
+        raise NotEstimableError(f"no {column} has an α ({table['note'].iloc[0]})")
+    values, panels = sorted(set(table["subgroup"])), dict(list(table.groupby("name", sort=False)))
+    height = rows_height(labels.distinct(values), 0.27) + 0.5
+    canvas = Canvas(ax, study.results.simulated, len(panels), height=height)
+    _list(canvas, len(values), partial(labels.distinct, values))
+    ends = table[["lower", "upper", "separate", "separate_lower", "separate_upper"]].to_numpy()
+    low, high = min(0, np.nanmin(ends)), max(0, np.nanmax(ends))
+    room = canvas.letters() - int(canvas.listed / canvas.theme.text / min(len(panels), 4))
+    titles = labels.distinct([str(name) for name in panels], max(8, room), 2)
+    models = list(dict.fromkeys(shown.bare(study, name) for name in study))
+    for axes, title, rows in zip(canvas.axes, titles, panels.values(), strict=True):
+        canvas.title(axes, title)
+        axes.axvline(0, color=canvas.theme.muted, lw=0.7)
+        axes.set_xlim(low - 0.05 * (high - low) - 1e-6, high + 0.05 * (high - low) + 1e-6)
+        colour = canvas.theme.nth(models.index(shown.bare(study, rows["config"].iloc[0]))).colour
+        places = np.array([values.index(value) for value in rows["subgroup"]])
+        for shift, (kind, (columns, like)) in zip((-0.16, 0.2), _POOLING.items(), strict=True):
+            style = _scaled(canvas, axes, _style(canvas, like))
+            # One broken line holds a panel's intervals, with a marker at each estimate.
+            x = np.column_stack([rows[columns], np.full(len(rows), np.nan)]).ravel()
+            axes.plot(x, np.repeat(places + shift, 4), color=colour, markevery=(1, 4), **style)
+            canvas.key(Line2D([], [], color=canvas.theme.ink, **_style(canvas, like)), kind)
+    name = labels.alpha(fits) if at is None else f"{shown.alpha_name(at)}, log-odds"
+    note = f"α: log-odds per 10× {shown.spent(fits)}. {shown.intervals(table['method'].tolist())}."
+    return canvas.finish(name if len(panels) == 1 else shown.alpha_name(at or np.nan), note=note)
 
 
 def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = shown.LEVEL) -> Drawn:
@@ -133,7 +195,7 @@ def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = shown.LEV
         raise NotEstimableError("the table has no coverage to draw")
     panels = list(table.groupby(["setting", "process"], sort=False))
     quantities, methods = (table[column].unique().tolist() for column in ("quantity", "method"))
-    names = [_SYMBOLS.get(quantity, quantity) for quantity in quantities]
+    names = [wording.symbol(quantity) for quantity in quantities]
     canvas = Canvas(ax, True, len(panels), across=2, height=rows_height(labels.distinct(names), 0.25) + 0.5)
     _list(canvas, len(names), partial(labels.distinct, names))
     titles = labels.distinct(
@@ -173,8 +235,11 @@ def _interval(
     canvas: Canvas, ax: Axes, place: int, methods: list[str], method: str, row: dict, colour: str
 ) -> None:
     y = place + (methods.index(method) - (len(methods) - 1) / 2) * 0.78 / max(3, len(methods))
-    style = _style(canvas, method)
-    # Thinner where a caller's axes leave the rows close together.
-    scale = float(np.clip(canvas.room[1] / (ax.get_ylim()[0] + 0.5) / 24, 0.35, 1))
-    style |= {key: scale * style[key] for key in ("ms", "lw")} | {"mew": scale}
+    style = _scaled(canvas, ax, _style(canvas, method))
     ax.plot([row["lower"], row["estimate"], row["upper"]], [y] * 3, color=colour, markevery=[1], **style)
+
+
+def _scaled(canvas: Canvas, ax: Axes, style: dict[str, Any]) -> dict[str, Any]:
+    """Thinner where a caller's axes leave the rows close together."""
+    scale = float(np.clip(canvas.room[1] / (ax.get_ylim()[0] + 0.5) / 24, 0.35, 1))
+    return style | {key: scale * style[key] for key in ("ms", "lw")} | {"mew": scale}

@@ -7,7 +7,6 @@ from unicodedata import east_asian_width
 
 from bayeslaw.fits.fit import Fit
 from bayeslaw.report import shown
-from bayeslaw.report.table import spent
 
 
 def columns(text: str) -> int:
@@ -79,7 +78,7 @@ def names(fits: Sequence[Fit], width: int = 30, lines: int = 3, without: str = "
         zip(fits, distinct([f.config.removesuffix(without) for f in fits], width, lines), strict=True)
     )
     for fit in fits:
-        if shown.method(fit) == "hierarchical" and fit.convergence and fit.convergence.failure:
+        if shown.method(fit) == "hierarchical" and fit.failed:
             found[fit] += "\n(did not converge)" if lines > 1 else " (did not converge)"
     return found
 
@@ -93,7 +92,7 @@ def budget(fits: Sequence[Fit]) -> str:
 
 
 def alpha(fits: Sequence[Fit]) -> str:
-    return f"α, log-odds per 10× {spent(fits)}"
+    return f"α, log-odds per 10× {shown.spent(fits)}"
 
 
 def distance(fits: Sequence[Fit]) -> str:

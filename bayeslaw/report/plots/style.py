@@ -12,7 +12,7 @@ from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 
-from bayeslaw.study import Study
+from bayeslaw.fits.fitted import Fitted
 
 INK, MUTED, RULE, EDGE, ALERT = "#1f2733", "#5b6675", "#e4e7ec", "#aab1bb", "#a8420a"
 SMALLEST = 4.5  # points: text that has to shrink to fit stops here, where print still shows it
@@ -82,7 +82,7 @@ class Theme:
         marker, line = _MARKERS[place % len(_MARKERS)], _LINES[turn % len(_LINES)]
         return Look(self.colours[colour], marker, line, self.paper)
 
-    def look(self, study: Study, config: str) -> Look:
+    def look(self, study: Fitted, config: str) -> Look:
         """It depends on the study alone, so a figure of some configurations matches one of all."""
         return self.nth(study.configs.index(config))
 
