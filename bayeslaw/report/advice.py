@@ -87,8 +87,10 @@ def _advised(study: Fitted, name: str, rows: pd.DataFrame) -> Advice:
     found, run = Advice(name, asked_as, rows, chosen, {}), rows["budget"].tolist()
     if not chosen or len(run) < 2:
         return found
-    start = {"falling": found.peak["budget"], "rising": run[-2]}.get(chosen["trend"], chosen["budget"])
-    return Advice(name, asked_as, rows, chosen, gain(study, found, min(start, run[-2]), run[-1]))
+    start = found.peak["budget"] if chosen["trend"] == "falling" else chosen["budget"]
+    if chosen["trend"] == "rising" or start == run[-1]:
+        start = run[-2]
+    return Advice(name, asked_as, rows, chosen, gain(study, found, start, run[-1]))
 
 
 def gain(study: Fitted, one: Advice, start: float, end: float) -> Row:

@@ -89,8 +89,13 @@ def best(table: pd.DataFrame, within: float) -> str:
         unit = rows["unit"].iloc[0]
         header = ["budget" if unit == "fraction" else unit, "accuracy (%)", "P(best)", "P(within)", ""]
         body = [
-            [wording.amount(row["budget"], 4), accuracy, chance(row["p_best"]), chance(row["p_within"])]
-            + ["recommended" if row["recommended"] else ""]
+            [
+                wording.amount(row["budget"], 4),
+                accuracy,
+                chance(row["p_best"]),
+                chance(row["p_within"]),
+                "recommended" if row["recommended"] else "",
+            ]
             for row, accuracy in zip(rows.to_dict("records"), _intervals(rows, 1, 100), strict=True)
         ]
         notes = [wrapped(f"- {note}") for note in _unsaid(rows["note"], rows["sentence"])]

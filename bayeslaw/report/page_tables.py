@@ -18,8 +18,8 @@ def budgets(study: Fitted) -> Table:
     header = [CONFIG, "Give it", "Accuracy (%)", "Gain (points)", "At the top, it…", "Change (points)"]
     remarks = [
         "Give it: the cheapest budget that is likely to be within one point of its best. Gain: what that adds "
-        "to the least budget that was run. Change: past the budget named, or over the last step if it still "
-        "gains."
+        "to the least budget that was run. Change: past the budget named, or over the last step if it "
+        "still gains."
     ]
     if unsure := [one.name for one in advised if one.chosen and one.chosen["p_within"] < SURE]:
         remarks.append(f"For {shown.some(unsure, 3)} no budget is that likely, so it is the likeliest.")

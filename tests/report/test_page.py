@@ -99,7 +99,8 @@ def test_only_a_firm_finding_is_stated_as_fact():
 def test_the_law_and_its_pairs_follow_the_numbers(shaped):
     study = shaped("no distances")
     assert claims(of_the_law(study, study.distance))[0].startswith("Along that line, more frames help A")
-    assert claims(of_pairs(study, study.distance))[0] == "A gains more from frames than B."
+    assert claims(of_pairs(study, study.distance))[0] == "A probably gains more from frames than B."
+    assert 0.975 < study.compare("A", "B", method="trusted")["p_greater"].iloc[0] <= 0.995
     flipped = bl.wls(study.results.table.query("model == 'A'").assign(correct=lambda t: 1 - t["correct"]))
     assert claims(of_the_law(flipped, flipped.distance)) == ["Along that line, more frames hurt A."]
 
@@ -186,7 +187,7 @@ def test_many_configurations_get_ranks_and_no_pairs(tmp_path, monkeypatch):
         ("one budget", "There is one budget."),
         ("no distances", "ten times the frames buy. It measures"),
         ("disjoint", "different units"),
-        ("by task", "A [order] gains more from frames than B [order]."),
+        ("by task", "Who leads CSV Markdown LaTeX Task Scores highest"),
         ("no ids", "The intervals for A and B ignore videos"),
     ],
 )

@@ -149,7 +149,10 @@ def test_a_panel_with_nothing_to_draw_says_why(study, statistic):
     axes = bl.plots.predictive(study, statistic, new_videos=True, ax=Figure())
     for ax, config in zip(axes, study, strict=True):
         said = " ".join(text.get_text() for text in ax.texts)
-        assert ("not estimable" in said, ax.has_data()) == (config == "silent", config != "silent")
+        assert ("answer is wrong" in " ".join(said.split()), ax.has_data()) == (
+            config == "silent",
+            config != "silent",
+        )
 
 
 def test_coverage_has_a_panel_for_each_setting_and_process():
