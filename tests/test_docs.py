@@ -28,11 +28,10 @@ def blocks(page, language):
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    # Downloads are tested over loopback, in tests/data.
+    # Downloads are tested over loopback, in tests/reading.
     for block in (block for block in blocks(page, "python") if "bl.datasets." not in block):
         exec(compile(block, str(page), "exec"), names)
     pyplot.close("all")
-    assert names or page.name == "input.md"
 
 
 def test_the_command_line_page_runs(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 import argparse
 from concurrent.futures import Executor
 
-from bayeslaw.cli import common
+from bayeslaw.cli import common, outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,10 +43,13 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.core.wording import percent
     from bayeslaw.reading.csvout import write_csv
 
-    designs = []
+    designs: list[str | tuple[str, int]] = []
     for given in args.designs:
         source, _, videos = given.rpartition(":")
         designs.append((source, int(videos)) if source and videos.isdecimal() else given)
+    outputs.guard(
+        [args.out / "calibration.csv"], [entry[0] if isinstance(entry, tuple) else entry for entry in designs]
+    )
     options = {
         name: getattr(args, name)
         for name in ("runs", "budgets", "distance", "level", "spec", "seed", "draws")

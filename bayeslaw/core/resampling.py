@@ -1,45 +1,46 @@
 """Random weights on videos and cells, made so that configurations share them."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from bayeslaw.core.law import Array
+from bayeslaw.core.pooled import by_group
 from bayeslaw.core.streams import stream
 
 RESAMPLES = 1000  # as in the paper
 WEIGHTINGS = 4000  # twenty draws lie beyond each bound of a 99% interval
-_REMEMBERED = 4096  # videos whose weights are kept, at 16 kB each: subgroups ask for them again
+_MOST_WEIGHTED = 4096  # videos with weights of their own, at 16 kB each; enough to pair a gap within 1%
+_RESAMPLES_AT_ONCE = 50  # a product with all the counts would first copy them to eight times their size
 
 
-def excess_weights(videos: Sequence[str], seed: int) -> Array:
-    """Bayesian-bootstrap weights less their mean of 1, (draws, videos).
+def reweighted(videos: Sequence[str], shifts: Array, seed: int) -> Array:
+    """Σ (g − 1)·shift over the videos, for each of many sets of Bayesian-bootstrap weights g with mean 1.
 
     Before it is normalised, a video's weight depends only on the seed, the draw and the video's id.
     """
-    return _excess_weights(tuple(videos), seed)
+    if len(videos) > _MOST_WEIGHTED:  # videos then share weights at random, which changes no variance
+        group = np.array([zlib.crc32(video.encode()) % _MOST_WEIGHTED for video in videos])
+        used, group = np.unique(group, return_inverse=True)
+        videos, shifts = [str(number) for number in used], by_group(shifts, group)
+    return _excess_weights(tuple(videos), seed) @ shifts.astype(np.float32)
 
 
 @lru_cache(maxsize=1)  # configurations and budgets ask for the same weights one after another
 def _excess_weights(videos: tuple[str, ...], seed: int) -> Array:
-    draw = _remembered_weights if len(videos) <= _REMEMBERED else _weights
-    weights = np.empty((len(videos), WEIGHTINGS), dtype=np.float32)
-    for row, video in zip(weights, videos, strict=True):
-        row[:] = draw(video, seed)
+    weights = np.stack([_weights(video, seed) for video in videos])
     weights /= weights.mean(axis=0, dtype=float).astype(np.float32)
     weights -= 1
-    weights.flags.writeable = False
     return weights.T
 
 
+@lru_cache(maxsize=_MOST_WEIGHTED)  # subgroups ask for the same videos again
 def _weights(video: str, seed: int) -> Array:
     key = int.from_bytes(hashlib.blake2b(f"{seed}:{video}".encode(), digest_size=16).digest())
     return np.random.default_rng(key).standard_exponential(WEIGHTINGS, dtype=np.float32)
-
-
-_remembered_weights = lru_cache(_REMEMBERED)(_weights)
 
 
 @lru_cache(maxsize=256)
@@ -67,6 +68,12 @@ def bootstrap(count: int, seed: int) -> Array:
         row[:] = np.bincount(rng.integers(count, size=count), minlength=count)
     counts.flags.writeable = False
     return counts
+
+
+def resampled_sums(values: Array, seed: int) -> Array:
+    """The sum of a matrix's rows in each bootstrap resample of them."""
+    counts = bootstrap(len(values), seed)
+    return np.vstack([some @ values for some in np.split(counts, RESAMPLES // _RESAMPLES_AT_ONCE)])
 
 
 def fingerprint(*arrays: Array) -> int:

@@ -106,21 +106,47 @@ class Fit:
 
     @property
     def model(self) -> pm.Model:
-        """A fresh PyMC model whose free variables are those of `idata.posterior`."""
+        """A fresh PyMC model whose free variables are those of `idata.posterior`.
+
+        Example:
+            >>> study["A"].model.free_RVs[0].name
+            'conditional'
+        """
         return self.extended(None)
 
     def extended(self, chance: Callable[[Any], Any] | None) -> pm.Model:
-        """`model`, with each row's chance of a right answer computed by `chance(logits)` and kept as `p`.
+        """`model` with your own link. For a whole study of your own model, see `bayeslaw.fit(model=…)`.
 
-        `chance` runs inside the model, so it can add variables. Sample the result with PyMC, and give its
-        `p` to `population`.
+        Args:
+            chance: From the rows' log-odds to their chances of a right answer. It runs inside the model,
+                so it can add variables.
+
+        Returns:
+            A model that keeps those chances as `p`. Sample it with PyMC, and give `p` to `population`.
+
+        Example:
+            >>> import pymc as pm
+            >>> "p" in study["A"].extended(lambda logits: 0.25 + 0.75 * pm.math.sigmoid(logits)).named_vars
+            True
         """
         from bayeslaw.hierarchical.model import build
 
         return build(self.structure, chance)
 
     def posterior_predictive(self, new_videos: bool = False, draws: int | None = 400) -> xr.DataTree:
-        """`idata`, thinned to about `draws` draws, with replicated answers for these videos or new ones."""
+        """Answers as the fitted model would give them, for ArviZ's predictive plots.
+
+        Args:
+            new_videos: Whether each replicate has new videos and questions, in place of these.
+            draws: About how many of the posterior's draws to use; None for all.
+
+        Returns:
+            `idata`, thinned, with a `posterior_predictive` group.
+
+        Example:
+            >>> study["A"].posterior_predictive()["posterior_predictive"]["correct"].dims
+            ('chain', 'draw', 'row')
+        """
         from bayeslaw.hierarchical import for_arviz
 
         return for_arviz.posterior_predictive(
@@ -128,15 +154,37 @@ class Fit:
         )
 
     def prior_predictive(self, draws: int = 400) -> xr.DataTree:
-        """θ and the scales from the prior, with the answers that they imply."""
+        """Answers as the priors alone would give them.
+
+        Args:
+            draws: How many.
+
+        Returns:
+            θ and the scales in `prior`, and the answers in `prior_predictive`.
+
+        Example:
+            >>> study["A"].prior_predictive(10)["prior_predictive"].sizes["draw"]
+            10
+        """
         from bayeslaw.hierarchical import for_arviz
 
         return for_arviz.prior_predictive(self.structure, self.trace, self.settings.seed, draws)
 
     def log_likelihood(self, draws: int | None = None) -> xr.DataTree:
-        """`idata` with each row's log-likelihood, for `az.loo`.
+        """Each row's log-likelihood, for `az.loo`.
 
-        That leaves out one answer, not a video: the question's other answers still inform its effects.
+        That leaves out one answer and not a video, and is unreliable on real sweeps. To choose between
+        models, use `Study.compare_specs`.
+
+        Args:
+            draws: About how many of the posterior's draws to use; None for all.
+
+        Returns:
+            `idata`, thinned, with a `log_likelihood` group.
+
+        Example:
+            >>> "log_likelihood" in study["A"].log_likelihood(40)
+            True
         """
         from bayeslaw.hierarchical import for_arviz
 

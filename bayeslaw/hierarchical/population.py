@@ -19,7 +19,7 @@ from bayeslaw.core.draws import Draws
 from bayeslaw.core.estimand import Estimand
 from bayeslaw.core.law import Array
 from bayeslaw.core.pooled import Pooled
-from bayeslaw.core.resampling import WEIGHTINGS, excess_weights, fingerprint, student_scales
+from bayeslaw.core.resampling import WEIGHTINGS, fingerprint, reweighted, student_scales
 from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import Sample
 from bayeslaw.hierarchical.predictions import Predictions
@@ -88,7 +88,7 @@ class Projection:
         total = self.within + self.between
         if estimand.observed:
             total += self.one_answer  # answers that all agree at a budget leave no other doubt
-        paired = excess_weights(estimand.videos, seed) @ self.pooled.influence[:, :k].astype(np.float32)
+        paired = reweighted(estimand.videos, self.pooled.influence[:, :k], seed)
         # Weights are positive, so two runs that differ in one answer would differ in every draw. The slack
         # is one more changed answer, and twice the Monte Carlo variance of the posterior's mean.
         slack = self.one_answer + 2 * np.atleast_2d(np.cov(self.shifts.T)) / len(self.shifts)

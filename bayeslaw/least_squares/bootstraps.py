@@ -5,11 +5,9 @@ import numpy as np
 from bayeslaw.core.draws import Draws
 from bayeslaw.core.estimand import Estimand
 from bayeslaw.core.grouping import items
-from bayeslaw.core.resampling import bootstrap
+from bayeslaw.core.resampling import resampled_sums
 from bayeslaw.design.sample import MIN_VIDEOS
 from bayeslaw.least_squares.estimate import checked, solved
-
-_RESAMPLES_AT_ONCE = 100
 
 
 def resample(estimand: Estimand, seed: int, method: str) -> Draws:
@@ -29,7 +27,6 @@ def resample(estimand: Estimand, seed: int, method: str) -> Draws:
     if count < MIN_VIDEOS:
         return Draws(point=point, note=f"no interval: too few {units}")
     parts = np.hstack([pooled.information.reshape(count, -1), pooled.scores])
-    counts = bootstrap(count, seed)
-    sums = np.vstack([some @ parts for some in np.array_split(counts, len(counts) // _RESAMPLES_AT_ONCE)])
+    sums = resampled_sums(parts, seed)
     steps = solved(sums[:, :-width].reshape(-1, width, width), sums[:, -width:])
     return checked(point, estimand.reported(pooled.coefficients + steps), note)

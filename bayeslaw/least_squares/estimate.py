@@ -4,7 +4,7 @@ import numpy as np
 
 from bayeslaw.core.draws import Draws
 from bayeslaw.core.law import Array
-from bayeslaw.core.resampling import RESAMPLES, bootstrap
+from bayeslaw.core.resampling import RESAMPLES, bootstrap, resampled_sums
 from bayeslaw.core.wording import notes
 from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS, Cells
 
@@ -44,7 +44,9 @@ def estimate(cells: Cells, seed: int, method: str) -> Draws:
     if method == "wls-video":
         if sample.unclustered:
             return Draws(point=point, note=notes(note, f"no interval: {sample.unclustered}"))
-        resampled = cells.regression(bootstrap(len(sample.videos), seed) @ cells.totals(by_video=True))
+        resampled = cells.regression(
+            np.array([resampled_sums(own, seed) for own in cells.totals(by_video=True)])
+        )
     elif used.sum() < x.shape[-1] + _SPARE_CELLS:
         why = f"no interval: {used.sum()} cells are too few to resample for {x.shape[-1]} terms"
         return Draws(point=point, note=notes(note, why))

@@ -25,10 +25,16 @@ class Check:
     """One check of one configuration.
 
     Attributes:
+        name: Such as "fit in budget".
+        status: "pass", "warn" or "fail".
         detail: What was seen, and what to do.
         table: The numbers behind the verdict.
         affects: What a warning casts doubt on, from `EVERYTHING` and "wls-cell".
             Empty for a pass, and for a warning that leaves all of these standing.
+
+    Example:
+        >>> study.checks("A")["chance"].status
+        'pass'
     """
 
     name: str

@@ -1,6 +1,5 @@
 """The kernel's top level: the scales and θ."""
 
-
 import numpy as np
 
 from bayeslaw.core.law import Array

@@ -4,8 +4,6 @@ The sampler's position is nearly standard normal. It is turned into the model's 
 down: the scales and θ, then the videos' effects, then the questions'. The gradient goes back up the same way.
 """
 
-
-
 from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.compiling import inner
 from bayeslaw.hierarchical.fast.globals import back_through_parents, back_to_globals, set_globals, set_parents
