@@ -23,8 +23,10 @@ INPUTS = {"MLVU": mlvu, "RIVER's design": river}
 def with_bambi(structure: Structure) -> float:
     import bambi
 
-    rows = pd.DataFrame({**structure.factors, **structure.groups, "correct": structure.sample.correct})
-    formula = "correct ~ " + " + ".join(structure.terms[1:])
+    fixed = {f"x{k}": column for k, column in enumerate(structure.x.T[1:])}
+    slopes = {name: structure.factors[name] for name in ("budget", "distance")}
+    rows = pd.DataFrame({**fixed, **slopes, **structure.groups, "correct": structure.sample.correct})
+    formula = "correct ~ " + " + ".join(fixed)
     for level, terms in structure.effects.items():
         formula += f" + ({' + '.join(['1', *terms[1:]])} | {level})"
     normal = bambi.Prior("Normal", mu=0, sigma=structure.spec.coefficient_sd)
@@ -49,7 +51,7 @@ def with_numpyro(structure: Structure) -> float:
         theta = numpyro.sample(
             "conditional", dist.Normal(0, spec.coefficient_sd).expand([len(structure.terms)])
         )
-        logits = structure.matrix(structure.terms) @ theta
+        logits = structure.x @ theta
         for level, terms in structure.effects.items():
             group = structure.groups[level]
             scale = numpyro.sample(f"sd_{level}", dist.HalfNormal(spec.scale_sd).expand([len(terms)]))

@@ -1,141 +1,193 @@
-"""bayeslaw against plain PyMC and glmmTMB, side by side: python benchmarks/targets.py DATA
+"""The speed targets, side by side with an earlier release: python benchmarks/targets.py DATA OLD [PART ...]
 
-Plain PyMC is `study[name].model`, the same non-centred model and priors, sampled by nutpie's defaults.
+OLD is a checkout of commit 61e99cd. All parts together take about a quarter of an hour on two cores.
 """
 
+import argparse
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import nutpie
-from common import BAYESLAW, PARAMETERS, command, least_ess, machine, mlvu, river, show, timed
+import pandas as pd
+from common import PARAMETERS, command, least_ess, machine, river, show, timed
 
 import bayeslaw as bl
 
-SEEDS = (1, 2, 3)
-PLAIN_SHORT_RUN = """
-import sys, nutpie, bayeslaw as bl
-(fit,) = bl.wls(sys.argv[1]).fits.values()
-nutpie.sample(nutpie.compile_pymc_model(fit.model), draws=200, tune=200, chains=2, seed=1, progress_bar=False)
+CHAINS, OUR_DRAWS = 2, 2000
+PLAIN_WORK = 2e7  # draws a chain times rows: about 20 s, and an ESS of 50 or more
+COMPARE_SPECS = """
+import sys, time, bayeslaw as bl
+bl.wls(sys.argv[2]).compare_specs("intercepts", folds=2)
+study, began = bl.wls(sys.argv[1]), time.perf_counter()
+study.compare_specs("intercepts")
+print(time.perf_counter() - began)
 """
-# With all eight scales, as in our model, and with the two intercepts alone.
-GLMMTMB = """
-rows <- read.csv(commandArgs(TRUE)[1])
-for (name in c("budget", "distance", "length")) rows[[name]] <- c(scale(log10(rows[[name]]), scale = FALSE))
-slopes <- "diag(budget * distance | video) + diag(budget * distance | question)"
-for (effects in c(slopes, "(1 | video) + (1 | question)")) {
-  model <- as.formula(paste("correct ~ budget * distance + length +", effects))
-  cat(system.time(suppressWarnings(glmmTMB::glmmTMB(model, rows, family = binomial)))[["elapsed"]], "")
-}
-"""
+LIMITED = 'ulimit -v 8000000 && exec "$@"'
 
 
-def rates(results: bl.Results) -> tuple[float, float]:
-    """Least ESS per second, ours and plain PyMC's, pooled over seeds. Warm-up counts; compiling not."""
-    (name,) = results.configs
-    compiled = nutpie.compile_pymc_model(bl.wls(results)[name].model, var_names=PARAMETERS)
-    ours, plain = [], []
-    for seed in SEEDS:
-        idata = bl.fit(results, seed=seed, draws=1000, chains=2, progress=False)[name].idata
-        ours.append((least_ess(idata), idata["posterior"].attrs["sampling_time"]))
-        options = {"draws": 1000, "chains": 2, "seed": seed, "progress_bar": False, "save_warmup": False}
-        seconds, idata = timed(partial(nutpie.sample, compiled, **options))
-        plain.append((least_ess(idata), seconds))
-    for label, runs in (("bayeslaw", ours), ("plain PyMC", plain)):
-        print(f"{name}, {label}:", ", ".join(f"{e:.0f} in {s:.1f} s" for e, s in runs), file=sys.stderr)
-    return np.divide(*np.sum(ours, axis=0)), np.divide(*np.sum(plain, axis=0))
+class Targets:
+    def __init__(self, data: Path, old: Path, scratch: Path) -> None:
+        self.data, self.scratch, self.out = data, scratch, scratch / "out"
+        self.sweep, self.small = data / "mlvu-frame-sweep.csv", scratch / "small.csv"
+        bl.simulate().results.to_csv(self.small)
+        self.python = {
+            name: ["env", f"PYTHONPATH={root.resolve()}", sys.executable, "-P"]
+            for name, root in (("new", Path(__file__).parents[1]), ("old", old))
+        }
+        for release in self.python:  # fills the caches of compiled code
+            self._fit(release, self.small, "--draws", 50)
 
+    def _fit(self, release: str, *words: object, before: tuple[str, ...] = ()) -> tuple[float, float]:
+        shutil.rmtree(self.out, ignore_errors=True)  # or the fits would be reused
+        return command(*before, *self.python[release], "-m", "bayeslaw", "fit", *words, "--out", self.out)
 
-def refit_seconds(results: bl.Results) -> float:
-    """A whole warm `bl.fit`, with the fewest draws that give an ESS of 400; the median over the seeds."""
-    found = []
-    for seed in SEEDS:
-        for draws in (300, 400, 600, 1000):
-            seconds, study = timed(partial(bl.fit, results, seed=seed, draws=draws, chains=2, progress=False))
-            if least_ess(study[results.configs[0]].idata) >= 400:
-                found.append(seconds)
-                break
-    return float(np.median(found))
+    def _megabytes(self, name: str) -> float:
+        return (self.out / name).stat().st_size / 1e6
 
+    def fit(self) -> None:
+        for label, options in (("the four MLVU models", ()), ("the same `--by task`", ("--by", "task"))):
+            (old, old_peak), old_size = self._fit("old", self.sweep, *options), self._megabytes("study.nc")
+            (new, peak), size = self._fit("new", self.sweep, *options), self._megabytes("study.nc")
+            ours, theirs = f"{new:.1f} s, {peak:.2f} GB", f"61e99cd: {old:.1f} s, {old_peak:.2f} GB"
+            show(f"`fit`, {label}", ours, theirs, f"{old / new:.1f}×", "3×; 1 GB")
+            show(
+                "Its `study.nc`",
+                f"{size:.0f} MB",
+                f"61e99cd: {old_size:.0f} MB",
+                f"{old_size / size:.1f}×",
+                "40 MB",
+            )
 
-def main(data: Path, scratch: Path) -> None:
-    def fit(source: Path, *options: str) -> tuple[float, float]:
-        shutil.rmtree(scratch / "out", ignore_errors=True)  # or the fits would be reused
-        return command(*BAYESLAW, "fit", source, "--out", scratch / "out", *options)
+    def _sweeps(self) -> Iterator[tuple[str, pd.DataFrame, int]]:
+        mlvu, selectors = (
+            bl.read(path).table for path in (self.sweep, self.data / "longvideobench-distance.csv")
+        )
+        for table in (mlvu, selectors):
+            yield from ((str(name), rows, 200) for name, rows in table.groupby("config"))
+        yield (
+            "InternVL3.5-8B at 16 and 32 frames",
+            mlvu.query("config == 'InternVL3.5-8B' and budget <= 32"),
+            200,
+        )
+        yield "RIVER's design, simulated", river(self.data).table, 1000
 
-    def best(*words: object) -> float:
-        return min(command(*words)[0] for _ in range(5))
+    def ess(self) -> None:
+        """Plain PyMC is `study[name].model` under nutpie's defaults. Warm-up counts; compiling does not."""
+        bl.fit(self.small, draws=10, progress=False)  # loads the compiled kernel
+        for label, rows, goal in self._sweeps():
+            results = bl.Results(rows.reset_index(drop=True))
+            (fit,) = bl.fit(results, draws=OUR_DRAWS, chains=CHAINS, progress=False).fits.values()
+            ours = least_ess(fit.idata) / fit.idata["posterior"].attrs["sampling_time"]
+            compiled = nutpie.compile_pymc_model(fit.model, var_names=PARAMETERS)
+            options = {"chains": CHAINS, "seed": 1, "progress_bar": False, "save_warmup": False}
+            draws = min(int(PLAIN_WORK / len(rows)), 5000)
+            seconds, plain = timed(partial(nutpie.sample, compiled, draws=draws, **options))
+            ess = least_ess(plain)
+            theirs = f"plain PyMC: {ess / seconds:.2f} ({ess:.0f} in {seconds:.0f} s)"
+            show(
+                f"Least ESS per second, {label}",
+                f"{ours:,.0f}",
+                theirs,
+                f"{ours * seconds / ess:,.0f}×",
+                f"{goal:,}×",
+            )
 
-    sweep, one = data / "mlvu-frame-sweep.csv", river(data)
-    small = one.to_csv(scratch / "one.csv")
-    bl.fit(one, draws=10, progress=False)  # fills the compile cache
-    print(machine(), "\n")
-    show("Measure", "bayeslaw", "Against", "Ratio")
-    show(*["---"] * 4)
+    def questions(self) -> None:
+        study = bl.fit(self.sweep, progress=False)
+        a, b, path = "InternVL3.5-8B", "Qwen2.5-VL-7B", study.save(self.scratch / "questions.nc")
+        one, _ = timed(partial(bl.fit, bl.Results(study[a].answers), progress=False))
+        asked = dict.fromkeys(("summary", "pairs", "ranks", "accuracy", "gain", "best"), ())
+        asked |= dict.fromkeys(("compare", "crossing", "saving"), (a, b)) | {"budget_for": (0.65,)}
+        seconds = {}
+        for name, arguments in asked.items():
+            loaded = bl.load(path)  # so that no question uses an earlier one's work
+            seconds[name] = timed(partial(getattr(loaded, name), *arguments))[0]
+        seconds["match"] = timed(partial(bl.load(path).match, a, b, frames=32))[0]
+        for name, own in seconds.items():
+            show(
+                f"`{name}` on that study, loaded",
+                f"{own:.2f} s",
+                f"one fit: {one:.2f} s",
+                f"{own / one:.2f}",
+                "0.1",
+            )
 
-    to_400 = {}
-    for label, results in (("MLVU", mlvu(data)), ("RIVER's design", one)):
-        ours, plain = rates(results)
-        to_400[label] = 400 / plain
+    def report(self) -> None:
+        seconds = {}
+        for count in (10, 100):
+            processes = {f"simulated-{k + 1}": bl.Logit(a=1.2 - 0.005 * k) for k in range(count)}
+            design = bl.simulate(processes, "lvomnibench").results
+            study = bl.fit(design, draws=50, chains=2, progress=False)
+            self.out.mkdir(exist_ok=True)
+            seconds[count] = timed(partial(study.report, self.out / "report.html"))[0]
+        ours = f"{seconds[100]:.1f} s, {self._megabytes('report.html'):.1f} MB"
+        ratio = f"{seconds[100] / seconds[10]:.1f}× the time"
         show(
-            f"Least ESS per second, {label}",
-            f"{ours:.0f}",
-            f"plain PyMC: {plain:.2f}",
-            f"{ours / plain:.0f}×",
+            "The report for 100 simulated configurations",
+            ours,
+            f"for 10: {seconds[10]:.1f} s",
+            ratio,
+            "10×; 10 MB",
         )
 
-    def race(measure: str, seconds: float, extra: str, rival: str, theirs: float) -> None:
-        show(measure, f"{seconds:.1f} s{extra}", f"{rival}: {theirs:.1f} s", f"{theirs / seconds:.1f}×")
+    def specs(self) -> None:
+        table = river(self.data, copies=10).to_csv(self.scratch / "ten.csv")
+        new, old = (
+            float(subprocess.check_output([*python, "-c", COMPARE_SPECS, table, self.small]))
+            for python in self.python.values()
+        )
+        show(
+            "`compare_specs`, 193,440 simulated rows",
+            f"{new:.1f} s",
+            f"61e99cd: {old:.1f} s",
+            f"{old / new:.1f}×",
+            "3×",
+        )
 
-    base = fit(small)
-    plain = command(sys.executable, "-c", PLAIN_SHORT_RUN, small)[0]
-    race("`fit`, one RIVER-sized configuration", base[0], "", "plain PyMC compiles and draws 2 × 200", plain)
-    seconds, peak = fit(sweep)
-    race(
-        "`fit`, the four MLVU models",
-        seconds,
-        f", {peak:.1f} GB",
-        "plain PyMC to ESS 400 on one",
-        to_400["MLVU"],
-    )
-    again = command(*BAYESLAW, "report", scratch / "out")[0]
-    size = (scratch / "out" / "report.html").stat().st_size / 1e6
-    race("`report` from that study", again, f", {size:.1f} MB", "its `fit`", seconds)
-    seconds, peak = fit(river(data, configs=19).to_csv(scratch / "full.csv"))
-    rival = "plain PyMC to ESS 400 on one"
-    race("`fit`, 19 RIVER-sized configurations", seconds, f", {peak:.1f} GB", rival, to_400["RIVER's design"])
-
-    refit = refit_seconds(one)
-    if shutil.which("Rscript"):
-        same, intercepts = map(float, subprocess.check_output(["Rscript", "-e", GLMMTMB, small]).split())
-        race("Warm refit of RIVER's design to ESS 400", refit, "", "glmmTMB, the same model", same)
-        race("The same refit", refit, "", "glmmTMB, varying intercepts only", intercepts)
-
-    seconds, peak = fit(river(data, copies=10).to_csv(scratch / "ten.csv"))
-    growth = f"{seconds / base[0]:.1f}× the time, {peak / base[1]:.1f}× the memory"
-    show(
-        "`fit`, ten times the rows and videos",
-        f"{seconds:.1f} s, {peak:.1f} GB",
-        f"{base[0]:.1f} s, {base[1]:.1f} GB",
-        growth,
-    )
-    for measure, words, rival, code in (
-        ("`--help`", ["--help"], "bare Python", "pass"),
-        (
-            "`fit --wls-only`, MLVU",
-            ["fit", sweep, "--wls-only", "--out", scratch],
-            "importing pandas",
-            "import pandas",
-        ),
-    ):
-        ours, floor = best(*BAYESLAW, *words), best(sys.executable, "-c", code)
-        show(measure, f"{ours:.2f} s", f"{rival}: {floor:.2f} s", f"+{ours - floor:.2f} s")
+    def large(self) -> None:
+        rng, count = np.random.default_rng(0), 200_000
+        question, frames = np.arange(count).repeat(4), np.tile([8, 16, 32, 64], count)
+        intercept, slope, length = rng.normal([1, 1, 6], [4, 2, 1], (count, 3)).T
+        logits = intercept[question] + slope[question] * np.log10(frames / 22)
+        rows = {
+            "video": question // 2,
+            "question": question,
+            "frames": frames,
+            "length": np.exp(length)[question // 2],
+        }
+        table = pd.DataFrame(rows).assign(
+            model="simulated", correct=(logits > rng.logistic(size=len(logits))) * 1
+        )
+        table.to_csv(self.scratch / "large.csv", index=False)
+        seconds, peak = self._fit("new", self.scratch / "large.csv", before=("sh", "-c", LIMITED, "sh"))
+        show(
+            "`fit`, 200,000 simulated questions",
+            f"{seconds:.0f} s, {peak:.1f} GB",
+            "`ulimit -v` of 8 GB",
+            "",
+            "finishes",
+        )
 
 
 if __name__ == "__main__":
+    parts = [name for name in vars(Targets) if not name.startswith("_")]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("old", type=Path)
+    parser.add_argument("parts", nargs="*", choices=parts, help="default: all")
+    given = parser.parse_args()
+    if not (given.old / "bayeslaw").is_dir():
+        parser.error(f"{given.old} is not a checkout of bayeslaw")
+    print(machine(), "\n")
+    show("Measure", "bayeslaw", "Against", "Ratio", "Goal")
+    show(*["---"] * 5)
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]), Path(folder))
+        targets = Targets(given.data, given.old, Path(folder))
+        for part in given.parts or parts:
+            getattr(targets, part)()

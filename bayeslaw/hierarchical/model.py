@@ -88,9 +88,10 @@ class Parts:
         if effects is None:
             scale = pm.HalfNormal(f"sd_{level}", structure.priors[f"sd_{level}"][1], dims=f"{level}_term")
             effects = pm.Normal(f"z_{level}", 0, 1, dims=(level, f"{level}_term")) * scale
-        # A column at a time compiles to plain loops, which are faster than a gather of short rows.
-        columns = structure.matrix(structure.effects[level]).T
-        return sum(effects[:, k][structure.groups[level]] * column for k, column in enumerate(columns))
+        z, group = np.ascontiguousarray(structure.matrix(structure.effects[level])), structure.groups[level]
+        if z.shape[1] > 2:
+            return (effects[group] * z).sum(axis=1)
+        return sum(effects[:, k][group] * column for k, column in enumerate(z.T))  # a fifth faster for few
 
     def observe(self, logits: Any = None, *, p: Any = None) -> None:
         """Add `p` and the observed answers, `correct`, to the model.
