@@ -185,4 +185,4 @@ def test_a_fit_shows_the_audits_warnings(results):
         for found in bl.audit(bl.read(twice)).findings
         if found.level == "warn" and "0.5" in found.message
     )
-    assert warning.message in repr(bl.wls(twice))
+    assert warning.message in " ".join(repr(bl.wls(twice)).split())

@@ -86,7 +86,7 @@ def _all_pairs(study: Study, args: argparse.Namespace) -> pd.DataFrame:
     table = study.pairs(
         method=None if args.csv else "trusted", **_options(args, "adjust", "floor", "rope", "simultaneous")
     )
-    print(answers.sentences(answers.trusted(table).query("quantity == 'gap'")))
+    print(answers.pairs(table, args.level, args.simultaneous))
     try:
         print(f"\n{answers.sentences(study.ranks(**_options(args, 'adjust', 'floor')))}")
     except NotEstimableError as error:

@@ -56,16 +56,16 @@ class Advice:
     def verdict(self) -> str:
         """Such as "gets worse past 64 frames"."""
         if not self.chosen:
-            return "has no curve"
+            return "no curve"
         if not self.change:
-            return "was run at one budget"
+            return "one budget only"
         p, start, end = self.change["p_greater"], self.at(self.change["from"]), self.at(self.change["to"])
         if np.isnan(p):
-            return f"has no interval past {start}"
+            return f"no interval past {start}"
         if self.falls:
             return f"{marks.hedge(p)}gets worse past {start}"
         if marks.direction(p) <= 0:
-            return f"does not clearly gain past {start}"
+            return f"no clear gain past {start}"
         if self.chosen["trend"] == "rising":
             return f"{marks.hedge(p)}still gains at {end}"
         return f"gains little past {start}"

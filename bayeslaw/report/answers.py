@@ -56,12 +56,48 @@ def _unsaid(notes: pd.Series, said: pd.Series) -> list[str]:
     return [part for part in parts if not any(part in sentence for sentence in said)]
 
 
+def _with_one_ending(rows: pd.DataFrame) -> str:
+    """The rows' sentences. What they rest on, and any caution, is the same for all and is said once."""
+    texts = [text.split(". ") for text in rows["sentence"].unique()]
+    firsts = [". ".join(part for part in own if part not in texts[-1]) + "." for own in texts[:-1]]
+    return "\n".join(map(wrapped, [*firsts, ". ".join(texts[-1])]))
+
+
+def pairs(table: pd.DataFrame, level: float, simultaneous: bool) -> str:
+    """The gaps that `Study.pairs` found, by the most trusted method, with their notes by number."""
+    gaps = trusted(table).query("quantity == 'gap'")
+    varying = [name for name in _place(gaps) if name not in ("a", "b") and gaps[name].nunique() > 1]
+    chances = {"p_greater": "P(A > B)", "p_equivalent": "P(equivalent)"}
+    chances = {column: name for column, name in chances.items() if column in gaps}
+    notes: dict[str, int] = {}
+    rows = [[*varying, "A", "B", _QUANTITIES["gap"], *chances.values(), ""]]
+    for row, gap in zip(gaps.to_dict("records"), _intervals(gaps), strict=True):
+        own = [notes.setdefault(part, len(notes) + 1) for part in row["note"].split("; ") if part]
+        where = [wording.amount(row[name], 4) if name == "distance" else row[name] for name in varying]
+        values = [f"{gap}*" if row["extrapolated"] else gap, *(chance(row[column]) for column in chances)]
+        rows.append([*where, row["a"], row["b"], *values, "".join(f"[{number}]" for number in own)])
+    of, at = (
+        gaps["of"].iloc[0],
+        "" if "distance" in varying else wording.at_distance(gaps["distance"].iloc[0]),
+    )
+    heading = (
+        f"The gap in {wording.symbol(of)}{at}, on the questions and budgets that each pair shares, with "
+    )
+    heading += f"{wording.percent(level)} intervals{' that hold jointly' if simultaneous else ''}. {_ALPHA}"
+    if "simulated" in gaps:
+        heading = f"Simulated: {heading}"
+    lines = [wrapped(heading), _indented(rows, "l" * (len(varying) + 2) + "r" * (len(chances) + 1) + "l")]
+    if gaps["extrapolated"].any():
+        lines.append("* Outside the observed distances.")
+    return printable("\n".join(lines + [wrapped(f"[{number}] {note}") for note, number in notes.items()]))
+
+
 def comparison(table: pd.DataFrame) -> str:
     """What `Study.compare` found: the most trusted method's sentences, then every method's numbers."""
     blocks = []
     for _, rows in table.groupby(_place(table), sort=False, dropna=False):
         quoted, known = trusted(rows), rows.dropna(subset="estimate")
-        lines, quantities = [sentences(quoted)], known["quantity"].unique().tolist()
+        lines, quantities = [_with_one_ending(quoted)], known["quantity"].unique().tolist()
         in_points, body = quantities == ["accuracy_gap"], []
         for method, own in known.groupby("method", sort=False):
             values = dict(
@@ -100,8 +136,8 @@ def best(table: pd.DataFrame, within: float) -> str:
         ]
         notes = [wrapped(f"- {note}") for note in _unsaid(rows["note"], rows["sentence"])]
         blocks.append("\n".join([sentences(rows), _indented([header, *body], "rrrrl"), *notes]))
-    legend = "P(best) is the probability that a budget is the most accurate, and P(within) that it loses at "
-    legend += f"most {wording.percent(within)} of the questions against that one."
+    legend = "P(best) is the probability that a budget is the most accurate, and P(within) that it is at "
+    legend += f"most {100 * within:g} {'point' if within == 0.01 else 'points'} below the best."
     return printable("\n\n".join([*blocks, wrapped(legend)]))
 
 

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import accuracy, compare, rivals, scope
+from bayeslaw.analysis import compare, rivals, scope
 from bayeslaw.analysis.answer import MEAN
 from bayeslaw.analysis.contrast import times
+from bayeslaw.analysis.curve import Curve, Where
 from bayeslaw.core import wording
 from bayeslaw.design.estimands import adjustable
+from bayeslaw.design.subgroups import texts
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
+from bayeslaw.fits.view import View
 from bayeslaw.report import marks, shown
 from bayeslaw.report.advice import Advice, advice, in_unit
 from bayeslaw.report.marks import Mark, direction, hedge
@@ -87,10 +90,12 @@ def _disagreement(study: Fitted) -> Statement | None:
         return None
     noun = shown.spent(study)
     if names := [one.asked_as for one in means if shown.disagree(one.chosen)]:
-        claim = f"The benchmarks disagree on what more {noun} buy {shown.some(names)}."
+        claim = f"The benchmarks disagree on what more {noun} buy for {shown.some(names)}."
         return Statement(claim, "Choose a budget for each benchmark, and not from the mean.")
     claim = f"The benchmarks do not clearly disagree on what more {noun} buy."
-    return Statement(claim, "The mean weighs them equally, over the budgets that all of them span.")
+    return Statement(
+        claim, "That holds over the budgets that all of them span. The mean weighs them equally."
+    )
 
 
 @shown.remembered
@@ -242,16 +247,16 @@ def _by_subgroup(rows: pd.DataFrame) -> dict[str, str]:
 
 def _steepest(study: Fitted, column: str, rows: pd.DataFrame) -> str:
     row = rows.to_dict("records")[int(np.argmax(rows["estimate"]))]
-    gains = accuracy.gain(study, row["config"], by=column, method=scope.TRUSTED)
-    (gain,) = gains[gains.get(f"by_{column}", gains[column]) == row["subgroup"]].to_dict("records")
-    ends = " to ".join(wording.budgets([gain[end]], study[row["config"]].form.unit) for end in ("from", "to"))
-    return (
-        f"The steepest is {row['name']} on {row['subgroup']}: {estimate(gain, digits=1)} points from {ends}."
-    )
+    whole = View.of(study[row["config"]])
+    view = whole.through((texts(whole.answers, column) == row["subgroup"]).to_numpy())
+    curve = Curve.of(view, row["method"], Where())
+    gain = estimate((curve.heights[-1] - curve.heights[0]).row(shown.LEVEL), digits=1, scale=100)
+    ends = " to ".join(wording.budgets([curve.budgets[end]], view.unit) for end in (0, -1))
+    return f"The steepest is {row['name']} on {row['subgroup']}: {gain} points from {ends}."
 
 
 def _blind(study: Fitted) -> Statement | None:
     if not (scores := shown.blind(study)):
         return None
-    said = shown.some([f"{score:.1%} for {name}" for name, score in scores.items()], 4)
-    return Statement(f"With no video at all, accuracy is {said}.", "The figure shows this blind baseline.")
+    ends = " to ".join(dict.fromkeys(f"{end(scores.values()):.1%}" for end in (min, max)))
+    return Statement(f"With no video at all, accuracy is {ends}.", "The figure shows this blind baseline.")

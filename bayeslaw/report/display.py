@@ -147,7 +147,7 @@ def _curves(study: Fitted, advised: list[Advice]) -> tuple[str, list[str], list[
 def _accuracies(study: Fitted, advised: list[Advice]) -> Block:
     heading, header, rows = _curves(study, advised)
     body = [[one.name, *row, one.verdict] for one, row in zip(advised, rows, strict=True)]
-    return Block(heading, [["", *header, "at the top, it"], *body], f"l{'r' * len(header)}l")
+    return Block(heading, [["", *header, "at the top"], *body], f"l{'r' * len(header)}l")
 
 
 def _value(row: dict) -> str:
@@ -175,6 +175,11 @@ def _slopes(study: Fitted, laws: pd.DataFrame, methods: list[str], meaning: str)
     )
 
 
+def _beside(own: dict, paper: dict) -> str:
+    """The paper's estimate, whose interval takes room only where there is no other."""
+    return _value(paper) if np.isnan(own["estimate"]) else wording.number(paper["estimate"])
+
+
 def _together(
     study: Fitted, advised: list[Advice], laws: pd.DataFrame, methods: list[str], meaning: str
 ) -> Block:
@@ -192,7 +197,7 @@ def _together(
             fall = "may fall"
         value = _value(own) + ("*" if own.get("extrapolated") else "")
         name = one.name.removeprefix(names[place]) or one.name
-        rows.append([name, *curve, fall, value, wording.number(paper["estimate"])])
+        rows.append([name, *curve, fall, value, _beside(own, paper)])
     at = wording.at_distance(laws["distance"].max())
     header = ["", *header, "then", f"α, {_HEADINGS[methods[0]]}", "paper's"]
     return Block(f"{heading}, and α{at}: {meaning}", [header, *rows], f"l{'r' * (len(header) - 4)}lrr")

@@ -15,6 +15,7 @@ from bayeslaw.core import wording
 from bayeslaw.design.estimands import adjustable
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.view import View
 from bayeslaw.report import plots, shown
 from bayeslaw.report.plots.budgets import TOGETHER
 from bayeslaw.report.plots.svg import svg
@@ -50,9 +51,9 @@ def exhibit(title: str, caption: str, draw: Callable[..., Any]) -> Exhibit:
 
 
 def headline(study: Fitted) -> Exhibit:
-    caption = (
-        "A curve keeps the same questions at every budget, so its steps are surer than its bars suggest."
-    )
+    caption = "Each curve keeps the same questions throughout, so its steps are surer than its bars suggest."
+    if not all(View.of(fit).grid().fixed for fit in study.fits.values()):
+        caption = "The budgets may have different questions, which can also move a curve."
     return exhibit("Accuracy against budget", caption, partial(plots.accuracy, study))
 
 

@@ -1,6 +1,6 @@
 """What the paper's law says of a study, in plain sentences."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,9 +19,10 @@ from bayeslaw.report import marks, shown, tables
 from bayeslaw.report.advice import advice
 from bayeslaw.report.decisions import Statement
 from bayeslaw.report.marks import direction, hedge
-from bayeslaw.report.table import estimate
+from bayeslaw.report.table import estimate, number
 
 MOST_PAIRS = 190  # those of 20 configurations: more cannot be read, and their cost grows with the square
+_FEW = 8  # a trend that is firm in fewer than one of this many configurations is too often chance
 
 
 def of_the_law(study: Fitted, at: float) -> list[Statement]:
@@ -48,11 +49,11 @@ def example(study: Fitted, at: float) -> str:
     if not (fits := _usable(study)):
         return ""
     values = {fit: float(value_of(View.of(fit), shown.method(fit), "alpha", at).estimate) for fit in fits}
-    fit = max(values, key=values.__getitem__)
+    fit = max(values, key=lambda fit: abs(values[fit]))
     after = law.expit(np.array(values[fit]))
     return (
-        f"For example, {fit.config}’s α of {values[fit]:.2f} would take an accuracy of 50% to {after:.0%} "
-        f"with ten times the {wording.noun(fit.form.unit)}."
+        f"For example, {fit.config}’s α of {number(values[fit])} would take an accuracy of 50% to "
+        f"{after:.0%} with ten times the {wording.noun(fit.form.unit)}."
     )
 
 
@@ -78,12 +79,12 @@ def _slopes(study: Fitted, at: float) -> Statement | None:
     chances = {fit.config: value_of(View.of(fit), shown.method(fit), "alpha", at).p_positive for fit in fits}
     verbs = {
         name: hedge(p) + ("help" if direction(p) > 0 else "hurt") if direction(p) else "do not clearly help"
-        for name, p in sorted(chances.items(), key=lambda item: -item[1])
+        for name, p in sorted(chances.items(), key=lambda item: (not direction(item[1]), -item[1]))
     }
     said = _grouped(verbs, "{verdict} {names}")
     claim = f"Along that line, more {shown.spent(study)} {said[0]}{where}."
     support = [f"They {phrase}." for phrase in said[1:]]
-    if falling := [one.name for one in advice(study) if one.falls and one.name in chances]:
+    if falling := [one.name for one in advice(study) if one.falls and chances.get(one.name, 0) > 0.5]:
         support.append(
             f"The line is an average over budgets, and hides the fall of {shown.some(falling, 4)}."
         )
@@ -124,6 +125,9 @@ def _by_distance(study: Fitted, term: str) -> Statement | None:
     meaning = "The change in log-odds" if term == "beta" else "e, the change in α"
     meaning += f" for ten times the {axis}" + ("" if term == "beta" else ",")
     within = " within tasks" if any(trend.adjusted for trend in trends) else ""
+    firm = sum(bool(trend.side) and not trend.hedge for trend in trends)
+    if rare := len(trends) > _FEW * max(firm, 1):  # one step less sure
+        trends = [replace(t, side=0) if t.hedge else replace(t, hedge=marks.PROBABLY) for t in trends]
     clear = sorted((t for t in trends if t.side), key=lambda t: (bool(t.hedge), -abs(t.value.estimate)))
     if not clear:
         ends = sorted(trends, key=lambda trend: float(trend.value.estimate))
@@ -131,16 +135,17 @@ def _by_distance(study: Fitted, term: str) -> Statement | None:
         support = f"{meaning} {'runs from' if len(values) > 1 else 'is'} {' to '.join(values)}."
         return Statement(f"{subject} does not clearly change with {axis}{within}.", support)
     verdicts = {trend.fit.config: f"{trend.hedge}{verbs[trend.side > 0]}" for trend in clear}
-    said, first = _grouped(verdicts, f"{{verdict}} with {axis}{within} for {{names}}"), clear[0]
+    said, first = _grouped(verdicts, "{verdict} for {names}"), clear[0]
+    claim = _grouped(verdicts, f"{subject} {{verdict}} with {axis}{within} for {{names}}.")[0]
     support = f"{meaning} is {estimate(first.value.row(shown.LEVEL))} for {first.fit.config}."
-    support += "".join(
-        f" It {phrase}." for phrase in [p.replace(f" with {axis}{within}", "") for p in said[1:]]
-    )
+    support += "".join(f" It {phrase}." for phrase in said[1:])
     if len(clear) < len(trends):
         support += " It is not clear for the rest."
+    if rare:
+        support += f" Among {len(trends)} configurations, one such result can arise by chance."
     # The estimates are adjusted already, which is what the check on the mix of tasks asks for.
     doubts = marks.on(study, [first.fit.config], term, shown.method(first.fit))
-    return Statement(f"{subject} {said[0]}.", support, tuple(m for m in doubts if m.check != "task mix"))
+    return Statement(claim, support, tuple(m for m in doubts if m.check != "task mix"))
 
 
 def _unclustered(study: Fitted) -> Statement | None:

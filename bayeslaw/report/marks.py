@@ -12,6 +12,7 @@ from bayeslaw.report import shown
 SIGNS = {"fail": "‡", "warn": "†"}
 # A report makes dozens of statements, so at 95% one or two of its facts would be wrong.
 FIRM = 0.99
+PROBABLY = "probably "
 RULE = (
     f"Brackets hold {shown.LEVEL:.0%} intervals. A finding is stated as fact only if it also holds at "
     f"{FIRM:.0%}, and as “probably” if it holds at {shown.LEVEL:.0%} alone."
@@ -36,7 +37,7 @@ def direction(p_positive: float, level: float = shown.LEVEL) -> int:
 
 def hedge(p_positive: float) -> str:
     """What goes before the verb of a finding that has a `direction`."""
-    return "" if direction(p_positive, FIRM) else "probably "
+    return "" if direction(p_positive, FIRM) else PROBABLY
 
 
 def on(study: Fitted, names: Iterable[str], quantity: str, method: str) -> tuple[Mark, ...]:

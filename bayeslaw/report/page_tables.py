@@ -15,12 +15,14 @@ from bayeslaw.report.table import CONFIG, Cell, Table, chance, estimate, tabled
 def budgets(study: Fitted) -> Table:
     """The recommended budget, what it buys, and what happens at the top."""
     advised = advice(study)
-    header = [CONFIG, "Give it", "Accuracy (%)", "Gain (points)", "At the top, it…", "Change (points)"]
+    header = [CONFIG, "Give it", "Accuracy (%)", "Gain (points)", "At the top", "Change (points)"]
     remarks = [
-        "Give it: the cheapest budget that is likely to be within one point of its best. Gain: what that adds "
-        "to the least budget that was run. Change: past the budget named, or over the last step if it "
-        "still gains."
+        "Give it: the cheapest budget that is likely to be within one point of its best.",
+        "Gain: what that adds to the least budget that was run.",
+        "Change: past the budget named, or over the last step if it still gains.",
     ]
+    if any(one.unit == "fraction" for one in advised):
+        remarks.insert(0, "B is the share of the frames that a model sees.")
     if unsure := [one.name for one in advised if one.chosen and one.chosen["p_within"] < SURE]:
         remarks.append(f"For {shown.some(unsure, 3)} no budget is that likely, so it is the likeliest.")
     notes: dict[str, list[str]] = {}

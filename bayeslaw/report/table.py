@@ -21,6 +21,7 @@ CONFIG = "Configuration"
 _PAGE = 40  # rows that a LaTeX float can hold
 _PROSE = 60  # letters beyond which a LaTeX column wraps
 _COLUMN = 50  # letters in a row that fit one column of a paper; past them, intervals go under estimates
+_SCREEN = 120  # the same for the report
 _LABEL = r"[A-Za-z0-9:._/-]+"
 _LENGTH = r"(?=[\d.]*[1-9])\d*\.?\d+(pt|mm|cm|in|em|\\(line|column|text)width)|\\(line|column|text)width"
 
@@ -66,7 +67,13 @@ class Table:
     @property
     def crowded(self) -> bool:
         """Whether a page should put each interval under its estimate."""
-        return any(sum(bool(cell.interval) for cell in row) > 3 for row in self.rows)
+        many = any(sum(bool(cell.interval) for cell in row) > 3 for row in self.rows)
+        return many or sum(self._widest) > _SCREEN
+
+    @property
+    def _widest(self) -> list[int]:
+        """The letters in each column's longest cell."""
+        return [max((len(str(row[k])) for row in self.rows), default=0) for k in range(len(self.align))]
 
     @property
     def notes(self) -> list[str]:
@@ -150,7 +157,7 @@ class Table:
         if self.simulated:
             said += " (simulated data)"
         heading = rf"\caption{{{said}}}" + (rf"\label{{{label}}}" if label else "")
-        widest = [max((len(str(row[k])) for row in self.rows), default=0) for k in range(len(self.align))]
+        widest = self._widest
         stacked = width != "page" and sum(widest) > _COLUMN
         head = _latex_row(self.header)
         body = [_stacked_row(row) if stacked else _latex_row(row) for row in self.rows]

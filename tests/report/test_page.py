@@ -14,7 +14,7 @@ import bayeslaw as bl
 from bayeslaw.analysis import compare
 from bayeslaw.core.wording import with_interval
 from bayeslaw.fits.fitted import Doubt
-from bayeslaw.report import display, marks, page
+from bayeslaw.report import answers, display, marks, page
 from bayeslaw.report.decisions import decisions
 from bayeslaw.report.findings import of_pairs, of_the_law
 from bayeslaw.report.methods import paragraph
@@ -125,7 +125,7 @@ def test_benchmarks_get_their_own_answers_and_a_mean(shaped, tmp_path):
     assert re.search(
         r"peaked \[one\] 32 frames .* peaked \[two\] 64 frames .* peaked \[mean\] 32 frames", text
     )
-    assert "The benchmarks disagree on what more frames buy peaked and slow." in text
+    assert "The benchmarks disagree on what more frames buy for peaked and slow." in text
     assert re.search(r"By benchmark: one, 4.0 \(.*\); two, 1.00 .* They disagree, so quote each one", text)
 
 
@@ -146,6 +146,19 @@ def test_the_budgets_unit_is_used_throughout(shaped, tmp_path):
     figures = re.findall(r'<img src="data:[^,]*,([^"]*)"', path.read_text(encoding="utf-8"))
     for text in (words(path), repr(study), *(b64decode(figure).decode() for figure in figures)):
         assert "tokens" in text and not re.search(r"(?i)\bframe|\de\+\d", text)
+
+
+def test_all_pairs_print_as_a_table_and_one_pair_says_its_basis_once(shaped):
+    study = shaped("benchmarks")
+    table = study.pairs(rope=0.1, method="trusted")
+    lines = answers.pairs(table, 0.95, False).splitlines()
+    for row in table.query("quantity == 'gap'").to_dict("records"):
+        assert (
+            sum(line.startswith(f"  {row['benchmark']} ") and with_interval(row) in line for line in lines)
+            == 1
+        )
+    said = " ".join(answers.comparison(shaped("hump").compare("slow", "peaked")).split())
+    assert said.count("95% interval, from") == 1 and "times as much" in said and "higher for slow" in said
 
 
 def test_the_terminal_gives_accuracies_advice_and_the_alpha_that_was_asked_for(shaped):
@@ -187,7 +200,7 @@ def test_many_configurations_get_ranks_and_no_pairs(tmp_path, monkeypatch):
         ("one budget", "There is one budget."),
         ("no distances", "ten times the frames buy. It measures"),
         ("disjoint", "different units"),
-        ("by task", "Who leads CSV Markdown LaTeX Task Scores highest"),
+        ("by task", "A lead whose interval includes zero is not clear."),
         ("no ids", "The intervals for A and B ignore videos"),
     ],
 )
