@@ -1,6 +1,8 @@
 # Every target sets up .venv by itself.
 BIN := .venv/bin
 DATA ?= ../shared/data
+# A checkout of the release that the speed targets are set against.
+OLD ?= ../bayeslaw-61e99cd
 export PYTHON
 
 .PHONY: demo quick test lint notebooks reports calibration benchmarks pins
@@ -31,7 +33,7 @@ calibration: .venv/.runtime
 	$(BIN)/python reports/calibration.py $(DATA)
 
 benchmarks: .venv/.dev
-	$(BIN)/python benchmarks/targets.py $(DATA)
+	$(BIN)/python benchmarks/targets.py $(DATA) $(OLD)
 
 pins:
 	uv pip compile --quiet --universal --python-version 3.12 --all-extras --group dev \

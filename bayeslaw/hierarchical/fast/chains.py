@@ -23,6 +23,7 @@ THINNING = 2  # the scales need a few transitions for each draw, and keeping a d
 _LENGTH = 1.7  # of a trajectory: about a quarter turn, which makes a standard normal's draws independent
 _ACCEPTANCE, _CAREFUL_ACCEPTANCE = 0.75, 0.95  # near the cheapest per effective draw; and after divergences
 _KNEE = 0.5  # in sds: makes a half-normal most nearly normal
+_LEAST_SCALE = 1e-3  # in knees; a half-normal has less than a thousandth of its draws below that
 _KEPT_VARIANCE = 0.05  # of the last window's, so that a short window cannot shrink a direction to nothing
 _NUDGE = 0.5  # for differences of the gradient, in sds: well above rounding, and where it is still linear
 _LEAST_CURVATURE, _MOST_MEASURES = 0.05, 6  # a flatter direction widens by stages, lest noise fling it out
@@ -145,7 +146,8 @@ class Sampler:
 
 
 def _before_softplus(levelled: Array, knee: Array) -> Array:
-    raw, scales = levelled.copy(), levelled[:, : len(knee)]
+    # A chain that starts far from the answers can fling a scale towards zero. This brings it back.
+    raw, scales = levelled.copy(), levelled[:, : len(knee)].clip(_LEAST_SCALE * knee)
     raw[:, : len(knee)] = scales + knee * np.log(-np.expm1(-scales / knee))
     return raw
 

@@ -54,8 +54,8 @@ class Approximation:
                     (layout.right + 0.5) / (layout.asked + 1)
                 )
             offset, gradient, weight = self._explore(self._points)
-            h, slope = _regress(offset, gradient, np.full_like(weight, 1 / _POINTS))
-            self.sites = np.array([h, slope + h * self.mean])
+            h, _ = _regress(offset, gradient, np.full_like(weight, 1 / _POINTS))
+            self.sites = np.array([h, h * self.mean])
             self._sweep(_SWEEPS, with_scales=True)
 
     def _sweep(self, least: int, with_scales: bool) -> None:
@@ -81,7 +81,7 @@ class Approximation:
 
     def move_to(self, levelled: Array) -> None:
         """Fit the sites again, at these levelled globals."""
-        self.scales = self.layout.tree.yardstick * np.sinh(levelled[: len(self.scales)])
+        self.scales = self.layout.tree.yardstick * np.sinh(levelled[: len(self.scales)].clip(1e-6))
         self.diluted = levelled[len(self.scales) :] / self._untempered
         if self.layout.leaves:
             self._sweep(_LATER_SWEEPS, with_scales=False)
@@ -153,7 +153,23 @@ class Approximation:
         # Their regression would be noise, so it leans on equal weights: a Newton step on the mean gradient.
         trust = (1 / (weight**2).sum(axis=0) / _ENOUGH).clip(max=1)
         h, slope = _regress(offset, gradient, trust * weight + (1 - trust) / _POINTS)
-        self.sites += _DAMPING * ([h, slope + h * self.mean] - self.sites)
+        old_slope = self.sites[1] - self.sites[0] * self.mean
+        from_prior = (1 / self.variance - self.sites[0]).clip(1e-6)
+        move = _DAMPING * self._newton(gradient, from_prior, slope - old_slope)
+        h = self.sites[0] + _DAMPING * (h - self.sites[0])
+        self.sites = np.array([h, old_slope + (h + from_prior) * move + h * self.mean])
+
+    def _newton(self, gradient: Array, from_prior: Array, slope: Array) -> Array:
+        """How far each leaf's mean should move. A question's leaves can be nearly collinear, and moving
+        each as if the others stood still would overshoot."""
+        curvature = -(gradient.T @ self._points) / (_POINTS * _WIDER * np.sqrt(self.variance).T[:, None])
+        curvature = (curvature + curvature.swapaxes(1, 2)) / 2
+        own = np.arange(len(slope))
+        # The regression is noisy, and a little more on the diagonal keeps it positive definite.
+        curvature[:, own, own] = 1.02 * curvature[:, own, own].clip(0) + from_prior.T
+        move = np.linalg.solve(curvature, slope.T[..., None])[..., 0].T
+        reach = np.abs(move) / (np.sqrt(self.variance) + 1)  # the slope says little of what lies further off
+        return move / reach.max(axis=0).clip(1)
 
     def _explore(self, points: Array) -> tuple[Array, Array, Array]:
         """Points around each question's mean, the gradient there, and their weights under its posterior."""
