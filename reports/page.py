@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+import bayeslaw as bl
 from bayeslaw.core.files import atomic, write_text
 
 HERE = Path(__file__).parent
@@ -17,6 +18,15 @@ def folder(name: str) -> Path | None:
     """A folder of upstream files under the first argument; None, to download them, without one."""
     given = [word for word in sys.argv[1:] if not word.startswith("--")]
     return Path(given[0], name) if given else None
+
+
+def mlvu() -> bl.Results:
+    return bl.datasets.mlvu(folder("mlvu-upstream"))
+
+
+def longvideobench() -> bl.Results:
+    """No download makes this table, so it must be in the folder."""
+    return bl.read(folder("longvideobench-distance.csv") or "longvideobench-distance.csv")
 
 
 def figure(path: str, caption: str, draw: Callable[..., Any], *arguments: Any, **options: Any) -> str:

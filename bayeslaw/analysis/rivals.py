@@ -22,7 +22,7 @@ from bayeslaw.design.grid import joining
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 
-_TARGETS = 24  # the accuracies over which a saving is averaged
+_TARGETS = 16  # the accuracies over which a saving is averaged
 _TOUCHING = 0.001  # curves that come within a tenth of a point share that accuracy
 _STEPS = 8  # between budgets: the bounds of a gap's interval bend where the gap itself is straight
 

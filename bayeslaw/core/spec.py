@@ -15,6 +15,9 @@ EFFECTS = ("intercept", "budget", "distance", "budget:distance")
 LAW_TERMS = dict(zip(TERMS, (*EFFECTS, "length"), strict=True))  # the model's names for the paper's terms
 VARIABLES = ("budget", "distance", "length")
 _RESERVED = (*VARIABLES, "intercept", "bend", "assignment", "frames", "correct", "trials", *LEVELS)
+# Prior sds of an intercept's and a slope's scale. In real sweeps most questions are always right or always
+# wrong, so questions differ far more than videos: on MLVU, 5.6 and 2.6 against 0.7 and 0.9.
+_USUAL_SCALES = {"video": (2.0, 1.0), "question": (7.0, 2.5)}
 _PACKAGE = Path(__file__).parents[1]
 # The wheel carries `models/` inside the package; a checkout has it beside the package.
 _MODELS = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
@@ -31,7 +34,8 @@ class Spec:
         video: What varies by video, from "intercept", "budget", "distance" and "budget:distance".
         question: What varies by question.
         coefficient_sd: The sd of the normal prior on each centred coefficient.
-        scale_sd: The sd of the half-normal prior on each scale.
+        scale_sd: The sd of the half-normal prior on every scale. By default each has its own, from real sweeps.
+        scale_factor: Multiplies those default sds.
         bends: Gives each budget its own level and its own slope in distance.
         covariates: Columns of text or numbers that each add an intercept and a budget slope. "task" is
             used where the table has it, and any other must be there.
@@ -55,12 +59,13 @@ class Spec:
     video: tuple[str, ...] = EFFECTS
     question: tuple[str, ...] = EFFECTS
     coefficient_sd: float = 5.0
-    scale_sd: float = 5.0
+    scale_sd: float | None = None
     bends: bool = True
     covariates: tuple[str, ...] = ("task",)
     fixed: tuple[str, ...] = ()
     priors: Any = ()
     population: Any = ()
+    scale_factor: float = 1.0
 
     def __post_init__(self) -> None:
         def keep(key: str, value: object) -> None:
@@ -73,8 +78,13 @@ class Spec:
             keep(key, tuple(name for name in known if name in given))
         if "c" not in self.terms or ("e" in self.terms and not {"a", "beta"} <= set(self.terms)):
             raise InputError(f"terms is {list(self.terms)}; it needs c, and e needs both a and beta")
-        for key in ("coefficient_sd", "scale_sd"):
-            keep(key, stated_priors.number(getattr(self, key), key, positive=True))
+        for key in ("coefficient_sd", "scale_sd", "scale_factor"):
+            if key != "scale_sd" or self.scale_sd is not None:
+                keep(key, stated_priors.number(getattr(self, key), key, positive=True))
+        if self.scale_sd is not None and self.scale_factor != 1:
+            raise InputError(
+                "scale_factor multiplies the default priors on the scales, which scale_sd replaces"
+            )
         if not (
             isinstance(self.curved, bool) and isinstance(self.bends, bool) and isinstance(self.name, str)
         ):
@@ -109,11 +119,12 @@ class Spec:
             found += [name, f"{name}:budget"] if "a" in self.terms else [name]
         return list(dict.fromkeys([*found, *self.fixed]))
 
-    def prior(self, name: str) -> tuple[float, float]:
+    def prior(self, name: str, innermost: bool = False) -> tuple[float, float]:
         """The prior of a term or of a scale.
 
         Args:
             name: Such as "budget" or "sd_video[intercept]".
+            innermost: Whether a video's effect also stands for its questions', which then have none.
 
         Returns:
             Its mean and sd. A scale's prior is the positive half of that normal.
@@ -122,7 +133,14 @@ class Spec:
             >>> bl.Spec(priors={"budget": {"mean": 1, "sd": 2}}).prior("budget")
             (1.0, 2.0)
         """
-        usual = self.scale_sd if name.startswith(stated_priors.SCALES) else self.coefficient_sd
+        usual = self.coefficient_sd
+        if name.startswith(stated_priors.SCALES):
+            intercept, slope = _USUAL_SCALES[
+                "video" if name.startswith("sd_video") and not innermost else "question"
+            ]
+            usual = self.scale_sd or self.scale_factor * (
+                intercept if name.endswith("[intercept]") else slope
+            )
         return next(((mean, sd) for stated, mean, sd in self.priors if stated == name), (0.0, usual))
 
     def scaled(self, factor: float) -> "Spec":
@@ -135,14 +153,15 @@ class Spec:
             A new specification.
 
         Example:
-            >>> bl.Spec().scaled(2).scale_sd
+            >>> bl.Spec().scaled(2).coefficient_sd
             10.0
         """
         factor = stated_priors.number(factor, "factor", positive=True)
         return replace(
             self,
             coefficient_sd=self.coefficient_sd * factor,
-            scale_sd=self.scale_sd * factor,
+            scale_sd=self.scale_sd and self.scale_sd * factor,
+            scale_factor=1.0 if self.scale_sd else self.scale_factor * factor,
             priors=[(name, mean, sd * factor) for name, mean, sd in self.priors],
             population=[(name, mean, sd * factor, at) for name, mean, sd, at in self.population],
         )
@@ -193,7 +212,7 @@ class Spec:
             >>> bl.Spec.from_format_1({"name": "default"}) == bl.Spec.load("straight")
             True
         """
-        spec = cls(**values, bends=False, covariates=())
+        spec = cls(**{"scale_sd": 5.0, **values}, bends=False, covariates=())
         return replace(spec, name="straight") if spec.name == "default" else spec
 
     @staticmethod

@@ -32,11 +32,11 @@ class Sample:
     findings: tuple[Finding, ...] = ()
     places: Array = field(default_factory=lambda: np.empty(0, dtype=int))
 
-    @property
+    @cached_property
     def config(self) -> str:
         return self.rows["config"].iloc[0]
 
-    @property
+    @cached_property
     def has_ids(self) -> bool:
         return self.rows["video"].iloc[0] != ""
 

@@ -95,15 +95,18 @@ def _independent(gram: Array, certain: int) -> list[int]:
 
 def _varying(sample: Sample, spec: Spec, law: list[str], values: Mapping[str, Array]) -> list[Term]:
     """At each level, the effects whose factors vary inside its groups."""
-    found: list[Term] = []
+    found: list[tuple[str, str]] = []
     for level, group in (("video", sample.video), ("question", sample.question)):
         if found and group.max() == sample.video.max():
             break  # one question per video: the levels are the same
         if group.max() + 1 == sample.trials.sum():
             continue  # one answer a group: its effect cannot be told from chance
         inside = {name for name in ("budget", "distance") if varies_within(values[name], group)}
-        for name in EFFECTS:
-            if name in law and name in getattr(spec, level) and set(factors_of(name)) <= inside:
-                source = f"sd_{level}[{name}]"
-                found.append(Term(name, level, factors_of(name), source, *spec.prior(source)))
-    return found
+        wanted = [name for name in EFFECTS if name in law and name in getattr(spec, level)]
+        found += [(level, name) for name in wanted if set(factors_of(name)) <= inside]
+    innermost = all(level == "video" for level, _ in found)
+    sources = [(level, name, f"sd_{level}[{name}]") for level, name in found]
+    return [
+        Term(name, level, factors_of(name), source, *spec.prior(source, innermost))
+        for level, name, source in sources
+    ]

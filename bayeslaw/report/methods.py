@@ -124,7 +124,9 @@ def _model(study: Fitted, fits: list[Fit]) -> str:
     parts.append(f"normal varying effects ({effects})" if effects else "no varying effects")
     priors = f"Priors were Normal(0, {spec.coefficient_sd:g}) on the centred coefficients"
     if effects:
-        priors += f" and HalfNormal({spec.scale_sd:g}) on the scales"
+        sds = sorted({term.sd for fit in fits for term in fit.structure.all_terms if term.level != "fixed"})
+        between = " to ".join(dict.fromkeys(f"{sd:g}" for sd in (sds[0], sds[-1])))
+        priors += f" and HalfNormal({between}) on the scales"
     if stated := [f"{name} (mean {mean:g}, sd {sd:g})" for name, mean, sd in spec.priors]:
         priors += f", except for {wording.listing(stated)}"
     for name, mean, sd, at in spec.population:

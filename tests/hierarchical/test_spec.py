@@ -157,3 +157,14 @@ def test_a_bad_specification_names_its_cause(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(bl.InputError, match=message):
         bl.Spec.load(tmp_path / "mine.toml")
+
+
+@pytest.mark.parametrize(("questions", "expected"), [(3, {"video": 2, "question": 7}), (1, {"video": 7})])
+def test_the_innermost_level_has_the_wide_prior(answers, questions, expected):
+    table = answers(videos=20)
+    table = table[table.groupby("video")["question"].rank(method="dense") <= questions]
+    for spec, factor in ((bl.Spec(), 1), (bl.Spec().scaled(2), 2)):
+        structure = bl.wls(table, spec=spec)["simulated"].structure
+        assert {
+            level: structure.priors[f"sd_{level}"][1][0] / factor for level in structure.effects
+        } == expected
