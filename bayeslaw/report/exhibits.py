@@ -80,7 +80,7 @@ def by_distance(study: Fitted, distances: list[float]) -> list[Exhibit]:
     measured = [fit for fit in fits if not fit.form.distance_is_length]
     if 0 < len(measured) <= TOGETHER and len({fit.form.unit for fit in measured}) == 1:
         draw = partial(plots.accuracy_by_distance, study, configs=[fit.config for fit in measured])
-        caption = "Each panel is at the median length of a video."
+        caption = "The panels also differ in the length of their videos, which each line follows."
         found.append(exhibit("Accuracy against budget, by distance", caption, draw))
     return found
 

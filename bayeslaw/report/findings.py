@@ -125,6 +125,8 @@ def _by_distance(study: Fitted, term: str) -> Statement | None:
     meaning = "The change in log-odds" if term == "beta" else "e, the change in α"
     meaning += f" for ten times the {axis}" + ("" if term == "beta" else ",")
     within = " within tasks" if any(trend.adjusted for trend in trends) else ""
+    if term == "beta" and any("delta" in trend.fit.form.terms for trend in trends):
+        axis += " on videos of equal length"
     firm = sum(bool(trend.side) and not trend.hedge for trend in trends)
     if rare := len(trends) > _FEW * max(firm, 1):  # one step less sure
         trends = [replace(t, side=0) if t.hedge else replace(t, hedge=marks.PROBABLY) for t in trends]
@@ -193,12 +195,12 @@ def _comparison(study: Fitted, at: float) -> Statement | None:
         claim = f"No two configurations clearly differ in what more {noun} buy."
     else:
         claim = f"{a} and {b} do not clearly differ in what more {noun} buy."
-    support = f"The α of {a} is greater than that of {b} by {estimate(gap)}"
+    support = f"The α of {a} less that of {b} is {estimate(gap)}"
     ratio = table[(table["a"] == a) & (table["b"] == b) & (table["quantity"] == "ratio")].to_dict("records")[
         0
     ]
     support += (
-        f", and {estimate(ratio)} times as great." if 0 < ratio["lower"] <= ratio["upper"] < np.inf else "."
+        f", and their ratio is {estimate(ratio)}." if 0 < ratio["lower"] <= ratio["upper"] < np.inf else "."
     )
     if len(gaps) > 1:
         support += f" That is the clearest gap. {gaps['firm'].sum()} of the {len(gaps)} pairs differ,"

@@ -140,8 +140,8 @@ def strategies(study: Fitted) -> dict[str, list[Fit]]:
     return {model: members for model, members in groups.items() if len(members) > 1}
 
 
-def curve(fit: Fit, distance: float = np.nan, source: str = "curve") -> Curve:
-    return Curve.of(View.of(fit), method(fit), Where(distance, source=source))
+def curve(fit: Fit, where: Where) -> Curve:
+    return Curve.of(View.of(fit), method(fit), where)
 
 
 @remembered

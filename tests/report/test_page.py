@@ -228,6 +228,7 @@ def test_a_failure_leaves_the_earlier_report(shaped, tmp_path, monkeypatch):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
 def test_in_a_browser(report, names):
     playwright = pytest.importorskip("playwright.sync_api")

@@ -96,6 +96,18 @@ def test_the_curve_passes_through_the_answers(shaped):
     assert len(ax.lines) == 2 and not ax.patches
 
 
+def test_by_distance_the_lines_follow_their_points_where_length_goes_with_distance():
+    random = np.random.default_rng(0)
+    length = np.exp(random.uniform(3, 8, 3000))
+    videos = pd.DataFrame({"model": "A", "video": range(3000), "question": 0, "length": length})
+    videos["distance"] = length * random.uniform(0.1, 1, 3000)
+    correct = random.binomial(1, 1 / (1 + np.exp(0.5 * (np.log(length) - 5.5))))
+    study = bl.wls(pd.concat(videos.assign(frames=frames, correct=correct) for frames in (8, 16)))
+    for ax in bl.plots.accuracy_by_distance(study, ax=Figure()):
+        line, points = ax.lines
+        np.testing.assert_allclose(line.get_ydata(), points.get_ydata(), atol=0.05)
+
+
 def test_each_benchmark_gets_a_panel(shaped):
     figure = drawn(bl.plots.accuracy, shaped("benchmarks"))
     assert [ax.get_title("left") for ax in figure.axes] == ["one", "two"]

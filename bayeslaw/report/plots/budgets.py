@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from bayeslaw.analysis.curve import SOURCES
+from bayeslaw.analysis.curve import SOURCES, Where
 from bayeslaw.analysis.shared import same_unit
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Numbers
@@ -77,7 +77,7 @@ def accuracy(
             name, look = keys[fit]
             nudge = _nudge(axes, place, len(members))
             _points(axes, fit, look, nudge)
-            why = _line(axes, fit, look, np.nan, source, len(members), nudge)
+            why = _line(axes, fit, look, Where(source=source), len(members), nudge)
             _baseline(canvas, axes, shown.blind(study).get(fit.config), look.colour)
             if not apart:
                 canvas.key(look.handle, f"{name} (no {source})" if why else name)
@@ -115,7 +115,7 @@ def _nudge(ax: Axes, place: int, among: int) -> float:
 
 
 def _points(ax: Axes, fit: Fit, look: Look, nudge: float) -> None:
-    curve = shown.curve(fit)
+    curve = shown.curve(fit, Where())
     x = curve.budgets * nudge
     ax.vlines(x, *curve.heights.interval(shown.LEVEL), color=look.colour, lw=0.9)
     ax.plot(x, curve.heights.estimate, **look.points, zorder=3)
@@ -136,6 +136,8 @@ def accuracy_by_distance(
     ax: Target = None,
 ) -> Drawn:
     """Accuracy against budget, with a panel for each distance: the curve, and the answers nearest to it.
+
+    A line is for videos as long as those behind its points, or with no points, of the median length.
 
     Args:
         study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
@@ -174,12 +176,15 @@ def accuracy_by_distance(
         )
         canvas.title(axes, f"{title}\n(extrapolated)" if any(beyond) else title)
         for fit in able:
-            _line(axes, fit, canvas.theme.look(study, fit.config), at, source, len(able))
-            away = np.abs(np.log(cells[fit]["distance"] / at))
-            seen = _pooled(cells[fit][np.isclose(away, away.min()) & (away < np.log(_NEAR))])
-            axes.plot(
-                seen["budget"], seen["estimate"], **canvas.theme.look(study, fit.config).sized(4), zorder=3
-            )
+            look, away = canvas.theme.look(study, fit.config), np.abs(np.log(cells[fit]["distance"] / at))
+            near = cells[fit][np.isclose(away, away.min()) & (away < np.log(_NEAR))]
+            # Distant evidence comes with long videos, so at the median length a line would miss its points.
+            length = np.nan
+            if len(near) and "delta" in fit.form.terms:
+                length = np.exp(np.average(np.log(near["length"]), weights=near["answers"]))
+            _line(axes, fit, look, Where(at, length, source), len(able))
+            seen = _pooled(near)
+            axes.plot(seen["budget"], seen["estimate"], **look.sized(4), zorder=3)
     for fit, name in labels.names(fits).items():
         canvas.key(
             canvas.theme.look(study, fit.config).handle, name if fit in able else f"{name} (no curve)", fit
@@ -211,13 +216,13 @@ def _frame(canvas: Canvas, ax: Axes, fits: Sequence[Fit], run: Array, source: st
         canvas.shade(ax, low if low > run[0] * SAME else 0, high if high < run[-1] / SAME else np.inf)
 
 
-def _line(ax: Axes, fit: Fit, look: Look, distance: float, source: str, among: int, nudge: float = 1) -> str:
+def _line(ax: Axes, fit: Fit, look: Look, where: Where, among: int, nudge: float = 1) -> str:
     """Draw the curve or the law over the budgets that were run, or return why there is none."""
-    curve = shown.curve(fit, distance, source)
+    curve = shown.curve(fit, where)
     if not curve.heights.known:
         return curve.note
     budgets, heights = curve.budgets, curve.heights
-    if source == "law":
+    if where.source == "law":
         run = View.of(fit).grid().budgets
         budgets = np.unique(np.geomspace(run[0], run[-1], _LAW_POINTS))
         heights = curve.along(budgets)
