@@ -34,7 +34,7 @@ class Spec:
         video: What varies by video, from "intercept", "budget", "distance" and "budget:distance".
         question: What varies by question.
         coefficient_sd: The sd of the normal prior on each centred coefficient.
-        scale_sd: The sd of the half-normal prior on every scale. By default each has its own, from real sweeps.
+        scale_sd: The sd of the half-normal prior on every scale. By default each has one from real sweeps.
         scale_factor: Multiplies those default sds.
         bends: Gives each budget its own level and its own slope in distance.
         covariates: Columns of text or numbers that each add an intercept and a budget slope. "task" is

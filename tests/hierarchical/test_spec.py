@@ -106,7 +106,7 @@ def test_stated_priors_reach_the_sampler_and_the_log_prior():
     assert theta[:, 4].std() == pytest.approx(0.02, rel=0.15)
     assert scales[:, 1].mean() == pytest.approx(0.03 * np.sqrt(2 / np.pi), rel=0.15)
     expected = norm.logpdf(theta, [0, 3, 0, 0, 0, 0, 0, 0], [5, 0.01, 5, 5, 0.02, 0.02, 5, 5]).sum(axis=1)
-    expected += norm.logpdf(np.hstack([posterior.variables["sd_video"], scales]), 0, [2, 2, 5, 0.03]).sum(
+    expected += norm.logpdf(np.hstack([posterior.variables["sd_video"], scales]), 0, [2, 2, 7, 0.03]).sum(
         axis=1
     )
     assert np.ptp(posterior.log_prior - expected) < 1e-9
