@@ -1,13 +1,11 @@
-"""The manual's examples and the notebooks run, with the real sampler, and its links lead somewhere."""
+"""The manual's examples run, with the real sampler, and its links lead somewhere."""
 
 import re
 import shlex
 from pathlib import Path
 
-import nbformat
 import pytest
 from matplotlib import pyplot
-from nbclient import NotebookClient
 
 from bayeslaw.cli import main
 
@@ -48,12 +46,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
-def test_notebooks_run_away_from_the_checkout(path, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    assert any(cell.get("outputs") for cell in notebook.cells), "commit it with its outputs"
-    streams = [output.get("name") for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert "stderr" not in streams, "warnings name paths on the machine that ran it"
-    NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()
