@@ -150,12 +150,16 @@ def _lead(study: Fitted, contest: Contest) -> Statement:
     a, b, p = first.asked_as, second.asked_as, lead["p_greater"]
     if direction(p) > 0:
         claim = f"{a} is {hedge(p)}the most accurate."
+    elif np.isnan(p):
+        claim = f"{a} scores highest, but these answers give no interval for its lead."
     else:
         claim = f"{a} scores highest, but its lead over {b} is not clear."
     scores = [f"{one.peak['estimate']:.1%} at {one.at(one.peak['budget'])}" for one in (first, second)]
     gaps = [str(estimate(row, digits=1, scale=100)) for row in contest.leads]
     support = f"At their best, it scores {scores[0]} and {b} {scores[1]}: a lead of {gaps[-1]} points."
-    support += _by_benchmark(contest.leads, gaps) + _at_equal_budgets(study, first, second)
+    support += _by_benchmark(contest.leads, gaps)
+    if not np.isnan(p):
+        support += _at_equal_budgets(study, first, second)
     return Statement(_opening(contest) + claim, support, _marks(study, first, second))
 
 
@@ -185,7 +189,7 @@ def factor(row: dict) -> str:
 
 
 def _saving(study: Fitted, contest: Contest) -> Statement | None:
-    if min(len(contest.first.rows), len(contest.second.rows)) < 2:
+    if min(len(contest.first.rows), len(contest.second.rows)) < 2 or np.isnan(contest.savings[-1]["p_fewer"]):
         return None
     row, a, b = contest.savings[-1], contest.saver.asked_as, contest.spender.asked_as
     noun = wording.noun(contest.first.unit)
