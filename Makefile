@@ -30,7 +30,8 @@ reports: .venv/.runtime
 	$(BIN)/python reports/paper.py $(DATA)
 
 calibration: .venv/.runtime
-	$(BIN)/python reports/calibration.py $(DATA)
+	$(BIN)/python reports/calibration_runs.py $(DATA)
+	$(BIN)/python reports/calibration.py
 
 benchmarks: .venv/.dev
 	$(BIN)/python benchmarks/targets.py $(DATA) $(OLD)

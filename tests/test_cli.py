@@ -66,6 +66,7 @@ def test_fit_compare_report_and_a_new_model(results, tmp_path, capsys):
         ("fit results.csv --column video", "OURS=THEIRS"),
         ("fit results.csv --out results.csv/out", "cannot be written"),
         ("fit results.csv --wls-only --chains 2", "--chains sets the sampler"),
+        ("best study.nc --csv results.csv", "would be lost"),
         ("compare results.csv A B", "not a bayeslaw study"),
         ("report missing.nc", "no such file"),
         ("calibrate nowhere", "river"),

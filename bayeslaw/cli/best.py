@@ -31,7 +31,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.api import load
     from bayeslaw.report.answers import best
 
-    outputs.guard([args.csv])
+    outputs.guard_table(args.csv)
     study = load(args.study)
     table = study.best(
         args.configs or None, args.within, distance=args.distance, by=args.by, level=args.level

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
             "--robustness varies the plain comparison of α, so it "
             "takes no --frames, --budget, --adjust or --floor"
         )
-    outputs.guard([args.csv])
+    outputs.guard_table(args.csv)
     study = load(args.study)
     return outputs.answered(study, _all_pairs(study, args) if args.b is None else _two(study, args), args.csv)
 

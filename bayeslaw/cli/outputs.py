@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bayeslaw.study import Study
 
 NOT_CONVERGED = 3
+_LONGEST_HEADER = 1000  # bytes; ours have under 300
 
 
 def guard(targets: Iterable[str | Path | None], inputs: Iterable[str | Path | None] = ()) -> None:
@@ -38,6 +39,15 @@ def locked(out: Path) -> Iterator[None]:
 
     with folder.locked(out, tell):
         yield
+
+
+def guard_table(csv: str | None) -> None:
+    """A study does not say which files it was read from, so `--csv` replaces only a table like its own."""
+    guard([csv])
+    if csv and Path(csv).is_file():
+        with Path(csv).open("rb") as file:
+            if (header := file.readline(_LONGEST_HEADER)) and b",estimate,lower,upper," not in header:
+                raise InputError(f"{csv}: is not a table that bayeslaw wrote, and would be lost; choose another name")
 
 
 def answered(study: Study, table: pd.DataFrame, csv: str | None) -> int:
