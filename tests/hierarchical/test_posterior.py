@@ -145,6 +145,19 @@ def test_many_trials_and_rare_outcomes_converge_at_once(trials, mean, sd):
     assert found.parameter_ess > 100
 
 
+@pytest.mark.slow
+def test_many_trials_converge_where_a_questions_effects_are_nearly_collinear():
+    rng, question = np.random.default_rng(0), np.arange(60).repeat(9)
+    rows = pd.DataFrame({"video": question // 6, "question": question, "frames": np.tile([8, 16, 32], 180)})
+    # Each question's three distances lie close together, and far from the mean.
+    distance = 10 ** (rng.uniform(1, 3.5, 60).repeat(3) + rng.uniform(0, 0.5, 180)).repeat(3)
+    logits = 3 * rng.normal(size=60)[question] + np.log10(rows["frames"] / 16)
+    rows = rows.assign(model="m", distance=distance, trials=2000, correct=rng.binomial(2000, expit(logits)))
+    structure = Structure(prepare(bl.read(rows).table), bl.Spec())
+    assert len(structure.effects["question"]) == 4
+    assert sample_posterior(structure, Settings()).convergence.within(1.02)
+
+
 def test_the_numbers_do_not_depend_on_the_cores(answers, monkeypatch):
     structure, found = Structure(prepare(bl.read(answers()).table), bl.Spec()), []
     for cores in (1, 3):

@@ -29,7 +29,7 @@ _NUDGE = 0.5  # for differences of the gradient, in sds: well above rounding, an
 _LEAST_CURVATURE, _MOST_MEASURES = 0.05, 6  # a flatter direction widens by stages, lest noise fling it out
 _ROWS_PER_CALL = 2**21  # times transitions: about 0.1 s between chances to show progress and to stop
 # Where this share of questions is always right or always wrong, their likelihoods are far from Gaussian.
-# Real sweeps of a few budgets have 70% or more, and RIVER's 52 answers a question give 1%.
+# Real sweeps of a few budgets have 70% or more, and RIVER's 52 answers a question give 2%.
 _ONE_SIDED = 0.25
 _FEW_ANSWERS = 24  # a question; with more, the rest are pinned down too tightly to widen with the scales
 _IMAGES = 4  # more gain less than they cost
@@ -128,10 +128,8 @@ class Sampler:
         θ has too many terms to learn its covariance from a few draws.
         """
         own = slice(len(self.layout.scales), len(self.coordinates.centre))
-        position, gradient = (
-            self.chains[0].position.reshape(-1)[own],
-            self.chains[0].gradient.reshape(-1)[own],
-        )
+        chain = self.chains[0]
+        position, gradient = chain.position.reshape(-1)[own], chain.gradient.reshape(-1)[own]
         self.evaluate(0)
         before, slope, curvature = position.copy(), gradient.astype(float), []
         for nudge in _NUDGE * np.eye(len(position)):

@@ -50,9 +50,8 @@ class Approximation:
         if layout.leaves:
             self._points = _normal_points(_POINTS, len(layout.leaves))
             if () in layout.leaves:
-                self.mean[layout.leaves.index(()), layout.lane] = logit(
-                    (layout.right + 0.5) / (layout.asked + 1)
-                )
+                accuracy = (layout.right + 0.5) / (layout.asked + 1)
+                self.mean[layout.leaves.index(()), layout.lane] = logit(accuracy)
             offset, gradient, weight = self._explore(self._points)
             h, _ = _regress(offset, gradient, np.full_like(weight, 1 / _POINTS))
             self.sites = np.array([h, h * self.mean])
@@ -94,11 +93,8 @@ class Approximation:
             self._update()
             sites[:] = self.sites.reshape(2, leaves, layout.blocks, LANES).transpose(2, 1, 0, 3)
             bends[:] = self._bends().reshape(layout.blocks, LANES, 2, leaves, -1).transpose(0, 3, 4, 2, 1)
-        return (
-            sites,
-            bends,
-            np.append(np.where(self._leaf_scales > 0, self._leaf_scales, 1.0), self.magnification),
-        )
+        rough = np.where(self._leaf_scales > 0, self._leaf_scales, 1.0)  # a leaf with no scale never turns
+        return sites, bends, np.append(rough, self.magnification)
 
     @property
     def magnification(self) -> float:
@@ -186,19 +182,14 @@ class Approximation:
         """The shifts and stretches per turn that leave ξ knowing least about the scales, by least squares."""
         scale, (h, nu) = self._leaf_scales[:, None], self.sites
         offset, gradient, weight = self._explore(_normal_points(_BEND_POINTS, len(h)))
-        parts = [
-            h,
-            1 / (1 + h * scale**2),
-            np.sqrt(self.variance),
-            nu - h * self.mean,
-            self.mean,
-            self.parent,
-        ]
-        h, k, sd, slope, mean, parent = np.array(parts, np.float32)
+        k, sd, slope = 1 / (1 + h * scale**2), np.sqrt(self.variance), nu - h * self.mean
+        h, k, sd, slope, mean, parent = np.array([h, k, sd, slope, self.mean, self.parent], np.float32)
         unexplained = gradient - slope + h * offset
         # What the sites alone leave of the gradient in each log scale, and in the log gain.
         of_scales = k * (2 * (mean - parent) + offset) * unexplained
-        of_gain = (gradient * (mean + offset)).sum(axis=1, keepdims=True) * self._tempered
+        of_gain = (gradient * (mean + offset)).sum(axis=1, keepdims=True)
+        if not self._tempered:
+            of_gain[:] = 0
         shift = sd * unexplained - offset / sd
         moves, scores = np.hstack([shift, 1 + shift * offset / sd]), np.hstack([of_scales, of_gain])
         scores -= _mean(weight, scores)
