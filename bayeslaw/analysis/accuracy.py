@@ -174,10 +174,9 @@ def _gain_rows(found: Answer, level: float, where: Where) -> list[Row]:
             if np.isnan(ends).any()
             else " to ".join(wording.budgets([end], found.unit) for end in ends)
         )
+        verb, (by, bounds) = "loses" if row["estimate"] < 0 else "gains", wording.size(row, 1)
         sentence = (
-            f"From {between}{where.words()}, {found.names[0]} {'loses' if row['estimate'] < 0 else 'gains'} "
-            f"{abs(row['estimate']):.1f} points "
-            f"({wording.span(row['lower'], row['upper'], 1, 'change ')}{beyond(found)})"
+            f"From {between}{where.words()}, {found.names[0]} {verb} {by} points ({bounds}{beyond(found)})"
         )
     return [row | {"p_greater": found.value.p_positive, "sentence": sentence}]
 
@@ -227,14 +226,13 @@ def _gap_rows(found: Answer, level: float, where: Where, rope: float | None) -> 
         for name, side in zip(found.names, "ab", strict=True)
     )
     columns, within = equivalence(gap, rope, f"{100 * (rope or 0):g} points")
-    chance = "" if np.isnan(p) else f"; {wording.probability(p)} that it leads"
+    verb, (by, bounds) = "trails" if row["estimate"] < 0 else "leads", wording.size(row, 1, 100)
     lead = (
-        f"{'trails' if row['estimate'] < 0 else 'leads'} {b}{where.words()} "
-        f"by {100 * abs(row['estimate']):.1f} points"
+        f"ties with {b}{where.words()}"
+        if abs(row["estimate"]) < 1e-12
+        else f"{verb} {b}{where.words()} by {by} points"
     )
-    if abs(row["estimate"]) < 1e-12:
-        lead = f"ties with {b}{where.words()}"
-    bounds = wording.span(100 * row["lower"], 100 * row["upper"], 1, "gap ")
+    chance = wording.surely(p, row["estimate"], verb)
     sentence = f"{a} {lead} ({bounds}{chance}{within}{beyond(found)})"
     return [
         row

@@ -79,7 +79,7 @@ def table(
 
 
 def frame(study: Fitted, answers: Iterable[Answer], level: float, simultaneous: bool = False) -> pd.DataFrame:
-    kind = "interval, holding jointly with the others" if simultaneous else "interval"
+    kind = "interval holds jointly with the others, and" if simultaneous else "interval"
     rows = [
         _row(answer, row, f"{wording.percent(level)} {kind}")
         for answer in answers
@@ -109,7 +109,7 @@ def _row(answer: Answer, own: Row, interval: str) -> Row:
     if "sentence" in own:
         parts = [f"{_where(answer.labels)}{row.pop('sentence')}."]
         if answer.basis and answer.value.known:
-            parts.append(f"{interval}, from {answer.basis}.")
+            parts.append(f"The {interval} comes from {answer.basis}.")
         if answer.details.get("disagree") and answer.labels.get(BENCHMARK) == MEAN:
             parts.append("The benchmarks disagree, so quote each one.")
         if answer.cautions:

@@ -19,6 +19,7 @@ from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import Fitted
 
 SURE = 0.8  # the probability of being within the tolerance at which a cheaper budget is recommended
+_TIED = 0.02  # probabilities this close differ by Monte Carlo error, so the cheaper budget wins
 CLEAR = 0.975  # as for one side of a 95% interval
 
 
@@ -152,7 +153,7 @@ def _best_rows(found: Answer, level: float, within: float, where: Where) -> list
             (tied / tied.sum(axis=1, keepdims=True)).mean(axis=0),
             (draws <= within + 1e-12).mean(axis=0),
         )
-        chosen = int(np.argmax(p_within >= SURE if p_within.max() >= SURE else p_within))
+        chosen = int(np.argmax(p_within >= (SURE if p_within.max() >= SURE else p_within.max() - _TIED)))
     rising = heights[-1] - heights[-2] if len(budgets) > 1 else Value.missing()
     # The best budget was picked from these answers, so the fall from it is judged against every budget.
     falls = (heights[top] - heights[-1]).p_positive > 1 - (1 - CLEAR) / max(len(budgets) - 1, 1)
@@ -189,14 +190,19 @@ def _advice(
         else f"the budget likeliest to be within {points} of its best"
     )
     start = int(np.argmax(heights.estimate)) if trend == "falling" else len(budgets) - 2
-    change = wording.with_interval((heights[-1] - heights[start]).map(lambda gap: 100 * gap).row(level), 1)
+    change = (heights[-1] - heights[start]).row(level)
+    by, bounds = wording.size(change, 1, 100)
+    ends = (
+        f"From {at[start]} to {at[-1]} it "
+        f"{'loses' if change['estimate'] < 0 else 'gains'} {by} points ({bounds})"
+    )
     verdict = {
-        "falling": "Accuracy falls",
-        "rising": "Accuracy was still rising",
-        "unclear": "Accuracy does not clearly change",
-    }[trend]
+        "falling": "so it gets worse",
+        "rising": "so it was still rising",
+        "unclear": "which is no clear change",
+    }
     return (
         f"Give {found.names[0]} {at[chosen]}{where.words()}: it scores "
         f"{heights.estimate[chosen]:.1%}, and this is {reason}{chance}. "
-        f"{verdict} from {at[start]} to {at[-1]}: {change} points"
+        f"{ends}, {verdict[trend]}"
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeslaw.core.draws import Value, quantiles, tails
-from bayeslaw.core.wording import amount, number, probability, span, symbol
+from bayeslaw.core.wording import amount, number, probability, size, span, surely, symbol
 
 
 def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
@@ -64,12 +64,10 @@ def contrast(
     gap, wide = difference(pair), pair.widened(stretch)
     quotient, apart, p = ratio(wide[0], wide[1], level), difference(wide).row(level), gap.p_positive
     columns, within = equivalence(gap, rope, f"{rope or 0:g}")
-    chance = "" if np.isnan(p) else f"; {probability(p)} that it is the greater"
+    side, (by, bounds) = "lower" if apart["estimate"] < 0 else "higher", size(apart)
     gap_words = (
-        f"{subject.quantity} is {number(abs(apart['estimate']))} "
-        f"{'lower' if apart['estimate'] < 0 else 'higher'} "
-        f"for {subject.a} than for {subject.b} "
-        f"({span(apart['lower'], apart['upper'], of='gap ')}{chance}{within})"
+        f"{subject.quantity} is {by} {side} for {subject.a} than for {subject.b} "
+        f"({bounds}{surely(p, apart['estimate'], f'is {side}')}{within})"
     )
     return [
         {
@@ -107,8 +105,11 @@ def _ratio_words(quotient: dict[str, float], pair: Value, level: float, subject:
     claim = f"{a} gains {times(estimate)} times as much from {subject.noun} as {b}{subject.where}"
     if np.isnan(lower):
         return f"{claim} (no interval)"
-    most = "no upper bound" if upper == np.inf else f"at most {times(upper)}"
-    return f"{claim}, and at least {times(lower)} times ({most})"
+    return (
+        f"{claim} (at least {times(lower)}, no upper bound)"
+        if upper == np.inf
+        else f"{claim} ({times(lower)} to {times(upper)})"
+    )
 
 
 def times(factor: float) -> str:

@@ -16,7 +16,7 @@ _MEANINGS = {
     "fit in budget": "accuracy bends with the budget, so the law is only an average",
     "fit in distance": "the trend with distance or length is uneven",
     "task mix": 'the effect of distance or length changes with adjust="task"',
-    "chance": "accuracy is not clearly above chance",
+    "chance": "accuracy is below chance at some budget, or nowhere clearly above it",
     "invalid replies": "many replies chose no option",
     "prior predictive": "the priors do not allow for these answers",
     "prior sensitivity": "the priors move the interval",

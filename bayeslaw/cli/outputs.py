@@ -47,7 +47,9 @@ def guard_table(csv: str | None) -> None:
     if csv and Path(csv).is_file():
         with Path(csv).open("rb") as file:
             if (header := file.readline(_LONGEST_HEADER)) and b",estimate,lower,upper," not in header:
-                raise InputError(f"{csv}: is not a table that bayeslaw wrote, and would be lost; choose another name")
+                raise InputError(
+                    f"{csv}: is not a table that bayeslaw wrote, and would be lost; choose another name"
+                )
 
 
 def answered(study: Study, table: pd.DataFrame, csv: str | None) -> int:

@@ -24,13 +24,29 @@ def number(value: float, digits: int = 2) -> str:
     return "n/a" if np.isnan(value) else f"{round(value, digits) + 0:.{digits}f}"
 
 
-def span(lower: float, upper: float, digits: int = 2, of: str = "") -> str:
-    return "no interval" if np.isnan(lower) else f"{of}{number(lower, digits)} to {number(upper, digits)}"
+def span(lower: float, upper: float, digits: int = 2) -> str:
+    return "no interval" if np.isnan(lower) else f"{number(lower, digits)} to {number(upper, digits)}"
 
 
 def with_interval(row: Mapping[Any, Any], digits: int = 2) -> str:
     """A row's `estimate`, with its `lower` and `upper` bounds."""
     return f"{number(row['estimate'], digits)} ({span(row['lower'], row['upper'], digits)})"
+
+
+def size(row: Mapping[Any, Any], digits: int = 2, scale: float = 1) -> tuple[str, str]:
+    """A gap and its bounds, for a sentence whose verb gives the sign: "loses 3.4 points (1.8 to 5.0)"."""
+    sign = -scale if row["estimate"] < 0 else scale
+    lower, upper = sorted([sign * row["lower"], sign * row["upper"]])
+    return number(sign * row["estimate"], digits), span(lower, upper, digits)
+
+
+def surely(p_positive: float, estimate: float, verb: str) -> str:
+    """How probable it is that a gap has its estimate's sign, as a clause; "" without draws."""
+    return (
+        ""
+        if np.isnan(p_positive)
+        else f"; {probability(1 - p_positive if estimate < 0 else p_positive)} that it {verb}"
+    )
 
 
 def amount(value: float, digits: int = 3) -> str:

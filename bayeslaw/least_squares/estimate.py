@@ -8,6 +8,7 @@ from bayeslaw.core.resampling import RESAMPLES, bootstrap, resampled_sums
 from bayeslaw.core.wording import notes
 from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS, Cells
 
+_NOTABLE = 5  # failed resamples: a fifth of those beyond one bound of a 95% interval
 _SPARE_CELLS = 2  # beyond one a term: with fewer, the resamples are a handful of exact fits
 
 
@@ -62,7 +63,7 @@ def _remarks(answers: Array, correct: Array, used: Array) -> str:
         found.append(f"{(~used).sum()} small cells ({answers[~used].sum():.0f} answers) left out")
     if clipped := (np.abs(correct / answers - 0.5)[used] > 0.5 - CLIP + 1e-9).sum():
         found.append(
-            f"the accuracy of {clipped} of {used.sum()} cells was clipped to {CLIP:.0%} or {1 - CLIP:.0%}, "
+            f"in {clipped} of {used.sum()} cells, accuracy was clipped to {CLIP:.0%} or {1 - CLIP:.0%}, "
             "which pulls the slopes toward zero"
         )
     return notes(*found)
@@ -80,5 +81,5 @@ def checked(point: Array, values: Array, note: str) -> Draws:
             point=point, note=notes(note, "no interval: every resample that can be fitted gives the same")
         )
     # A few failures barely move a percentile; many mean that the interval describes the lucky resamples.
-    lost = f"{failed} of {RESAMPLES} resamples could not be fitted" if failed else ""
+    lost = f"{failed} of {RESAMPLES} resamples could not be fitted" if failed >= _NOTABLE else ""
     return Draws(values, point, note=notes(note, lost))

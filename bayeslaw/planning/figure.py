@@ -1,23 +1,30 @@
 """Precision against cost."""
 
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from bayeslaw.core import wording
-from bayeslaw.errors import NotEstimableError
 from bayeslaw.planning import costs
-from bayeslaw.planning.result import Plan, frontier
+from bayeslaw.planning.table import frontier
+from bayeslaw.planning.target import Target as Aim
 from bayeslaw.report.plots.axis import log_axis
 from bayeslaw.report.plots.canvas import Canvas, Target
 
 
-def precision_against_cost(plan: Plan, target: Target) -> Axes:
+def precision_against_cost(
+    table: pd.DataFrame,
+    best: pd.Series | None,
+    aim: Aim,
+    paid_in: str,
+    unit: str,
+    alpha: str,
+    assumed: bool,
+    target: Target,
+) -> Axes:
     """A faint point for each design, and for each set of budgets a line through its best ones."""
-    cost, measure = costs.column(plan.cost), plan.target.measure
-    table, best = plan.considered().dropna(subset=measure), plan.recommended
-    if table.empty:
-        raise NotEstimableError(plan.sentence)
+    cost, measure = costs.column(paid_in), aim.measure
     canvas = Canvas(target, "simulated" in table, height=3.5)
     ax = canvas.axes[0]
     for place, budgets in enumerate(sorted(set(table["budgets"]), key=lambda one: (len(one), one))):
@@ -25,23 +32,23 @@ def precision_against_cost(plan: Plan, target: Target) -> Axes:
         front = frontier(rows, measure)
         ax.plot(rows[cost], rows[measure], **look.points)[0].set(ms=3.5, alpha=0.25, mew=0)
         ax.plot(front[cost], front[measure], **look.points)[0].set(ms=4, ls=look.line, lw=1.4)
-        canvas.key(look.handle, wording.budgets(budgets, plan.unit), budgets)
-    wanted = plan.target.points if plan.target.in_points else plan.target.width
+        canvas.key(look.handle, wording.budgets(budgets, unit), budgets)
+    wanted = aim.points if aim.in_points else aim.width
     if wanted is not None:
         canvas.key(ax.axhline(wanted, color=canvas.theme.muted, lw=0.9, ls="--"), "target width")
     if best is not None:
         ring = {"marker": "o", "ms": 11, "mfc": "none", "mec": canvas.theme.ink, "mew": 1.4, "ls": ""}
         mark = Line2D([best[cost]], [best[measure]], **ring)  # type: ignore[arg-type]
-        canvas.key(ax.add_line(mark), f"recommended: {best[cost]:,.0f} {plan.cost}")
+        canvas.key(ax.add_line(mark), f"recommended: {best[cost]:,.0f} {paid_in}")
     log_axis(ax, table[cost].min() / 1.3, table[cost].max() * 1.3, most=8)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.set_yscale("log")
     ax.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.yaxis.set_minor_locator(NullLocator())
-    basis = "assumed answers, with no pilot" if plan.assumed else "the pilot"
-    quantity = "the gain (points)" if plan.target.in_points else plan.quantity
-    paid = "Model calls" if plan.cost == costs.CALLS else f"Total {plan.cost}"
+    basis = "assumed answers, with no pilot" if assumed else "the pilot"
+    quantity = "the gain (points)" if aim.in_points else alpha
+    paid = "Model calls" if paid_in == costs.CALLS else f"Total {paid_in}"
     canvas.finish(
         f"{paid} for one configuration",
         f"Width of the 95% interval for {quantity}",

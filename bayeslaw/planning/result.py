@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import wording
-from bayeslaw.errors import InputError
+from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.planning import costs, sheet
 from bayeslaw.planning.pool import Pool
+from bayeslaw.planning.table import frontier
 from bayeslaw.planning.target import Target
 from bayeslaw.reading.csvout import write_csv
 
@@ -118,7 +119,11 @@ class Plan:
         """
         from bayeslaw.planning.figure import precision_against_cost
 
-        return precision_against_cost(self, ax)
+        table = self.considered().dropna(subset=self.target.measure)
+        if table.empty:
+            raise NotEstimableError(self.sentence)
+        described = self.target, self.cost, self.unit, self.quantity, self.assumed
+        return precision_against_cost(table, self.recommended, *described, ax)
 
     def to_csv(self, path: str | Path) -> Path:
         """Write the table, with each set of budgets separated by spaces.
@@ -262,11 +267,6 @@ class Plan:
         if best is not None:
             shown.loc[best.name, ""] = "recommended"
         return "\n".join(line.rstrip() for line in shown.reset_index().to_string(index=False).splitlines())
-
-
-def frontier(table: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """The designs that no cheaper one beats in width."""
-    return table[table[measure] <= table[measure].cummin()]
 
 
 def _brief(budgets: Sequence[float]) -> str:

@@ -53,3 +53,8 @@ def judged(table: pd.DataFrame, target: Target, cost: str, unit: str, best: floa
     paid = [costs.CALLS, costs.column(costs.currency(unit))]
     precision = ["alpha", "width", "se", "gain", "gain_width", "power"]
     return table[[*design, *paid, *precision, "meets", "available", "note"]].rename_axis("design")
+
+
+def frontier(table: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The designs that no cheaper one beats in width."""
+    return table[table[measure] <= table[measure].cummin()]

@@ -5,6 +5,7 @@ import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import LEVEL, Check, named, reported
 from bayeslaw.analysis.quantities import quantity
+from bayeslaw.core import wording
 from bayeslaw.core.draws import most_trusted
 from bayeslaw.fits.fit import Fit
 
@@ -39,7 +40,7 @@ def influence(fit: Fit) -> Check | None:
     worst = table.iloc[0]
     seen = (
         f"Leaving out video {worst['video']!r} moves {named('alpha', worst['distance'])} most, by "
-        f"{worst['shift']:+.2g} ({worst['standard_errors']:.1f} standard errors)."
+        f"{wording.number(worst['shift'], 3)} ({worst['standard_errors']:.1f} standard errors)."
     )
     if worst["standard_errors"] <= max(1, _OUTLYING / np.sqrt(len(shifts) - 1)):
         return Check("influential videos", "pass", seen, table)
