@@ -53,9 +53,9 @@ def packed(trace: xr.DataTree) -> xr.DataTree:
             values, dims = posterior[name].values, posterior[name].dims
             least, exponent = values.min(axis=(0, 1)), _exponent(values, _STEPS)
             step, codes = np.ldexp(np.float32(1), exponent), np.empty(values.shape, np.uint8)
-            for chain, own in zip(values, codes, strict=True):
-                own[:] = (chain - least) / step
-                if not np.array_equal(own * step + least, chain):
+            for draw in np.ndindex(values.shape[:2]):  # one at a time, so that nothing large is copied
+                codes[draw] = (values[draw] - least) / step
+                if not np.array_equal(codes[draw] * step + least, values[draw]):
                     break
             else:
                 grid = {f"{name}_least": (dims[2:], least), f"{name}_exponent": (dims[2:], exponent)}

@@ -23,10 +23,13 @@ def count(variables: Mapping[str, Array]) -> int:
     return len(next(iter(variables.values())))
 
 
-def _pieces(structure: Structure, variables: Mapping[str, Array]) -> Iterator[dict[str, Array]]:
+def _pieces(
+    structure: Structure, variables: Mapping[str, Array], chosen: Array | None = None
+) -> Iterator[dict[str, Array]]:
     step = _LEAST_DRAWS * max(1, _VALUES_AT_ONCE // _LEAST_DRAWS // len(structure.sample.rows))
-    for start in range(0, count(variables), step):
-        yield {name: values[start : start + step] for name, values in variables.items()}
+    for start in range(0, count(variables) if chosen is None else len(chosen), step):
+        own = slice(start, start + step) if chosen is None else chosen[start : start + step]
+        yield {name: values[own] for name, values in variables.items()}
 
 
 def prior(structure: Structure, draws: int, rng: np.random.Generator) -> dict[str, Array]:
@@ -52,13 +55,17 @@ def chances(
     variables: Mapping[str, Array],
     new_videos: bool = False,
     rng: np.random.Generator | None = None,
+    chosen: Array | None = None,
 ) -> Iterator[Array]:
-    """Every row's chance in single precision, as (rows, a few draws). New videos need `rng`."""
+    """Every row's chance in single precision, as (rows, a few draws). New videos need `rng`.
+
+    `chosen` numbers the draws to use; by default, all.
+    """
     if "p" in variables:
-        yield from (piece["p"].T.copy() for piece in _pieces(structure, variables))
+        yield from (piece["p"].T.copy() for piece in _pieces(structure, variables, chosen))
         return
     predict = structure.predictor(np.float32)
-    for piece in _pieces(structure, variables):
+    for piece in _pieces(structure, variables, chosen):
         if new_videos:
             assert rng is not None
             piece |= new_effects(structure, count(piece), rng)

@@ -75,9 +75,15 @@ class Statistics:
             found.append((top < least).mean(axis=0))
         return np.vstack(found).T
 
-    def replicated(self, variables: Mapping[str, Array], new_videos: bool, rng: np.random.Generator) -> Array:
-        """The statistics of a replicate for each draw."""
-        chances = predictive.chances(self.fit.structure, variables, new_videos, rng)
+    def replicated(
+        self,
+        variables: Mapping[str, Array],
+        new_videos: bool,
+        rng: np.random.Generator,
+        chosen: Array | None = None,
+    ) -> Array:
+        """The statistics of a replicate for each draw, or for each of those `chosen`."""
+        chances = predictive.chances(self.fit.structure, variables, new_videos, rng, chosen)
         return np.vstack([self(predictive.answers(p, self.fit.sample.trials, rng)) for p in chances])
 
 
@@ -101,17 +107,14 @@ def compared(labels: pd.DataFrame, values: Array) -> tuple[pd.DataFrame, pd.Seri
 def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> Check:
     name = f"predictive, {'new' if new_videos else 'these'} videos"
     variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
-    needed = fit.structure.priors if new_videos else variables
+    if new_videos:
+        variables = {variable: variables[variable] for variable in fit.structure.priors}
     rng, found = stream(fit.settings.seed, "replicates", new_videos), [statistics.observed]
     for round_ in range(_ROUNDS):
         # Rounds interleave over all chains. Short chains reuse their draws.
-        chosen = (
-            np.arange(round_, REPLICATES * _ROUNDS, _ROUNDS)
-            * predictive.count(variables)
-            // (REPLICATES * _ROUNDS)
-        )
-        replicates = statistics.replicated({key: variables[key][chosen] for key in needed}, new_videos, rng)
-        found.append(replicates)
+        places = np.arange(round_, REPLICATES * _ROUNDS, _ROUNDS)
+        chosen = places * predictive.count(variables) // (REPLICATES * _ROUNDS)
+        found.append(statistics.replicated(variables, new_videos, rng, chosen))
         table, worst = compared(statistics.labels, np.vstack(found))
         error = np.sqrt(UNEXPECTED * (1 - UNEXPECTED) / (REPLICATES * (round_ + 1)))
         if abs(worst["p_adjusted"] - UNEXPECTED) > _SURE * error:
