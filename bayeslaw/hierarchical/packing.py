@@ -13,6 +13,9 @@ from bayeslaw.core.law import Array
 _EFFECTS = ("z_video", "z_question")
 _STEPS = 255
 _FINEST = -20  # the least exponent of a step; finer ones would be lost in single precision
+# With more values than this, the effects are held in half precision, which is finer than nearly all of
+# their grids. Below it single precision is kept, since it is quicker to compute with.
+_HALVED_FROM = 10**8
 _CHANCES = 2**16  # the rows' chances under a user's own model get two bytes, on one grid
 
 
@@ -21,20 +24,30 @@ def round_draws(posterior: xr.Dataset) -> None:
     for name in _EFFECTS:
         if name in posterior:
             values = posterior[name].values.astype(np.float32, copy=False)
-            step = np.ldexp(np.float32(1), _exponent(values, _STEPS - 1))  # rounding can add a step
+            _, exponent = _grid(values, _STEPS - 1)  # rounding can add a step
+            step = np.ldexp(np.float32(1), exponent)
             for chain in values:
                 chain /= step
                 np.rint(chain, out=chain)
                 chain *= step
-            posterior[name] = posterior[name].dims, values
+            posterior[name] = posterior[name].dims, values.astype(_precision(values), copy=False)
     if "p" in posterior:
         posterior["p"] = posterior["p"].dims, _chances(_codes(posterior["p"].values))
 
 
-def _exponent(values: Array, steps: int) -> Array:
-    """Of the least power of two of which `steps` cover each effect's range."""
-    width = np.ptp(values, axis=(0, 1)).astype(float) / steps
-    return np.ceil(np.log2(width.clip(2.0**_FINEST))).astype(np.int8)
+def _precision(values: Array) -> type:
+    return np.float16 if values.size > _HALVED_FROM else np.float32
+
+
+def _grid(values: Array, steps: int) -> tuple[Array, Array]:
+    """Each effect's least draw, and the exponent of the least power of two of which `steps` cover its range."""
+    least, most = values[0, 0].astype(np.float32), values[0, 0].astype(np.float32)
+    for draw in np.ndindex(values.shape[:2]):
+        own = values[draw].astype(np.float32, copy=False)  # NumPy compares half precision slowly
+        np.minimum(least, own, out=least)
+        np.maximum(most, own, out=most)
+    width = (most.astype(float) - least) / steps
+    return least, np.ceil(np.log2(width.clip(2.0**_FINEST))).astype(np.int8)
 
 
 def _codes(p: Array) -> Array:
@@ -51,11 +64,12 @@ def packed(trace: xr.DataTree) -> xr.DataTree:
     for name in _EFFECTS:
         if name in posterior:
             values, dims = posterior[name].values, posterior[name].dims
-            least, exponent = values.min(axis=(0, 1)), _exponent(values, _STEPS)
+            least, exponent = _grid(values, _STEPS)
             step, codes = np.ldexp(np.float32(1), exponent), np.empty(values.shape, np.uint8)
             for draw in np.ndindex(values.shape[:2]):  # one at a time, so that nothing large is copied
-                codes[draw] = (values[draw] - least) / step
-                if not np.array_equal(codes[draw] * step + least, values[draw]):
+                own = values[draw].astype(np.float32, copy=False)
+                codes[draw] = (own - least) / step
+                if not np.array_equal(codes[draw] * step + least, own):
                     break
             else:
                 grid = {f"{name}_least": (dims[2:], least), f"{name}_exponent": (dims[2:], exponent)}
@@ -70,8 +84,11 @@ def unpacked(trace: xr.DataTree) -> xr.DataTree:
     posterior = trace["posterior"].to_dataset()
     for name in _EFFECTS:
         if f"{name}_least" in posterior:
-            values = posterior[name].values * np.ldexp(np.float32(1), posterior[f"{name}_exponent"].values)
-            values += posterior[f"{name}_least"].values
+            codes, least = posterior[name].values, posterior[f"{name}_least"].values
+            step = np.ldexp(np.float32(1), posterior[f"{name}_exponent"].values)
+            values: Array = np.empty(codes.shape, _precision(codes))
+            for draw in np.ndindex(codes.shape[:2]):
+                values[draw] = codes[draw] * step + least
             posterior = posterior.assign({name: (posterior[name].dims, values)})
             posterior = posterior.drop_vars([f"{name}_least", f"{name}_exponent"])
     if "p" in posterior and posterior["p"].dtype == np.uint16:

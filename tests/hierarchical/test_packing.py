@@ -29,3 +29,15 @@ def test_rounded_draws_take_a_byte_and_come_back_exactly():
 def test_draws_that_were_never_rounded_lose_nothing():
     trace = xr.DataTree.from_dict({"posterior": draws().drop_vars("p")})
     xr.testing.assert_identical(unpacked(packed(trace)), trace)
+
+
+def test_very_many_effects_are_held_in_half_precision(monkeypatch):
+    monkeypatch.setattr("bayeslaw.hierarchical.packing._HALVED_FROM", 1000)
+    posterior, exact = draws(), draws()
+    round_draws(posterior)
+    assert posterior["z_video"].dtype == np.float16
+    allowed = 0.05 * exact["z_video"].std(["chain", "draw"]) + 2**-11 * abs(exact["z_video"]) + 1e-6
+    assert (abs(posterior["z_video"] - exact["z_video"]) <= allowed).all()
+    back = unpacked(packed(xr.DataTree.from_dict({"posterior": posterior})))["posterior"].to_dataset()
+    xr.testing.assert_identical(back, posterior)
+    assert back["z_video"].dtype == np.float16
