@@ -86,3 +86,10 @@ def test_a_real_sweep_is_judged_against_its_own_values(answers):
             [fitted.iloc[1], fitted.iloc[3], means[[16, 32]].mean()],
             atol=1e-6,
         )
+
+
+def test_a_sweep_whose_answers_never_change_can_be_resampled(answers):
+    table = answers({"A": bl.Logit()}, videos=30, budgets=(8, 16), design=designs.mlvu)
+    table["correct"] = table.groupby("question")["correct"].transform("first")
+    found = bl.calibrate((bl.read(table), 30), runs=2, draws=50, progress=False)
+    assert found.query("method == 'hierarchical' and quantity == 'alpha'")["coverage"].item() == 1

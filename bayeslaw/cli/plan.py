@@ -57,7 +57,6 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
 
     from bayeslaw.core.files import atomic, together
     from bayeslaw.planning import assumptions, plan, sheet
-    from bayeslaw.planning.figure import precision_against_cost
 
     outputs.guard([args.out / name for name in ("run-sheet.csv", "plan.csv", "plan.png")], [args.annotations])
     found = plan(
@@ -87,7 +86,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
             written.append(path)
         written.append(found.to_csv(args.out / "plan.csv"))
         figure = Figure()
-        precision_against_cost(found, figure)
+        found.plot(figure)
         with atomic(args.out / "plan.png") as scratch:
             figure.savefig(scratch, format="png", dpi=200)
     print(f"Wrote {', '.join(map(str, [*written, args.out / 'plan.png']))}")

@@ -63,6 +63,11 @@ class Sample:
         return codes(self.rows, "video", "question")
 
     @cached_property
+    def item(self) -> Array:
+        """Each row's item, a question at one distance, numbered from 0."""
+        return items(self.rows)
+
+    @cached_property
     def videos(self) -> list[str]:
         return self.rows["video"].iloc[np.unique(self.video, return_index=True)[1]].tolist()
 
@@ -93,8 +98,7 @@ class Sample:
         if "a" not in self.form.terms or not self.has_ids:
             return np.empty((len(self.rows), 0))
         x = law.columns(*self.centred.T)
-        item = items(self.rows)
-        group = item if varies_within(x[:, 1], item) else self.video
+        group = self.item if varies_within(x[:, 1], self.item) else self.video
         known = x[:, self.form.mask & ~np.isin(TERMS, ["a", "e"])]
         width = known.shape[1]
         for column in x[:, self.form.mask & np.isin(TERMS, ["a", "e"])].T:
@@ -194,6 +198,8 @@ def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, paper_range: boo
 
 def _snap(values: pd.Series, video: Array) -> pd.Series:
     """Give a video one value where its values differ only by rounding."""
+    if values.isna().all():
+        return values
     groups = values.groupby(video)
     least = groups.transform("min")
     return least.where(groups.transform("max") <= least * SAME, values)
@@ -254,7 +260,7 @@ def _cautions(sample: Sample) -> list[tuple[str, str]]:
             f"the design is worth {sample.pooled.effective_videos:.1f} videos; intervals are rough below 10"
         )
         found.append(("few videos", text))
-    if "a" in sample.form.terms and not varies_within(sample.centred[:, 0], items(sample.rows)):
+    if "a" in sample.form.terms and not varies_within(sample.centred[:, 0], sample.item):
         text = "each question was asked at one budget: α holds only if budgets were assigned at random"
         found.append(("uneven budgets", text))
     elif sample.controls.size:

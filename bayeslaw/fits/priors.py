@@ -16,7 +16,7 @@ from bayeslaw.fits.runner import Fitter
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.posterior import Posterior
 
-_ENOUGH = 0.5  # of the draws: with fewer effective ones, reweighting would miss what the new priors allow
+_ENOUGH = 0.25  # of the draws: with fewer effective ones, reweighting would miss what the new priors allow
 
 
 def under_scaled_priors(study: Fitted, fits: Sequence[Fit], factor: float) -> list[Fit]:

@@ -94,7 +94,8 @@ class Projection:
         slack = self.one_answer + 2 * np.atleast_2d(np.cov(self.shifts.T)) / len(self.shifts)
         rng = stream(seed, "slack", salt, fingerprint(estimand.correct))
         paired = paired + rng.standard_normal((WEIGHTINGS, k)) @ _root(slack)
-        share = np.trace(np.linalg.solve(total, self.between)) / k
+        # Without a posterior, answers that never change with the budget leave `total` singular.
+        share = np.trace(np.linalg.lstsq(total, self.between)[0]) / k
         values = self.centre + _moved(paired, total) * self._tails(share, WEIGHTINGS, seed)
         return Draws(estimand.reported(values), estimand.reported(self.centre))
 
