@@ -40,7 +40,7 @@ def _precision(values: Array) -> type:
 
 
 def _grid(values: Array, steps: int) -> tuple[Array, Array]:
-    """Each effect's least draw, and the exponent of the least power of two of which `steps` cover its range."""
+    """Each effect's least draw, and log₂ of the least power of two of which `steps` cover its range."""
     least, most = values[0, 0].astype(np.float32), values[0, 0].astype(np.float32)
     for draw in np.ndindex(values.shape[:2]):
         own = values[draw].astype(np.float32, copy=False)  # NumPy compares half precision slowly
