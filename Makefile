@@ -23,10 +23,11 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 notebooks: .venv/.dev
-	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
+	BAYESLAW_DATA="$(realpath $(DATA))" $(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
-reports: .venv/.runtime
+reports: .venv/.dev
 	$(BIN)/python reports/mlvu.py $(DATA)
+	$(BIN)/python reports/longvideobench.py $(DATA)
 	$(BIN)/python reports/paper.py $(DATA)
 
 calibration: .venv/.runtime

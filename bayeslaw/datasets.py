@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from bayeslaw.reading.read import read
 from bayeslaw.reading.results import Finding, Results
 
 HOST = "https://raw.githubusercontent.com"
+FOLDER_VARIABLE = "BAYESLAW_DATA"  # lets a notebook that names no folder run without a network
 
 
 @dataclass(frozen=True)
@@ -95,8 +97,8 @@ def mlvu(
     """Four models' answers to 2,170 MLVU questions on 1,122 videos, at 8 to 128 frames.
 
     Args:
-        folder: Your own copy of the upstream files, which may lie anywhere under it. Without one, they are
-            downloaded once.
+        folder: Your own copy of the upstream files, which may lie anywhere under it. The default is the
+            folder that the environment variable `BAYESLAW_DATA` names. With neither, they are downloaded once.
         cache: Where downloads are kept. By default, the user's cache folder.
         host: A mirror to download from.
         quiet: Do not print the credit and licence to standard error.
@@ -128,7 +130,7 @@ def river(
     """RIVER's design, without answers: 372 questions on 91 videos, each asked at four distances.
 
     Args:
-        folder: Your own copy of `Retro-Memory.json`. Without one, it is downloaded once.
+        folder: Your own copy of `Retro-Memory.json`, as for `mlvu`.
         length: `"video"`, or `"seen"` to take the time of the question as the video's length.
         cache: Where the download is kept. By default, the user's cache folder.
         host: A mirror to download from.
@@ -164,7 +166,8 @@ def _fetch(
 ) -> list[Path]:
     if not quiet:
         print(source.credit, file=sys.stderr)
-    if folder is None:
+    folder = folder or os.environ.get(FOLDER_VARIABLE)
+    if not folder:
         return [_download(source, name, cache, host) for name in source.hashes]
     files = sources.search(Path(folder).expanduser())
     return [_find(source, name, files, folder) for name in source.hashes]
@@ -191,5 +194,6 @@ def _download(source: Upstream, name: str, cache: str | Path | None, host: str) 
         raise InputError(f"{url}: the download does not have the expected hash, and was discarded") from None
     except OSError as error:  # includes the errors of `requests`
         raise InputError(
-            f"{url}: cannot be downloaded ({type(error).__name__}); with a copy of the files, pass folder="
+            f"{url}: cannot be downloaded ({type(error).__name__}); "
+            f"with a copy of the files, pass folder= or set {FOLDER_VARIABLE}"
         ) from error

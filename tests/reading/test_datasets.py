@@ -16,6 +16,7 @@ from bayeslaw.reading.read import read
 def server(monkeypatch):
     """A loopback server of the bytes in its `files`, by path."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("BAYESLAW_DATA", raising=False)
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -71,6 +72,25 @@ def test_downloads_are_checked_and_kept(server, tmp_path, monkeypatch):
     assert datasets.river(cache=tmp_path, host=server.url)["length"].tolist() == [9]
     server.files.clear()
     assert datasets.river(cache=tmp_path, host=server.url)["length"].tolist() == [9]
+
+
+def test_the_environment_names_a_folder_unless_the_call_does(server, tmp_path, monkeypatch):
+    content = json.dumps([{"video_id": "v", "question_id": "q", "duration_sec": 9}]).encode()
+    source = replace(datasets.RIVER, hashes={"r.json": hashlib.sha256(content).hexdigest()})
+    monkeypatch.setattr(datasets, "RIVER", source)
+    server.files[address(source, "r.json")] = content
+    options = {"cache": tmp_path / "cache", "host": server.url}
+    for name in ("empty", "full"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "full" / "r.json").write_bytes(content)
+
+    monkeypatch.setenv("BAYESLAW_DATA", str(tmp_path / "full"))
+    assert datasets.river(**options)["length"].tolist() == [9]
+    monkeypatch.setenv("BAYESLAW_DATA", str(tmp_path / "empty"))
+    with pytest.raises(InputError, match="empty: lacks"):
+        datasets.river(**options)
+    assert datasets.river(tmp_path / "full", **options)["length"].tolist() == [9]
+    assert not (tmp_path / "cache").exists()
 
 
 def test_a_folder_is_checked(tmp_path):
