@@ -98,7 +98,8 @@ def mlvu(
 
     Args:
         folder: Your own copy of the upstream files, which may lie anywhere under it. The default is the
-            folder that the environment variable `BAYESLAW_DATA` names. With neither, they are downloaded once.
+            folder that the environment variable `BAYESLAW_DATA` names. With neither, they are
+            downloaded once.
         cache: Where downloads are kept. By default, the user's cache folder.
         host: A mirror to download from.
         quiet: Do not print the credit and licence to standard error.
