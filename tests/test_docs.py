@@ -1,41 +1,156 @@
-"""The manual's examples run, with the real sampler, and its links lead somewhere."""
+"""The manual's examples run and print what it shows, and its links lead somewhere.
 
+A `text` block shows the output of the `python` or `sh` block before it. Its lines may be wrapped anywhere,
+and a last line of "..." stands for the rest.
+"""
+
+import inspect
+import io
 import re
 import shlex
+from contextlib import chdir, redirect_stdout
+from functools import partial
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 import pytest
 from matplotlib import pyplot
 
+import bayeslaw as bl
 from bayeslaw.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+STUDY = "mlvu.nc"  # the tutorial saves it, and other pages load it
+NUMBER = re.compile(r"(?<![\w.,-])([-+]?\d[\d,]*(?:\.\d+)?)(?![\w-]|[.,]\d)")  # not the digits in a name
 
 
-def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+def examples(page, language):
+    """Each block's code, with the output that is shown for it or None. Of a shell, only our own commands."""
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+    found = []
+    for (kind, code), (next_kind, shown) in pairwise([*blocks, ("", "")]):
+        if kind == "sh":
+            code = "\n".join(line for line in code.splitlines() if line.startswith("bayeslaw "))
+        if kind == language and code:
+            found.append((code, shown if next_kind == "text" else None))
+    return found
+
+
+def run(page, language, folder):
+    """What each of the page's examples prints, when they run in order."""
+    names, printed = {}, []
+    for code, _ in examples(page, language):
+        with chdir(folder), redirect_stdout(io.StringIO()) as output:
+            if language == "python":
+                exec(compile(code, str(page), "exec"), names)
+            else:
+                for line in code.splitlines():
+                    assert main(shlex.split(line, comments=True)[1:]) == 0, line
+        printed.append(output.getvalue())
+    pyplot.close("all")
+    return printed
+
+
+def close(shown, printed):
+    """Whether two numbers are within Monte Carlo error, which the manual rounds to about its last digit."""
+    if "," in shown or "," in printed:  # a count
+        return shown == printed
+    if "." not in shown:  # a needed budget is uncertain by a share of itself
+        return float(printed) == pytest.approx(float(shown), rel=0.08)
+    last_digit = 10.0 ** -len(shown.partition(".")[2])
+    return float(printed) == pytest.approx(float(shown), abs=3.5 * last_digit, rel=0.01)
+
+
+def agree(shown, printed):
+    """Whether the words are the same, and the numbers close."""
+    expected, found = (" ".join(NUMBER.sub(r" \1 ", text).split()).split(" ") for text in (shown, printed))
+    if expected[-1] == "...":
+        expected, found = expected[:-1], found[: len(expected) - 1]
+    return all(
+        close(a, b) if NUMBER.fullmatch(a) and NUMBER.fullmatch(b) else a == b
+        for a, b in zip_longest(expected, found, fillvalue="")
     )
 
 
+@pytest.fixture(scope="module")
+def public_data(shared):
+    """Stands in for the downloads, which tests/reading tries over loopback."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("mlvu", "river"):
+            patch.setattr(bl.datasets, name, partial(getattr(bl.datasets, name), shared))
+        yield
+
+
+@pytest.fixture(scope="module")
+def tutorial(public_data, tmp_path_factory):
+    """The folder that the tutorial ran in, and what it printed. This is the manual's one fit of MLVU."""
+    folder = tmp_path_factory.mktemp("tutorial")
+    return folder, run(TUTORIAL, "python", folder)
+
+
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning:arviz")  # advice on which plot or diagnostic to prefer
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+    ("page", "language"),
+    [(page, language) for page in PAGES for language in ("python", "sh") if examples(page, language)],
+    ids=lambda value: getattr(value, "name", value),
 )
-def test_python_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    # Downloads are tested over loopback, in tests/reading.
-    for block in (block for block in blocks(page, "python") if "bl.datasets." not in block):
-        exec(compile(block, str(page), "exec"), names)
-    pyplot.close("all")
+def test_examples_print_what_is_shown(page, language, tmp_path, request):
+    codes, outputs = zip(*examples(page, language), strict=True)
+    code = "\n".join(codes)
+    if "bl.datasets." in code:
+        request.getfixturevalue("public_data")
+    if language == "sh" and "logs/" in code:
+        (tmp_path / "logs").symlink_to(request.getfixturevalue("shared") / "lmms-eval-longvideobench")
+    if (page, language) == (TUTORIAL, "python"):
+        _, printed = request.getfixturevalue("tutorial")
+    else:
+        if STUDY in code:
+            (tmp_path / STUDY).symlink_to(request.getfixturevalue("tutorial")[0] / STUDY)
+        printed = run(page, language, tmp_path)
+    wrong = [
+        f"The page shows:\n{shown}\nbut its example prints:\n{actual}"
+        for shown, actual in zip(outputs, printed, strict=True)
+        if shown is not None and not agree(shown, actual)
+    ]
+    assert not wrong, "\n".join(wrong)
 
 
-def test_the_command_line_page_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (block,) = blocks(ROOT / "docs" / "command-line.md", "sh")
-    assert {main(shlex.split(line)[1:]) for line in block.splitlines()} == {0}
+@pytest.mark.parametrize(
+    ("printed", "same"),
+    [
+        ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", True),
+        ("Qwen2.5-7B needs 81\n  frames: 62.7% (-0.44 to 0.12), on 2,170 questions.", True),
+        ("Qwen2.5-7B saves 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", False),
+        ("Qwen2.6-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", False),
+        ("Qwen2.5-7B needs 64 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", False),
+        ("Qwen2.5-7B needs 79 frames: 63.6% (-0.45 to 0.10), on 2,170 questions.", False),
+        ("Qwen2.5-7B needs 79 frames: 62.6% (0.45 to 0.10), on 2,170 questions.", False),
+        ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to inf), on 2,170 questions.", False),
+        ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,169 questions.", False),
+        ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions. Caution.", False),
+        ("Qwen2.5-7B needs 79 frames", False),
+        ("", False),
+    ],
+)
+def test_output_may_differ_only_by_wrapping_and_monte_carlo_error(printed, same):
+    assert agree("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", printed) is same
+
+
+def test_an_ellipsis_stands_only_for_the_rest():
+    assert agree("A gains\n...\n", "A gains 3 points")
+    assert not agree("A gains\n...\n", "A loses 3 points")
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    questions = [
+        name for name, _ in inspect.getmembers(bl.Study, inspect.isfunction) if name in vars(bl.Study)
+    ]
+    assert [name for name in bl.__all__ if not re.search(rf"`bl\.{name}\b", page)] == []
+    assert [name for name in questions if name[0] != "_" and not re.search(rf"[`.]{name}\(", page)] == []
 
 
 @pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("reports/*.md"))], ids=lambda page: page.name)
