@@ -43,7 +43,7 @@ def simulated(pool: Executor) -> pd.DataFrame:
         "MLVU-like, 150 videos": "mlvu",
         "LVOmniBench's size": "lvomnibench",
     }
-    return bl.calibrate(settings, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
+    return bl.calibrate(settings, runs=120, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
 
 
 def _study(table: pd.DataFrame, seed: int, sampled: bool = True) -> Fitted:
@@ -86,12 +86,13 @@ def pooling(pool: Executor) -> pd.DataFrame:
 def _joint_run(design: pd.DataFrame, process: bl.Logit, run: int) -> list[bool]:
     """Whether any of 171 pairs of alike configurations is found to differ, one by one and jointly."""
     table = bl.simulate({f"m{k}": process for k in range(19)}, design, seed=run).results.table
-    study = _study(table, run)
-    gaps = (
-        compare.pairs(study, simultaneous=on, method="hierarchical").query("quantity == 'gap'")
-        for on in (False, True)
+    gaps = compare.pairs(_study(table, run), simultaneous=True, method="hierarchical").query(
+        "quantity == 'gap'"
     )
-    return [bool(((gap["lower"] > 0) | (gap["upper"] < 0)).any()) for gap in gaps]
+    return [
+        not gaps["p_greater"].between(0.025, 0.975).all(),
+        bool((gaps["lower"] * gaps["upper"] > 0).any()),
+    ]
 
 
 def joint(pool: Executor) -> pd.DataFrame:

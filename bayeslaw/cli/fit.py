@@ -17,7 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_distances(parser)
     common.add_adjust(parser)
     add = parser.add_argument
-    add("--spec", metavar="FILE", help="a TOML file, or: default, intercepts, no-interaction, curved")
+    add(
+        "--spec",
+        metavar="FILE",
+        help="a TOML file, or a shipped one such as: straight, curved, no-interaction",
+    )
     add("--by", metavar="COLUMN", help="fit each value of a column, such as task, separately")
     add("--draws", type=int, metavar="N", help="per chain (default: 250, with longer chains if needed)")
     add("--chains", type=int, metavar="N", help="default: 4")

@@ -21,6 +21,7 @@ from bayeslaw.reading.csvout import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _SHOWN = 8  # designs in the short table
 
@@ -102,7 +103,7 @@ class Plan:
         best = self.recommended
         return self.table[self.table["available"]] if best is not None and best["available"] else self.table
 
-    def plot(self, ax: Axes | None = None) -> Axes:
+    def plot(self, ax: Axes | Figure | None = None) -> Axes:
         """Draw the expected width against the cost.
 
         Args:
