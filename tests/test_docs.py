@@ -4,12 +4,10 @@ A `text` block shows the output of the `python` or `sh` block before it. Its lin
 and a last line of "..." stands for the rest.
 """
 
-import inspect
 import io
 import re
 import shlex
 from contextlib import chdir, redirect_stdout
-from functools import partial
 from itertools import pairwise, zip_longest
 from pathlib import Path
 
@@ -53,24 +51,29 @@ def run(page, language, folder):
     return printed
 
 
-def close(shown, printed):
-    """Whether two numbers are within Monte Carlo error, which the manual rounds to about its last digit."""
+def close(shown, printed, width):
+    """Whether two numbers are within Monte Carlo error. `width` is that of the interval that they bound."""
     if "," in shown or "," in printed:  # a count
         return shown == printed
-    if "." not in shown:  # a needed budget is uncertain by a share of itself
-        return float(printed) == pytest.approx(float(shown), rel=0.08)
-    last_digit = 10.0 ** -len(shown.partition(".")[2])
-    return float(printed) == pytest.approx(float(shown), abs=3.5 * last_digit, rel=0.01)
+    # Another seed changes about the last decimal that the manual shows, and a needed budget by a small share.
+    decimals = len(shown.partition(".")[2])
+    error = 3.5 * 10.0**-decimals if decimals else 0.05 * abs(float(shown))
+    # From 1,000 draws, a 95% bound has a standard error of about 2% of its interval's width.
+    return abs(float(printed) - float(shown)) <= max(error, 0.08 * width)
 
 
 def agree(shown, printed):
     """Whether the words are the same, and the numbers close."""
-    expected, found = (" ".join(NUMBER.sub(r" \1 ", text).split()).split(" ") for text in (shown, printed))
+    expected, found = (NUMBER.sub(r" \1 ", text).split() for text in (shown, printed))
     if expected[-1] == "...":
         expected, found = expected[:-1], found[: len(expected) - 1]
+    widths = {}
+    for k, (lower, word, upper) in enumerate(zip(expected, expected[1:], expected[2:], strict=False)):
+        if word == "to" and NUMBER.fullmatch(lower) and NUMBER.fullmatch(upper):
+            widths[k] = widths[k + 2] = float(upper.replace(",", "")) - float(lower.replace(",", ""))
     return all(
-        close(a, b) if NUMBER.fullmatch(a) and NUMBER.fullmatch(b) else a == b
-        for a, b in zip_longest(expected, found, fillvalue="")
+        close(a, b, widths.get(k, 0)) if NUMBER.fullmatch(a) and NUMBER.fullmatch(b) else a == b
+        for k, (a, b) in enumerate(zip_longest(expected, found, fillvalue=""))
     )
 
 
@@ -78,8 +81,7 @@ def agree(shown, printed):
 def public_data(shared):
     """Stands in for the downloads, which tests/reading tries over loopback."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("mlvu", "river"):
-            patch.setattr(bl.datasets, name, partial(getattr(bl.datasets, name), shared))
+        patch.setenv("BAYESLAW_DATA", str(shared))
         yield
 
 
@@ -128,6 +130,7 @@ def test_examples_print_what_is_shown(page, language, tmp_path, request):
         ("Qwen2.5-7B needs 64 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", False),
         ("Qwen2.5-7B needs 79 frames: 63.6% (-0.45 to 0.10), on 2,170 questions.", False),
         ("Qwen2.5-7B needs 79 frames: 62.6% (0.45 to 0.10), on 2,170 questions.", False),
+        ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.20), on 2,170 questions.", False),
         ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to inf), on 2,170 questions.", False),
         ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,169 questions.", False),
         ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions. Caution.", False),
@@ -146,11 +149,9 @@ def test_an_ellipsis_stands_only_for_the_rest():
 
 def test_the_reference_has_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    questions = [
-        name for name, _ in inspect.getmembers(bl.Study, inspect.isfunction) if name in vars(bl.Study)
-    ]
+    questions = [name for name in vars(bl.Study) if not name.startswith("_")]
     assert [name for name in bl.__all__ if not re.search(rf"`bl\.{name}\b", page)] == []
-    assert [name for name in questions if name[0] != "_" and not re.search(rf"[`.]{name}\(", page)] == []
+    assert [name for name in questions if not re.search(rf"[`.]{name}\(", page)] == []
 
 
 @pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("reports/*.md"))], ids=lambda page: page.name)
