@@ -7,7 +7,8 @@ import bayeslaw as bl
 from bayeslaw.core.draws import METHOD_NAMES
 
 real, simulated, pooling, joint, sampler = (
-    pd.read_csv(page.HERE / "calibration" / f"{part}.csv") for part in ("real", "simulated", "pooling", "joint", "sampler")
+    pd.read_csv(page.HERE / "calibration" / f"{part}.csv")
+    for part in ("real", "simulated", "pooling", "joint", "sampler")
 )
 MARKS = {"low": " ▼", "high": " ▲", "ok": ""}
 
@@ -21,7 +22,11 @@ def overall(table: pd.DataFrame) -> str:
         high=("verdict", lambda values: (values == "high").sum()),
     )
     found = found.rename(index=METHOD_NAMES | {0.95: "95%", 0.99: "99%"}).reset_index()
-    return page.table(found.set_axis(["Level", "Method", "Cells", "Mean coverage", "Least", "Too low ▼", "Too high ▲"], axis=1))
+    return page.table(
+        found.set_axis(
+            ["Level", "Method", "Cells", "Mean coverage", "Least", "Too low ▼", "Too high ▲"], axis=1
+        )
+    )
 
 
 def cells(table: pd.DataFrame, columns: str) -> str:
@@ -40,7 +45,9 @@ def widths(table: pd.DataFrame, columns: str) -> str:
 
 
 usual = simulated[simulated["level"] == 0.95]
-by_design = "\n\n".join(f"### {name}\n\n{cells(rows, 'process')}" for name, rows in usual.groupby("setting", sort=False))
+by_design = "\n\n".join(
+    f"### {name}\n\n{cells(rows, 'process')}" for name, rows in usual.groupby("setting", sort=False)
+)
 separate, pooled = pooling.to_dict("records")
 page.write(
     "calibration.md",

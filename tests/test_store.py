@@ -49,14 +49,36 @@ def test_the_papers_estimator_alone_saves_too(answers, tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted(FORMATS.glob("*.nc")), ids=lambda path: path.stem)
-def test_every_released_format_opens_whole(path):
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_every_released_format_opens_whole(path, saved_again, tmp_path):
     study, expected = bl.load(path), json.loads(path.with_suffix(".json").read_text())
-    assert len(study.results.table) == expected["rows"]
-    for table, name in ((study.summary(100), "summary"), (study.compare("A", "B", 100), "compare")):
-        np.testing.assert_allclose(table["estimate"], np.array(expected[name], dtype=float))
+    if saved_again:
+        study = bl.load(study.save(tmp_path / "study.nc"))
+    assert (len(study.results.table), len(study.results.blind)) == (
+        expected["rows"],
+        expected.get("blind", 0),
+    )
+    np.testing.assert_allclose(study.summary(100)["estimate"], np.array(expected["summary"], dtype=float))
+    # Format 1 saved its comparisons. Later ones project them, in single precision, which processors round apart.
+    rounding = 1e-7 if path.stem == "version-1" else 1e-3
+    np.testing.assert_allclose(
+        study.compare("A", "B", 100)["estimate"], np.array(expected["compare"], dtype=float), rounding
+    )
     assert study["A"].posterior_predictive()["posterior_predictive"].sizes["row"] == len(
         study["A"].sample.rows
     )
+
+
+def test_format_1_is_the_straight_model_and_answers_the_new_questions():
+    study = bl.load(FORMATS / "version-1.nc")
+    assert study.settings.spec == bl.Spec.load("straight")
+    for fit in study.fits.values():
+        pd.testing.assert_series_equal(
+            fit.answers["correct"].iloc[fit.sample.places], fit.sample.rows["correct"], check_index=False
+        )
+    means = study.results.table.groupby(["config", "budget"])["correct"].mean()
+    np.testing.assert_allclose(study.best()["estimate"], means)
+    assert study.saving("A", "B")["estimate"].item() == pytest.approx(1)  # they tie at both shared budgets
 
 
 def test_a_damaged_or_foreign_file_is_refused(answers, tmp_path):

@@ -73,7 +73,7 @@ def needed_rows(found: Answer, level: float, goal: str) -> list[Row]:
 
     def amount(budget: float) -> str:
         if np.isinf(budget):
-            return "beyond the budgets searched" if np.isnan(greatest) else f"over {wording.amount(greatest)}"
+            return "more than was run" if np.isnan(greatest) else f"over {wording.amount(greatest)}"
         text = wording.amount(budget, 2 if found.unit == "frames" and budget >= 10 else 3)
         return f"{text} or less" if np.isclose(budget, least) else text
 

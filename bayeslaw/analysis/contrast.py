@@ -65,9 +65,9 @@ def contrast(
     quotient, apart, p = ratio(wide[0], wide[1], level), difference(wide).row(level), gap.p_positive
     columns, within = equivalence(gap, rope, f"{rope or 0:g}")
     side, (by, bounds) = "lower" if apart["estimate"] < 0 else "higher", size(apart)
+    chance = surely(p, apart["estimate"], f"is {side}") if stretch == 1 else ""  # it is for this pair alone
     gap_words = (
-        f"{subject.quantity} is {by} {side} for {subject.a} than for {subject.b} "
-        f"({bounds}{surely(p, apart['estimate'], f'is {side}')}{within})"
+        f"{subject.quantity} is {by} {side} for {subject.a} than for {subject.b} ({bounds}{chance}{within})"
     )
     return [
         {

@@ -52,8 +52,9 @@ def compare_published(
     rows = contrast(Value.stack([_split(a, first / z), _split(b, second / z)]), level, Subject(*names))
     assumptions = (
         f"each published {percent(level)} interval holds and is "
-        f"normal on either side of its estimate; the two "
-        f"{f'correlate at {correlation:g}' if correlation else 'are independent'}; both were measured on the "
+        f"normal on either side of its estimate, that the two "
+        f"{f'correlate at {correlation:g}' if correlation else 'are independent'}, "
+        f"and that both were measured on the "
         "same questions and budgets"
     )
     table = pd.DataFrame(rows).assign(assumptions=assumptions)

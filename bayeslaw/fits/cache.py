@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
+from bayeslaw.core.bundle import bundled, unbundled
 from bayeslaw.core.draws import METHODS, Draws
-from bayeslaw.core.law import TERMS
 from bayeslaw.core.netcdf import opened, write
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
@@ -42,16 +42,15 @@ def build() -> str:
 
 def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
     """One fit as netCDF groups, by path."""
-    laws, trace = estimates.laws, packed(estimates.posterior.trace) if estimates.posterior else None
-    own = bool(estimates.posterior and estimates.posterior.own_model)
-    found = {f"fits/{key}": xr.Dataset(attrs={"build": built, "own_model": int(own)})}
-    for method, draws in laws.items():
+    posterior = estimates.posterior
+    trace = {"idata_bundle": bundled(packed(posterior.trace))} if posterior else {}
+    attrs = {"build": built, "own_model": int(bool(posterior and posterior.own_model))}
+    found = {f"fits/{key}": xr.Dataset(trace, attrs=attrs)}
+    for method, draws in estimates.laws.items():
         arrays = {
             name: (dims, v) for name, dims in _ARRAYS.items() if (v := getattr(draws, name)) is not None
         }
-        found[f"fits/{key}/{method}"] = xr.Dataset(arrays, {"coefficient": list(TERMS)}, {"note": draws.note})
-    for name, node in trace.children.items() if trace else ():
-        found[f"fits/{key}/idata/{name}"] = node.to_dataset()
+        found[f"fits/{key}/{method}"] = xr.Dataset(arrays, attrs={"note": draws.note})
     return found
 
 
@@ -66,11 +65,14 @@ def laws_of(node: xr.DataTree) -> dict[str, Draws]:
 def estimates(node: xr.DataTree, sample: Sample, settings: Settings) -> Estimates:
     """The inverse of `groups`, from the fit's own group."""
     laws = laws_of(node)
-    if "idata" not in node.children:
+    if "idata_bundle" in node.data_vars:
+        trace = unbundled(node.to_dataset()["idata_bundle"])
+    elif "idata" in node.children:  # format 1
+        trace = xr.DataTree.from_dict({k: v.to_dataset().load() for k, v in node["idata"].children.items()})
+    else:
         return Estimates(laws, None)
     from bayeslaw.hierarchical.posterior import Posterior
 
-    trace = xr.DataTree.from_dict({k: v.to_dataset().load() for k, v in node["idata"].children.items()})
     return Estimates(laws, Posterior(Structure(sample, settings.spec), unpacked(trace)))
 
 

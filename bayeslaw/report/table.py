@@ -155,7 +155,7 @@ class Table:
             )
         said = latex(self.caption if caption is None else str(caption))
         if self.simulated:
-            said += " (simulated data)"
+            said = f"{said[:-1]} (simulated data)." if said.endswith(".") else f"{said} (simulated data)"
         heading = rf"\caption{{{said}}}" + (rf"\label{{{label}}}" if label else "")
         widest = self._widest
         stacked = width != "page" and sum(widest) > _COLUMN

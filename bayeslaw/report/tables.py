@@ -10,9 +10,10 @@ import pandas as pd
 
 from bayeslaw.analysis import accuracy as curves
 from bayeslaw.analysis import checks as checking
-from bayeslaw.analysis import paper, scope
+from bayeslaw.analysis import paper, rivals, scope
+from bayeslaw.analysis.contrast import times
 from bayeslaw.core import arguments, wording
-from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.core.law import TERMS
 from bayeslaw.errors import InputError, NotEstimableError
@@ -21,7 +22,7 @@ from bayeslaw.report import marks, shown
 from bayeslaw.report.table import CONFIG, Cell, Table, chance, estimate, number, tabled
 
 __all__ = ["Table", "ablations", "accuracy", "alpha", "checks", "coefficients", "comparisons"]
-__all__ += ["cross_validation", "data", "interpretability", "overview"]
+__all__ += ["cross_validation", "data", "interpretability", "overview", "savings"]
 
 _NOTES = 5  # under one table
 # For the reader of a paper, who does not know our names for the methods.
@@ -237,6 +238,39 @@ def comparisons(
     return tabled(
         study, f"Comparisons of {shown.alpha_name(at)}", caption, header, rows, "llrrr", table, remarks
     )
+
+
+def savings(study: Fitted, configs: Names, baseline: str) -> Table:
+    """How many times less budget some configurations need than a baseline, for the same accuracy.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        configs: One configuration's name, or several.
+        baseline: The one that they are set against.
+
+    Returns:
+        A row for each configuration and, where there are several, for each benchmark and their mean.
+
+    Example:
+        >>> bl.tables.savings(study, "A", "B").header[-1]
+        'Times fewer frames'
+    """
+    found = {name: rivals.saving(study, name, baseline) for name in arguments.names(configs, "configs")}
+    rows = []
+    for name, own in found.items():
+        for row in own.to_dict("records"):
+            one_sided = np.isnan(row["estimate"]) and not np.isnan(row["lower"])
+            bound = f"at least {times(row['lower'])}" if row["lower"] else f"at most {times(row['upper'])}"
+            labels = [Cell(row[column]) for column in study.splits if column in row]
+            rows.append([Cell(name), *labels, Cell(bound) if one_sided else estimate(row)])
+    table = pd.concat(found.values(), ignore_index=True).drop(columns="sentence")
+    header = [CONFIG, *(column.capitalize() for column in study.splits if column in table)]
+    remarks = [f"Above 1, it needs less than {baseline}.", _brackets(table["method"].tolist())]
+    if "disagree" in table and table["disagree"].any():
+        remarks.append("The benchmarks disagree, so their mean describes none of them well.")
+    caption = f"How many times fewer {shown.spent(study)} are needed for the accuracy of {baseline}."
+    header.append(f"Times fewer {shown.spent(study)}")
+    return tabled(study, "Savings", caption, header, rows, "r".rjust(len(header), "l"), table, remarks)
 
 
 @shown.remembered

@@ -16,9 +16,14 @@ from bayeslaw.report.methods import paragraph
 TABLES = [name for name in bl.tables.__all__ if name != "Table"]
 
 
+def made(name, study):
+    sides = (study.configs, study.configs[0]) if name == "savings" else ()
+    return getattr(bl.tables, name)(study, *sides)
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_names_stay_text_and_simulation_is_marked(study, names, name):
-    table = getattr(bl.tables, name)(study)
+    table = made(name, study)
     html = MarkdownIt().enable("table").render(table.to_markdown())
     assert all(f">{escape(text)}</td>" in html for text in names)
     assert html.count("<td") == len(table.rows) * len(table.header)
@@ -57,7 +62,7 @@ def test_the_papers_test_withholds_nothing(shaped):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 @pytest.mark.parametrize("packages", ["booktabs,longtable", "booktabs,longtable,graphicx"])
 def test_latex_compiles(study, tmp_path, packages):
-    tables = [getattr(bl.tables, name)(study) for name in TABLES]
+    tables = [made(name, study) for name in TABLES]
     tables.append(replace(tables[0], rows=list(tables[0].rows) * 11))
     for place, table in enumerate(tables):
         width = ["page", "column", "8cm", r"0.8\linewidth"][place % 4] if len(table.rows) <= 40 else "page"
@@ -114,3 +119,14 @@ def test_comparisons_put_the_greater_side_first(shaped, shape):
         expected = study.compare(a, b).query("method == 'wls-video'")
         numbers = ["estimate", "lower", "upper", "p_greater"]
         np.testing.assert_allclose(table[(table["a"] == a) & (table["b"] == b)][numbers], expected[numbers])
+
+
+def test_savings_have_a_row_for_each_benchmark_and_their_mean(answers):
+    rows = answers({"base": bl.Logit()}, videos=20, budgets=(8, 16, 32))
+    both = pd.concat([rows, rows.assign(model="ours", frames=rows["frames"] // 2)])
+    table = bl.tables.savings(
+        bl.wls(pd.concat([both.assign(benchmark=name) for name in "xy"])), "ours", "base"
+    )
+    assert [[str(cell) for cell in row] for row in table.rows] == [
+        ["ours", name, "2.00 (2.00 to 2.00)"] for name in ("x", "y", "mean")
+    ]

@@ -68,7 +68,8 @@ def _null(scores: Array, normal: bool, rng: np.random.Generator) -> Array:
 
 
 def _verdict(fit: Fit, axis: str, table: pd.DataFrame, worst: pd.Series, p: float) -> Check:
-    name, shape = f"fit in {axis}", f"straight line in log {axis}"
+    word = "length" if axis == "distance" and fit.form.distance_is_length else axis
+    name, shape = f"fit in {axis}", f"straight line in log {word}"
     evidence = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
     if fit.sample.unclustered:
         evidence += ", not clustered by video"
@@ -79,7 +80,7 @@ def _verdict(fit: Fit, axis: str, table: pd.DataFrame, worst: pd.Series, p: floa
         f"{worst['observed']:.1%}, against the law's {worst['predicted']:.1%}."
     )
     if axis == "distance":
-        advice = "Read e as an average trend, and check whether the tiers hold different kinds of question."
+        advice = f"Read e as an average trend, and check whether each {word} has its own kinds of question."
         return Check(
             name, "warn", f"{seen} {advice}", table, ("e", "beta", "accuracy", "accuracy by distance")
         )
