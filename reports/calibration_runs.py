@@ -43,7 +43,7 @@ def simulated(pool: Executor) -> pd.DataFrame:
         "MLVU-like, 150 videos": "mlvu",
         "LVOmniBench's size": "lvomnibench",
     }
-    return bl.calibrate(settings, runs=120, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
+    return bl.calibrate(settings, runs=100, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
 
 
 def _study(table: pd.DataFrame, seed: int, sampled: bool = True) -> Fitted:
@@ -103,7 +103,7 @@ def joint(pool: Executor) -> pd.DataFrame:
     found = []
     for name, setting in settings.items():
         runs = [
-            one for _, one in run_jobs(_joint_run, [(*setting, run) for run in range(200)], executor=pool)
+            one for _, one in run_jobs(_joint_run, [(*setting, run) for run in range(150)], executor=pool)
         ]
         found.append((name, len(runs), *np.mean(runs, axis=0)))
     return pd.DataFrame(found, columns=["setting", "runs", "one_by_one", "jointly"])

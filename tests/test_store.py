@@ -59,7 +59,7 @@ def test_every_released_format_opens_whole(path, saved_again, tmp_path):
         expected.get("blind", 0),
     )
     np.testing.assert_allclose(study.summary(100)["estimate"], np.array(expected["summary"], dtype=float))
-    # Format 1 saved its comparisons. Later ones project them, in single precision, which processors round apart.
+    # Format 1 saved its comparisons. Later ones project them in single precision, which varies by processor.
     rounding = 1e-7 if path.stem == "version-1" else 1e-3
     np.testing.assert_allclose(
         study.compare("A", "B", 100)["estimate"], np.array(expected["compare"], dtype=float), rounding

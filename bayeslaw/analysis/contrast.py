@@ -12,10 +12,11 @@ from bayeslaw.core.wording import amount, number, probability, size, span, surel
 def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
     """A ÷ B from quantiles of the angle of (A, B), which keeps the side that is known when B may be 0.
 
-    A positive A over a B at or below zero counts as infinite. When both may be zero, no side is bounded.
+    A positive A over a B at or below zero counts as infinite.
+    Any other A over a B that may be zero has no bound.
     """
     top, bottom = float(a.estimate), float(b.estimate)
-    (a_low, a_high), (b_low, b_high) = a.interval(level), b.interval(level)
+    a_low, (b_low, b_high) = a.interval(level)[0], b.interval(level)
     # Over a B that surely loses, an A that does not surely gain is compared as a loss with a loss.
     sign = -1 if (top <= 0 or a_low <= 0) and b_high < 0 else 1
     centre = np.arctan2(sign * top, sign * bottom)
@@ -24,7 +25,7 @@ def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
     estimate, lower, upper = np.where(
         np.abs(angles) >= np.pi / 2, np.copysign(np.inf, angles), np.tan(angles)
     )
-    if a_low <= 0 <= a_high and b_low <= 0 <= b_high:
+    if a_low <= 0 and b_low <= 0 <= b_high:
         lower, upper = -np.inf, np.inf
     return {"estimate": float(estimate), "lower": float(lower), "upper": float(upper)}
 
@@ -87,7 +88,8 @@ def _ratio_words(quotient: dict[str, float], pair: Value, level: float, subject:
     (estimate, lower, upper), (top, bottom) = quotient.values(), pair.estimate
     if lower == -np.inf and upper == np.inf:
         return (
-            f"Neither {a}'s nor {b}'s {subject.quantity} is clearly away from zero, so their ratio is unknown"
+            f"{b}'s {subject.quantity} may be zero and {a}'s is not "
+            f"clearly positive, so their ratio is unknown"
         )
     if subject.of not in ("alpha", "a") or top <= 0 or lower < 0 or pair[0].interval(level)[0] <= 0:
         if np.isinf(estimate):

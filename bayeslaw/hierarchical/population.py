@@ -25,6 +25,10 @@ from bayeslaw.design.sample import Sample
 from bayeslaw.hierarchical.predictions import Predictions
 
 _LEAST_DEGREES = 2  # below this, Student's t has tails that no one could use
+# At this many effective videos, the model's variance and the answers' own weigh equally. On real sweeps the
+# model's is off by up to a fifth, and that is about the sampling error of the answers' own at this size.
+_EVEN_TRUST = 80
+_RIDGE = 1e-3  # of one answer's variance: it keeps a budget at which all answers agree invertible
 _FLOATS_AT_ONCE = 2**22
 
 
@@ -37,6 +41,7 @@ class Projection:
         completion: The covariance of the rest of m.
         between: The covariance that sampling the videos adds.
         one_answer: The covariance that one more changed answer would add.
+        estimated: The share of the variance that is estimated from the spread between the videos.
     """
 
     estimand: Estimand
@@ -45,6 +50,7 @@ class Projection:
     completion: Array
     between: Array
     one_answer: Array
+    estimated: float
 
     @classmethod
     def of(cls, estimand: Estimand, sample: Sample, predictions: Predictions | None) -> "Projection":
@@ -57,17 +63,31 @@ class Projection:
         moves = loadings @ pooled.inverse[:, :k]  # what one more right answer in a row does
         trials = estimand.rows["trials"].to_numpy()
         chances = (estimand.rows["correct"].to_numpy() / trials).astype(np.float32)[:, None]
-        shifts, completion = np.zeros((2, k)), np.zeros((k, k))
-        if predictions is not None and (inside := fitted >= 0).any():
-            shifts, completion = _within(
-                predictions, fitted[inside], sample.trials, moves[inside], estimand.observed
-            )
-            chances = np.where(inside[:, None], predictions.chances[fitted], chances)
-        residuals = chances - accuracy.astype(np.float32)[:, None]
-        between = _between(pooled, estimand.video, loadings * trials[:, None], residuals, k)
+        accuracy, spread = accuracy.astype(np.float32)[:, None], loadings * trials[:, None]
+        own = _between(pooled, estimand.video, spread, chances - accuracy, k)
         # A changed answer falls on a row that bears on the coefficient, as at one budget of a curve.
-        rows = np.count_nonzero(estimand.columns[:, 0])
-        return cls(estimand, pooled, shifts, completion, between, moves.T @ moves / rows)
+        one_answer = moves.T @ moves / np.count_nonzero(estimand.columns[:, 0])
+        if predictions is None or not (inside := fitted >= 0).any():
+            return cls(estimand, pooled, np.zeros((2, k)), np.zeros((k, k)), own, one_answer, 1.0)
+
+        chances = np.where(inside[:, None], predictions.chances[fitted], chances)
+        between = _between(pooled, estimand.video, spread, chances - accuracy, k)
+        moves = np.column_stack(
+            [np.bincount(fitted[inside], each, len(sample.rows)) for each in moves[inside].T]
+        )
+        variance = predictions.variance * sample.trials
+        flat = moves.T @ (moves * variance[:, None])  # the covariance of m if no prior held it
+        shifts, completion = (
+            (np.zeros((2, k)), flat) if estimand.observed else _within(predictions, variance, moves)
+        )
+        # The model steadies a variance that few videos would estimate badly. Many videos know better.
+        trust = 1 / (1 + (_EVEN_TRUST / pooled.effective_videos) ** 2)
+        modelled = flat + between + _RIDGE * one_answer
+        change = _moving(modelled, (1 - trust) * modelled + trust * own)
+        share = np.trace(np.linalg.solve(modelled, between)) / k
+        shifts = shifts.mean(axis=0) + (shifts - shifts.mean(axis=0)) @ change
+        parts = change.T @ completion @ change, change.T @ between @ change
+        return cls(estimand, pooled, shifts, *parts, one_answer, (1 - trust) * share + trust)
 
     @property
     def centre(self) -> Array:
@@ -94,9 +114,8 @@ class Projection:
         slack = self.one_answer + 2 * np.atleast_2d(np.cov(self.shifts.T)) / len(self.shifts)
         rng = stream(seed, "slack", salt, fingerprint(estimand.correct))
         paired = paired + rng.standard_normal((WEIGHTINGS, k)) @ _root(slack)
-        # Without a posterior, answers that never change with the budget leave `total` singular.
-        share = np.trace(np.linalg.lstsq(total, self.between)[0]) / k
-        values = self.centre + _moved(paired, total) * self._tails(share, WEIGHTINGS, seed)
+        moved = (paired - paired.mean(axis=0)) @ _moving(np.atleast_2d(np.cov(paired.T)), total)
+        values = self.centre + moved * self._tails(self.estimated, WEIGHTINGS, seed)
         return Draws(estimand.reported(values), estimand.reported(self.centre))
 
     def by_draw(self, seed: int) -> Array:
@@ -111,23 +130,17 @@ class Projection:
         return student_scales(float(f"{degrees:.2g}"), count, seed)[:, None]
 
 
-def _within(
-    predictions: Predictions, fitted: Array, trials: Array, moves: Array, observed: bool
-) -> tuple[Array, Array]:
+def _within(predictions: Predictions, variance: Array, moves: Array) -> tuple[Array, Array]:
     """m in each draw as far as the model's fixed terms span it, and the covariance of the rest.
 
     Had the model a term for the rest, with a flat prior, that term's score would have a posterior mean of
     zero and a variance of Σ n·p·(1 − p)·x·xᵀ. Using those spares a refit.
     """
-    count, fixed = len(predictions.variance), predictions.columns
-    moves = np.column_stack([np.bincount(fitted, column, count) for column in moves.T])
-    variance = predictions.variance * trials
-    shifts = np.zeros((2, moves.shape[1]))
-    if not observed:
-        weighted = fixed.T * variance
-        spanned = np.linalg.lstsq(weighted @ fixed, weighted @ moves, rcond=1e-10)[0]
-        shifts, moves = -predictions.scores @ spanned, moves - fixed @ spanned
-    return shifts, moves.T @ (moves * variance[:, None])
+    fixed = predictions.columns
+    weighted = fixed.T * variance
+    spanned = np.linalg.lstsq(weighted @ fixed, weighted @ moves, rcond=1e-10)[0]
+    rest = moves - fixed @ spanned
+    return -predictions.scores @ spanned, rest.T @ (rest * variance[:, None])
 
 
 def _between(pooled: Pooled, video: Array, loadings: Array, residuals: Array, k: int) -> Array:
@@ -167,8 +180,8 @@ def _root(covariance: Array) -> Array:
     return directions * np.sqrt(sizes.clip(0)) @ directions.T
 
 
-def _moved(draws: Array, covariance: Array) -> Array:
-    """The nearest linear image of the draws that has mean zero and this covariance, whatever the units."""
-    lower = np.linalg.cholesky(np.atleast_2d(np.cov(draws.T)))
+def _moving(before: Array, after: Array) -> Array:
+    """The matrix that changes draws' covariance from one to the other and moves them least, in any units."""
+    lower = np.linalg.cholesky(before)
     inverse = np.linalg.inv(lower)
-    return (draws - draws.mean(axis=0)) @ (inverse.T @ _root(inverse @ covariance @ inverse.T) @ lower.T)
+    return inverse.T @ _root(inverse @ after @ inverse.T) @ lower.T

@@ -34,7 +34,7 @@ def test_a_ratio_agrees_with_fiellers_interval():
         (0.05, 0.05, (False, False)),
         (0.05, 1.2, (True, True)),
         (-1.2, -0.6, (True, True)),
-        (-1.2, 0.1, (False, True)),
+        (-1.2, 0.1, (False, False)),
         (0.02, -1.2, (True, True)),
     ],
 )
