@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from bayeslaw.analysis import checks
 from bayeslaw.core.settings import CHAINS, Settings
 from bayeslaw.core.spec import Spec
-from bayeslaw.design.subgroups import describing, split
+from bayeslaw.design.splitting import describing, split
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import BENCHMARK
 from bayeslaw.fits.runner import Fitter

@@ -227,11 +227,7 @@ def _gap_rows(found: Answer, level: float, where: Where, rope: float | None) -> 
     )
     columns, within = equivalence(gap, rope, f"{100 * (rope or 0):g} points")
     verb, (by, bounds) = "trails" if row["estimate"] < 0 else "leads", wording.size(row, 1, 100)
-    lead = (
-        f"ties with {b}{where.words()}"
-        if abs(row["estimate"]) < 1e-12
-        else f"{verb} {b}{where.words()} by {by} points"
-    )
+    lead = f"ties with {b}{where.words()}" if by == "0.0" else f"{verb} {b}{where.words()} by {by} points"
     chance = wording.surely(p, row["estimate"], verb)
     sentence = f"{a} {lead} ({bounds}{chance}{within}{beyond(found)})"
     return [

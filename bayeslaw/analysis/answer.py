@@ -14,7 +14,7 @@ from bayeslaw.core.law import Array
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
 from bayeslaw.design.grid import joining
-from bayeslaw.design.subgroups import label
+from bayeslaw.design.splitting import label
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
 
 Row = dict[str, Any]
@@ -109,7 +109,9 @@ def _row(answer: Answer, own: Row, interval: str) -> Row:
     if "sentence" in own:
         parts = [f"{_where(answer.labels)}{row.pop('sentence')}."]
         if answer.basis and answer.value.known:
-            parts.append(f"The {interval} comes from {answer.basis}.")
+            shown = 0 < abs(own["estimate"]) < np.inf or own["lower"] < 0 < own["upper"]
+            opening = f"The {interval}" if shown and not np.isnan(row["lower"]) else "This"
+            parts.append(f"{opening} comes from {answer.basis}.")
         if answer.details.get("disagree") and answer.labels.get(BENCHMARK) == MEAN:
             parts.append("The benchmarks disagree, so quote each one.")
         if answer.cautions:

@@ -20,7 +20,6 @@ from bayeslaw.fits.fitted import Fitted
 
 SURE = 0.8  # the probability of being within the tolerance at which a cheaper budget is recommended
 _TIED = 0.02  # probabilities this close differ by Monte Carlo error, so the cheaper budget wins
-CLEAR = 0.975  # as for one side of a 95% interval
 
 
 def budget_for(
@@ -74,7 +73,7 @@ def needed_rows(found: Answer, level: float, goal: str) -> list[Row]:
     def amount(budget: float) -> str:
         if np.isinf(budget):
             return "more than was run" if np.isnan(greatest) else f"over {wording.amount(greatest)}"
-        text = wording.amount(budget, 2 if found.unit == "frames" and budget >= 10 else 3)
+        text = wording.estimated(budget, found.unit)
         return f"{text} or less" if np.isclose(budget, least) else text
 
     bounds = (
@@ -90,7 +89,10 @@ def needed_rows(found: Answer, level: float, goal: str) -> list[Row]:
             row
             | {
                 "note": f"not reached by {top}",
-                "sentence": f"{name} needs more than was run {goal}: not reached by {top}{chance}",
+                "sentence": (
+                    f"{name} {'may need' if row['p_never'] < level else 'needs'} more "
+                    f"than was run {goal}: not reached by {top}{chance}"
+                ),
             }
         ]
     at_least = np.isclose(row["estimate"], least)
@@ -156,8 +158,11 @@ def _best_rows(found: Answer, level: float, within: float, where: Where) -> list
         chosen = int(np.argmax(p_within >= (SURE if p_within.max() >= SURE else p_within.max() - _TIED)))
     rising = heights[-1] - heights[-2] if len(budgets) > 1 else Value.missing()
     # The best budget was picked from these answers, so the fall from it is judged against every budget.
-    falls = (heights[top] - heights[-1]).p_positive > 1 - (1 - CLEAR) / max(len(budgets) - 1, 1)
-    trend = "falling" if falls else "rising" if rising.p_positive > CLEAR else "unclear"
+    clear = (1 + level) / 2
+    falls = (heights[top] - heights[-1]).p_positive > 1 - (1 - clear) / max(len(budgets) - 1, 1)
+    trend = "rising" if rising.p_positive > clear else "unclear"
+    if falls or rising.p_positive < 1 - clear:
+        trend = "falling"
     sentence = (
         _advice(found, level, within, where, chosen, p_within[chosen], trend)
         if heights.known

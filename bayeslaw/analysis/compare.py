@@ -17,7 +17,7 @@ from bayeslaw.analysis.summary import taken
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
-from bayeslaw.design.estimands import Floor
+from bayeslaw.design.regressions import Floor
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
@@ -137,7 +137,11 @@ def pairs(
 
 
 def strategies(study: Fitted, model: str, distance: Numbers | None = None, **options: object) -> pd.DataFrame:
-    own = [name for name, fit in study.fits.items() if fit.answers["model"].iloc[0] == model]
+    own = [
+        name
+        for name, fit in study.fits.items()
+        if fit.answers["model"].iloc[0] == model or name.startswith(f"{model}/")
+    ]
     configs = list(dict.fromkeys(study.name_without(name, study.splits) for name in own))
     if len(configs) < 2:
         raise InputError(

@@ -15,7 +15,7 @@ from bayeslaw.core.draws import Draws, Value
 from bayeslaw.core.law import SAME, TERMS, Array, Form
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
-from bayeslaw.design import estimands
+from bayeslaw.design import regressions
 from bayeslaw.design.grid import joining
 from bayeslaw.errors import InputError
 from bayeslaw.fits.view import View
@@ -90,8 +90,8 @@ class Curve:
             return cls(view, method, where, grid.budgets, Value.missing(len(grid.budgets)), why)
         key = ("curve", where.stated, grid.thin)
         if key not in view.remembered:
-            by_distance = partial(estimands.of_curve_by_distance, form=view.form)
-            view.remembered[key] = (by_distance if where.stated else estimands.of_curve)(grid, view.answers)
+            by_distance = partial(regressions.of_curve_by_distance, form=view.form)
+            view.remembered[key] = (by_distance if where.stated else regressions.of_curve)(grid, view.answers)
         if (key, method) not in view.remembered:
             view.remembered[key, method] = view.draws(view.remembered[key], method)
         draws: Draws = view.remembered[key, method]

@@ -10,7 +10,7 @@ from bayeslaw.core.law import Array
 from bayeslaw.core.spec import LEVELS
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.hierarchical.predictive import stacked
+from bayeslaw.hierarchical.forward import stacked
 from bayeslaw.hierarchical.terms import factors_of
 
 _GROUPS_AT_ONCE = 1000

@@ -17,7 +17,7 @@ from bayeslaw.analysis.summary import taken
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
-from bayeslaw.design.estimands import Floor
+from bayeslaw.design.regressions import Floor
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 
@@ -190,7 +190,12 @@ def _family_rows(found: Answer, level: float, size: Mapping[str, float]) -> list
         f"{wording.at_distance(found.place['distance'])} by {wording.with_interval(row)} "
         f"across these {len(logs)} configurations"
     )
-    members = [{"config": name, **found.value[k].row(level)} for k, name in enumerate(found.names)]
+    members: list[Row] = [{"config": name, **found.value[k].row(level)} for k, name in enumerate(found.names)]
+    for member in members:
+        member["sentence"] = (
+            f"{member['config']} has {wording.symbol(found.place['quantity'])} "
+            f"of {wording.with_interval(member)}"
+        )
     return [
         *members,
         {"config": "trend", "quantity": "trend", **row, "p_greater": trend.p_positive, "sentence": sentence},

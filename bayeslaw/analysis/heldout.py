@@ -17,7 +17,7 @@ from bayeslaw.design.sample import prepare
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.runner import Fitter
-from bayeslaw.hierarchical import predictive, sampling
+from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.diagnostics import diagnose
 from bayeslaw.hierarchical.marginal import log_marginal
 from bayeslaw.hierarchical.structure import Structure
@@ -96,7 +96,7 @@ def _predict(structure: Structure, held: Array, seed: int, fold: int) -> Array:
     out, rng = held[structure.sample.video], stream(seed, "held-out videos", fold)
     short = Settings(structure.spec, int(rng.integers(2**62)), _DRAWS, _CHAINS)
     draws, _ = sampling.sampler(structure.on_rows(~out), short, effects=False)(1, False)
-    variables = predictive.stacked(structure, draws)
+    variables = forward.stacked(structure, draws)
     rhat, _ = diagnose(np.hstack(list(variables.values())), _CHAINS)
     thinned = {name: values[::_THINNING] for name, values in variables.items()}
     elpd, error = log_marginal(structure, out, thinned, rng)

@@ -9,10 +9,10 @@ from bayeslaw.core import arguments, law
 from bayeslaw.core.draws import most_trusted
 from bayeslaw.core.law import Array
 from bayeslaw.core.wording import at_distance, notes, noun
-from bayeslaw.design.estimands import chance
+from bayeslaw.design.regressions import chance
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.least_squares.estimate import solve
+from bayeslaw.least_squares.weighted import solve
 
 MOSTLY_INVALID = 0.5
 _INTERPRETABLE_R2 = 0.20

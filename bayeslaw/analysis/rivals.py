@@ -172,12 +172,14 @@ def _crossing_rows(found: Answer, level: float, where: Where) -> list[Row]:
         between = f"between B = {wording.amount(budgets[0])} and {wording.amount(budgets[-1])}"
     curves = f"The curves of {a} and {b}{where.words()}"
     if 0 < at < np.inf:
-        ends = [f"under {wording.amount(budgets[0])}" if lower == 0 else wording.amount(lower)]
-        ends.append(f"over {wording.amount(budgets[-1])}" if np.isinf(upper) else wording.amount(upper))
+        ends = [f"under {wording.amount(budgets[0])}" if lower == 0 else wording.estimated(lower, found.unit)]
+        ends.append(
+            f"over {wording.amount(budgets[-1])}" if np.isinf(upper) else wording.estimated(upper, found.unit)
+        )
         bounds = "no interval" if np.isnan(lower) else " to ".join(ends)
         again = ", and they cross again" if (gap.estimate[budgets > at] < 0).any() else ""
         sentence = (
-            f"{curves} cross at {wording.in_unit(wording.amount(at), found.unit)} ({bounds}"
+            f"{curves} cross at {wording.in_unit(wording.estimated(at, found.unit), found.unit)} ({bounds}"
             f"{beyond(found)}), above which {a if rising else b} leads{again}"
         )
     elif not gap.estimate.any():
@@ -248,12 +250,11 @@ def _saving_rows(found: Answer, level: float, where: Where) -> list[Row]:
             )
         else:
             (ahead, behind), bound = ((a, b), lower) if np.isinf(most) else ((b, a), 1 / upper)
-            amount = (
-                f"it needs at least {times(bound)} times fewer {noun} {same}"
-                if bound > 1
-                else "the saving cannot be measured on these budgets"
-            )
-            sentence = f"{ahead} at its least budget beats {behind} at its best, so {amount}"
+            sentence = f"{ahead} at its least budget scores above {behind} at its best, "
+            if bound > 1:
+                sentence += f"so it needs at least {times(bound)} times fewer {noun} {same}"
+            else:
+                sentence += "but no saving is clear"
         return [
             row | {"note": "the curves share no accuracy, so there is one bound only", "sentence": sentence}
         ]

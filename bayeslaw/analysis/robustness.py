@@ -14,10 +14,10 @@ from bayeslaw.analysis.contrast import difference, ratio
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.grouping import MAX_LEVELS, levels
-from bayeslaw.design.estimands import adjustable
+from bayeslaw.design.regressions import adjustable
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.priors import under_scaled_priors
+from bayeslaw.fits.reweighting import under_scaled_priors
 from bayeslaw.fits.view import View
 
 REPORTED = "as reported"
@@ -94,5 +94,5 @@ def _rows(found: Answer, level: float) -> list[Row]:
         "ratio_upper": times["upper"],
     }
     quantity = f"{wording.symbol(found.place['of'])}{wording.at_distance(found.place['distance'])}"
-    words = f"{quantity} of {a} less that of {b} is {wording.with_interval(row)}"
+    words = f"the gap in {quantity}, {a} minus {b}, is {wording.with_interval(row)}"
     return [row | {"sentence": f"{variant[0].upper()}{variant[1:]}: {words if gap.known else found.note}"}]

@@ -10,8 +10,8 @@ import pandas as pd
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import METHODS, most_trusted
-from bayeslaw.design.estimands import Floor
-from bayeslaw.design.subgroups import describing, texts
+from bayeslaw.design.regressions import Floor
+from bayeslaw.design.splitting import describing, texts
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted

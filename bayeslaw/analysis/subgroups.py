@@ -20,7 +20,7 @@ from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
 from bayeslaw.core.law import Array
 from bayeslaw.core.streams import stream
-from bayeslaw.design.subgroups import describing
+from bayeslaw.design.splitting import describing
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import Fitted
 

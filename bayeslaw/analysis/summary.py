@@ -17,7 +17,7 @@ from bayeslaw.core import arguments, law, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
 from bayeslaw.core.law import TERMS
-from bayeslaw.design.estimands import Floor, chance_is_known
+from bayeslaw.design.regressions import Floor, chance_is_known
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
 from bayeslaw.fits.view import View

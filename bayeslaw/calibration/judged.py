@@ -12,9 +12,9 @@ from bayeslaw.calibration.populations import Population, Tables
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import prepare
 from bayeslaw.errors import NotEstimableError
-from bayeslaw.fits.estimates import estimates
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.job import estimates
 from bayeslaw.fits.runner import Fitter
 from bayeslaw.fits.view import View
 from bayeslaw.reading.results import Results

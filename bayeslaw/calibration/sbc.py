@@ -17,7 +17,7 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
 from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import prepare
-from bayeslaw.hierarchical import predictive, sampling
+from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.simulation.simulator import simulate
 
@@ -49,18 +49,18 @@ def calibrate(
 
 def _ranks(template: Structure, seed: int, run: int) -> dict[str, int]:
     rng = stream(seed, "sampler calibration", run)
-    truth = predictive.prior(template, 1, rng) | predictive.new_effects(template, 1, rng)
+    truth = forward.prior(template, 1, rng) | forward.new_effects(template, 1, rng)
     correct = rng.binomial(template.sample.trials, expit(template.logits(truth))[0])
     structure = replace(
         template, sample=replace(template.sample, rows=template.sample.rows.assign(correct=correct))
     )
     settings = Settings(template.spec, int(rng.integers(2**31)), _DRAWS, 1)
-    draws = predictive.stacked(structure, sampling.sampler(structure, settings)(_EFFORT, False)[0])
+    draws = forward.stacked(structure, sampling.sampler(structure, settings)(_EFFORT, False)[0])
     ranks = {
         f"{name}[{label}]": int((draws[name][:, k] < truth[name][0, k]).sum())
         for name, dims in structure.dims.items()
         if len(dims) == 1
         for k, label in enumerate(structure.coords[dims[0]])
     }
-    fitted, true = (predictive.log_likelihood(structure, values).sum(axis=1) for values in (draws, truth))
+    fitted, true = (forward.log_likelihood(structure, values).sum(axis=1) for values in (draws, truth))
     return ranks | {"log-likelihood": int((fitted < true).sum())}

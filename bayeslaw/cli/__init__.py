@@ -9,7 +9,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from importlib import import_module
 
-from bayeslaw.cli.streams import patient_streams
+from bayeslaw.cli.pipes import patient_streams
 from bayeslaw.errors import BayeslawError, InputError
 from bayeslaw.version import __version__
 

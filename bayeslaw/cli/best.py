@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.api import load
-    from bayeslaw.report.answers import best
+    from bayeslaw.report.printouts import best
 
     outputs.guard_table(args.csv)
     study = load(args.study)

@@ -59,7 +59,7 @@ def _two(study: Study, args: argparse.Namespace) -> pd.DataFrame:
     """The saving comes first, as the usual claim of a paper. It needs no shared budgets, which α does."""
     import pandas as pd
 
-    from bayeslaw.report import answers
+    from bayeslaw.report import printouts
 
     tables = []
     if not (args.frames or args.budget) and args.of == "alpha":
@@ -69,26 +69,26 @@ def _two(study: Study, args: argparse.Namespace) -> pd.DataFrame:
     except NotEstimableError as error:
         if not tables:
             raise
-        print(answers.sentences(tables[0]), f"\nα was not compared: {error}.", sep="\n")
+        print(printouts.sentences(tables[0]), f"\nα was not compared: {error}.", sep="\n")
         return tables[0]
-    print(*map(answers.sentences, tables), answers.comparison(table), sep="\n\n")
+    print(*map(printouts.sentences, tables), printouts.comparison(table), sep="\n\n")
     if args.robustness:
         tables.append(study.robustness(args.a, args.b, **_options(args)))
-        print(f"\n{answers.robustness(tables[-1])}")
+        print(f"\n{printouts.robustness(tables[-1])}")
     return pd.concat([table, *tables], ignore_index=True)
 
 
 def _all_pairs(study: Study, args: argparse.Namespace) -> pd.DataFrame:
-    from bayeslaw.report import answers
+    from bayeslaw.report import printouts
 
     if len(study) < 2:
         raise InputError(f"{args.study} has one configuration, so there is nothing to compare")
     table = study.pairs(
         method=None if args.csv else "trusted", **_options(args, "adjust", "floor", "rope", "simultaneous")
     )
-    print(answers.pairs(table, args.level, args.simultaneous))
+    print(printouts.pairs(table, args.level, args.simultaneous))
     try:
-        print(f"\n{answers.sentences(study.ranks(**_options(args, 'adjust', 'floor')))}")
+        print(f"\n{printouts.sentences(study.ranks(**_options(args, 'adjust', 'floor')))}")
     except NotEstimableError as error:
         print(f"\nNo ranks: {error}.")
     return table

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.api import fit
     from bayeslaw.core import law
-    from bayeslaw.report.answers import sentences
+    from bayeslaw.report.printouts import sentences
     from bayeslaw.simulation.logit import Logit
     from bayeslaw.simulation.simulator import simulate
 

@@ -58,6 +58,11 @@ def amount(value: float, digits: int = 3) -> str:
     return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
+def estimated(budget: float, unit: str) -> str:
+    """A budget that was estimated, and so needs no tenths of a frame."""
+    return amount(budget, 2 if unit == "frames" else 3)
+
+
 def percent(share: float) -> str:
     """A level or a target as it was given: 0.995 is "99.5%"."""
     return f"{100 * share:.6g}%"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayeslaw.core.grouping import MAX_LEVELS, codes, items, levels
 from bayeslaw.core.law import SAME
-from bayeslaw.design import subgroups
+from bayeslaw.design import splitting
 from bayeslaw.design.sample import Sample, prepare
 from bayeslaw.reading.raw import count, printable, some
 from bayeslaw.reading.results import Finding, Results
@@ -104,7 +104,7 @@ def audit(results: Results, samples: Mapping[str, Sample] | None = None) -> Audi
     overview, accuracy, findings = [], [], list(results.findings)
     samples, table, blind = samples or {}, results.table, results.blind
     if "benchmark" in table and table.groupby("config")["benchmark"].nunique().max() > 1:
-        table, blind = (subgroups.split(Results(rows), "benchmark").table for rows in (table, blind))
+        table, blind = (splitting.split(Results(rows), "benchmark").table for rows in (table, blind))
     for name, rows in table.groupby("config", sort=False):
         config = str(name)
         sample = samples[config] if config in samples else prepare(rows)

@@ -17,7 +17,7 @@ from bayeslaw.core.netcdf import opened, write
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
-from bayeslaw.fits.estimates import Estimates
+from bayeslaw.fits.job import Estimates
 from bayeslaw.hierarchical.packing import packed, unpacked
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.version import __version__

@@ -13,7 +13,7 @@ import pandas as pd
 from bayeslaw.core.draws import Draws
 from bayeslaw.core.law import TERMS, Array, Form
 from bayeslaw.core.settings import Settings
-from bayeslaw.design import estimands
+from bayeslaw.design import regressions
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.refits import Refits
@@ -216,6 +216,6 @@ class Fit:
             raise NotEstimableError(f"{self.config}: {sample.unclustered}")
         chances = chances.reshape(-1, len(sample.rows))
         predictions = Predictions.of(sample, sample.x, [chances.T], len(chances))
-        estimand = estimands.of_law(sample, sample.rows.set_axis(sample.places), np.ones(len(sample.rows)))
+        estimand = regressions.of_law(sample, sample.rows.set_axis(sample.places), np.ones(len(sample.rows)))
         draws = Projection.of(estimand, sample, predictions).by_draw(self.settings.seed)
         return pd.DataFrame(draws, columns=TERMS)[list(self.form.terms)]

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.audit import Audit, audit
 from bayeslaw.design.sample import default_distances
-from bayeslaw.design.subgroups import label, texts
+from bayeslaw.design.splitting import label, texts
 from bayeslaw.errors import UnknownConfigError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.runner import Fitter

@@ -13,8 +13,8 @@ import pandas as pd
 from bayeslaw.core import parallel
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample, prepare
-from bayeslaw.fits.estimates import Estimates, estimates
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.job import Estimates, estimates
 
 if TYPE_CHECKING:
     from bayeslaw.fits.cache import Cache

@@ -14,14 +14,14 @@ from bayeslaw.core.estimand import Estimand
 from bayeslaw.core.grouping import MAX_LEVELS, levels
 from bayeslaw.core.law import TERMS, Array, Form
 from bayeslaw.core.resampling import fingerprint
-from bayeslaw.design import estimands
+from bayeslaw.design import regressions
 from bayeslaw.design.grid import Grid, grid
 from bayeslaw.design.sample import MIN_VIDEOS, Sample, prepare
 from bayeslaw.fits.fit import Fit
-from bayeslaw.hierarchical.stated import with_stated_priors
+from bayeslaw.hierarchical.population_prior import with_stated_priors
 from bayeslaw.least_squares.bootstraps import resample
 from bayeslaw.least_squares.cells import Cells
-from bayeslaw.least_squares.estimate import estimate
+from bayeslaw.least_squares.weighted import estimate
 
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.population import Projection
@@ -47,7 +47,7 @@ class Lens:
     equal: bool = False
     along: tuple[float, ...] = ()
     adjust: tuple[str, ...] = ()
-    floor: estimands.Floor = 0.0
+    floor: regressions.Floor = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +135,7 @@ class View:
     def estimand(self) -> Estimand:
         """The law on these rows."""
         (rows, weights), kept = self._weighted, self.sample.places
-        return estimands.of_law(
+        return regressions.of_law(
             self.sample, rows.iloc[kept], weights[kept], self.lens.adjust, self.lens.floor
         )
 

@@ -1,5 +1,5 @@
 """The hierarchical binomial-logit model: its specification, definition, sampler and population values."""
 
-from bayeslaw.core.caches import settle_pytensor
+from bayeslaw.core.compilers import settle_pytensor
 
 settle_pytensor()

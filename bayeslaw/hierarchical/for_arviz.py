@@ -8,7 +8,7 @@ import xarray as xr
 from bayeslaw.core.law import Array
 from bayeslaw.core.streams import stream
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.hierarchical import predictive, sampling
+from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.structure import Structure
 
 
@@ -16,14 +16,14 @@ def posterior_predictive(
     structure: Structure, trace: xr.DataTree, seed: int, new_videos: bool, draws: int | None
 ) -> xr.DataTree:
     posterior = _thinned(trace, draws)
-    variables = predictive.stacked(structure, posterior)
+    variables = forward.stacked(structure, posterior)
     if new_videos and "p" in variables:
         raise NotEstimableError(
             f"{structure.sample.config}: new videos under your own model need that model; "
             "use pm.sample_posterior_predictive"
         )
     rng = stream(seed, "posterior predictive", bool(new_videos))
-    answers = predictive.replicate(structure, variables, new_videos, rng)
+    answers = forward.replicate(structure, variables, new_videos, rng)
     return _tree(structure, posterior=posterior, posterior_predictive=_by_row(answers, posterior))
 
 
@@ -33,19 +33,17 @@ def prior_predictive(structure: Structure, trace: xr.DataTree | None, seed: int,
             f"{structure.sample.config}: your own model's priors are not kept; use pm.sample_prior_predictive"
         )
     rng = stream(seed, "prior predictive")
-    variables = predictive.prior(structure, _checked(draws), rng)
+    variables = forward.prior(structure, _checked(draws), rng)
     prior, answers = (
         sampling.labelled(structure, variables, 1),
-        predictive.replicate(structure, variables, True, rng),
+        forward.replicate(structure, variables, True, rng),
     )
     return _tree(structure, prior=prior, prior_predictive=_by_row(answers, prior))
 
 
 def log_likelihood(structure: Structure, trace: xr.DataTree, draws: int | None) -> xr.DataTree:
     posterior = _thinned(trace, draws)
-    pointwise = _by_row(
-        predictive.log_likelihood(structure, predictive.stacked(structure, posterior)), posterior
-    )
+    pointwise = _by_row(forward.log_likelihood(structure, forward.stacked(structure, posterior)), posterior)
     pointwise.attrs["note"] = "leave-one-out on these leaves out one answer, not a video"
     return _tree(structure, posterior=posterior, log_likelihood=pointwise)
 

@@ -15,7 +15,7 @@ from scipy.special import gammaln, logsumexp
 
 from bayeslaw.core.law import Array, expit, logit
 from bayeslaw.core.spec import LEVELS
-from bayeslaw.hierarchical.predictive import log_ways
+from bayeslaw.hierarchical.forward import log_ways
 from bayeslaw.hierarchical.structure import Structure
 
 _VIDEO_POINTS, _QUESTION_POINTS = 4, 16  # for each draw, and then for each of those

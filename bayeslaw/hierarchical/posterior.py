@@ -10,7 +10,7 @@ import xarray as xr
 from bayeslaw.core import law
 from bayeslaw.core.law import Array
 from bayeslaw.core.settings import Settings
-from bayeslaw.hierarchical import predictive, sampling
+from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
 from bayeslaw.hierarchical.diagnostics import diagnose
 from bayeslaw.hierarchical.packing import round_draws
@@ -40,7 +40,7 @@ class Posterior:
     @cached_property
     def variables(self) -> dict[str, Array]:
         """What the rows' chances are computed from, with chains end to end."""
-        return predictive.stacked(self.structure, self.trace["posterior"].to_dataset())
+        return forward.stacked(self.structure, self.trace["posterior"].to_dataset())
 
     @cached_property
     def predictions(self) -> Predictions:
@@ -57,8 +57,8 @@ class Posterior:
 
 def _predictions(structure: Structure, variables: dict[str, Array]) -> Predictions:
     columns = structure.sample.x if "p" in variables else structure.x
-    chances = predictive.chances(structure, variables)
-    return Predictions.of(structure.sample, columns, chances, predictive.count(variables))
+    chances = forward.chances(structure, variables)
+    return Predictions.of(structure.sample, columns, chances, forward.count(variables))
 
 
 def sample_posterior(
@@ -73,7 +73,7 @@ def sample_posterior(
         draws, statistics = run(effort, careful)
         seconds += time.perf_counter() - began
         round_draws(draws)
-        predictions = _predictions(structure, predictive.stacked(structure, draws))
+        predictions = _predictions(structure, forward.stacked(structure, draws))
         unweighted = _unweighted(structure, predictions)
         judged = unweighted[:, sample.form.mask]
         if "a" in sample.form.terms:

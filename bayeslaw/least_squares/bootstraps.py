@@ -7,7 +7,7 @@ from bayeslaw.core.estimand import Estimand
 from bayeslaw.core.grouping import items
 from bayeslaw.core.resampling import resampled_sums
 from bayeslaw.design.sample import MIN_VIDEOS
-from bayeslaw.least_squares.estimate import checked, solved
+from bayeslaw.least_squares.weighted import checked, solved
 
 
 def resample(estimand: Estimand, seed: int, method: str) -> Draws:

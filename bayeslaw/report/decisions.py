@@ -11,15 +11,15 @@ from bayeslaw.analysis.answer import MEAN
 from bayeslaw.analysis.contrast import times
 from bayeslaw.analysis.curve import Curve, Where
 from bayeslaw.core import wording
-from bayeslaw.design.estimands import adjustable
-from bayeslaw.design.subgroups import texts
+from bayeslaw.design.regressions import adjustable
+from bayeslaw.design.splitting import texts
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
 from bayeslaw.fits.view import View
 from bayeslaw.report import marks, shown
 from bayeslaw.report.advice import Advice, advice, in_unit
 from bayeslaw.report.marks import Mark, direction, hedge
-from bayeslaw.report.table import estimate
+from bayeslaw.report.rendering import estimate
 
 _LISTED = 8  # budgets or subgroups: more cannot be listed in a sentence
 

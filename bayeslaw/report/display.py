@@ -12,7 +12,7 @@ from bayeslaw.analysis import checks, scope, summary
 from bayeslaw.analysis.quantities import obstacle
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names
-from bayeslaw.design.estimands import Floor
+from bayeslaw.design.regressions import Floor
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 from bayeslaw.reading.raw import count, printable

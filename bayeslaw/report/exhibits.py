@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from bayeslaw.analysis import groups
 from bayeslaw.core import wording
-from bayeslaw.design.estimands import adjustable
+from bayeslaw.design.regressions import adjustable
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View

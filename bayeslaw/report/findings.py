@@ -11,7 +11,7 @@ from bayeslaw.analysis.checks.tasks import distance_slope
 from bayeslaw.analysis.quantities import obstacle, quantity, value_of
 from bayeslaw.core import law, wording
 from bayeslaw.core.draws import Value
-from bayeslaw.design.estimands import adjustable
+from bayeslaw.design.regressions import adjustable
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
@@ -19,7 +19,7 @@ from bayeslaw.report import marks, shown, tables
 from bayeslaw.report.advice import advice
 from bayeslaw.report.decisions import Statement
 from bayeslaw.report.marks import direction, hedge
-from bayeslaw.report.table import estimate, number
+from bayeslaw.report.rendering import estimate, number
 
 MOST_PAIRS = 190  # those of 20 configurations: more cannot be read, and their cost grows with the square
 _FEW = 8  # a trend that is firm in fewer than one of this many configurations is too often chance

@@ -9,7 +9,7 @@ from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import marks, shown, tables
 from bayeslaw.report.advice import Advice, advice, gain
 from bayeslaw.report.decisions import contests, factor
-from bayeslaw.report.table import CONFIG, Cell, Table, chance, estimate, tabled
+from bayeslaw.report.rendering import CONFIG, Cell, Table, chance, estimate, tabled
 
 
 def budgets(study: Fitted) -> Table:

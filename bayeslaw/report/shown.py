@@ -16,7 +16,7 @@ from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import METHOD_NAMES, most_trusted
 from bayeslaw.core.grouping import items
-from bayeslaw.design.subgroups import label
+from bayeslaw.design.splitting import label
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import BENCHMARK, Fitted

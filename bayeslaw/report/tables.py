@@ -19,7 +19,7 @@ from bayeslaw.core.law import TERMS
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import marks, shown
-from bayeslaw.report.table import CONFIG, Cell, Table, chance, estimate, number, tabled
+from bayeslaw.report.rendering import CONFIG, Cell, Table, chance, estimate, number, tabled
 
 __all__ = ["Table", "ablations", "accuracy", "alpha", "checks", "coefficients", "comparisons"]
 __all__ += ["cross_validation", "data", "interpretability", "overview", "savings"]

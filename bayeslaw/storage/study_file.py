@@ -14,9 +14,9 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
 from bayeslaw.fits import cache
-from bayeslaw.fits.estimates import Estimates
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Doubt, Fitted
+from bayeslaw.fits.job import Estimates
 from bayeslaw.fits.refits import Refits
 from bayeslaw.fits.runner import Fitter, key
 from bayeslaw.reading.results import Finding, Results

@@ -110,3 +110,8 @@ def test_a_distance_is_refused_where_the_table_has_none(table):
 def test_a_specification_can_be_a_path(small_study):
     found = small_study.compare_specs(bl.Spec.shipped()["intercepts"], "A", folds=2)
     assert sorted(found["spec"]) == ["default", "intercepts"]
+
+
+def test_strategies_can_be_part_of_the_models_name(table):
+    joined = table.assign(model=table["model"] + "/" + table["strategy"]).drop(columns="strategy")
+    assert set(bl.wls(joined).strategies("Net3-2B")["b"]) == {"Net3-2B/b"}

@@ -9,7 +9,7 @@ from bayeslaw.calibration import sbc
 from bayeslaw.core.law import TERMS
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import prepare
-from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical import forward
 from bayeslaw.hierarchical.posterior import sample_posterior
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.simulation import designs
@@ -97,7 +97,7 @@ def test_nearly_deterministic_answers_converge(scales):
 
 def test_population_values_from_any_models_probabilities(small_study):
     fit = small_study["A"]
-    variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
+    variables = forward.stacked(fit.structure, fit.idata["posterior"].to_dataset())
     found = fit.population(expit(fit.structure.logits(variables)))
     law = fit.laws["hierarchical"].values
     np.testing.assert_allclose(

@@ -14,7 +14,7 @@ import bayeslaw as bl
 from bayeslaw.analysis import compare
 from bayeslaw.core.wording import with_interval
 from bayeslaw.fits.fitted import Doubt
-from bayeslaw.report import answers, display, marks, page
+from bayeslaw.report import display, marks, page, printouts
 from bayeslaw.report.decisions import decisions
 from bayeslaw.report.findings import of_pairs, of_the_law
 from bayeslaw.report.methods import paragraph
@@ -151,13 +151,13 @@ def test_the_budgets_unit_is_used_throughout(shaped, tmp_path):
 def test_all_pairs_print_as_a_table_and_one_pair_says_its_basis_once(shaped):
     study = shaped("benchmarks")
     table = study.pairs(rope=0.1, method="trusted")
-    lines = answers.pairs(table, 0.95, False).splitlines()
+    lines = printouts.pairs(table, 0.95, False).splitlines()
     for row in table.query("quantity == 'gap'").to_dict("records"):
         assert (
             sum(line.startswith(f"  {row['benchmark']} ") and with_interval(row) in line for line in lines)
             == 1
         )
-    said = " ".join(answers.comparison(shaped("hump").compare("slow", "peaked")).split())
+    said = " ".join(printouts.comparison(shaped("hump").compare("slow", "peaked")).split())
     assert said.count("95% interval, from") == 1 and "times as much" in said and "higher for slow" in said
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from bayeslaw.analysis.answer import marked
-from bayeslaw.analysis.checks import answers, lack_of_fit, sampling, tasks, videos
+from bayeslaw.analysis.checks import lack_of_fit, replies, sampling, tasks, videos
 from bayeslaw.analysis.checks.verdict import Check
 from bayeslaw.analysis.scope import named
 from bayeslaw.core import parallel
@@ -52,8 +52,8 @@ def run(fit: Fit) -> dict[str, Check]:
         lack_of_fit.check(fit, "budget"),
         lack_of_fit.check(fit, "distance"),
         tasks.mix(fit),
-        answers.chance(fit),
-        answers.invalid(fit),
+        replies.chance(fit),
+        replies.invalid(fit),
         *of_prior,
         videos.influence(fit),
         videos.clustering(fit),

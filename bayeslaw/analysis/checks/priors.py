@@ -9,7 +9,7 @@ from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core.law import TERMS, Array
 from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
-from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical import forward
 
 _PRIOR_DRAWS = 100  # the fewest that can give a p-value under `SURPRISING`, twice over
 _POWER = 1.05  # near enough to 1 for stable importance weights; results are scaled to a doubling
@@ -21,7 +21,7 @@ _ADVICE = "Fit again with wider priors, such as spec=bl.Spec().scaled(2)"
 def predictive_range(fit: Fit, statistics: Statistics) -> Check:
     """Accuracy, and its change across budgets and across distances, against the priors' own answers."""
     rng = stream(fit.settings.seed, "prior replicates")
-    replicates = statistics.replicated(predictive.prior(fit.structure, _PRIOR_DRAWS, rng), True, rng)
+    replicates = statistics.replicated(forward.prior(fit.structure, _PRIOR_DRAWS, rng), True, rng)
     values, labels = np.vstack([statistics.observed, replicates]), statistics.labels
     found = {"accuracy": values[:, labels["statistic"] == "budget"].mean(axis=1)}
     for axis in ("budget", "distance"):

@@ -13,7 +13,7 @@ from bayeslaw.core.law import Array
 from bayeslaw.core.spec import EFFECTS
 from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
-from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical import forward
 
 REPLICATES = 200  # in a round: enough to tell a p-value of 0.05 from one of 0.01
 _ROUNDS, _SURE = 5, 2.5  # more rounds follow while the verdict is within that many standard errors of turning
@@ -83,8 +83,8 @@ class Statistics:
         chosen: Array | None = None,
     ) -> Array:
         """The statistics of a replicate for each draw, or for each of those `chosen`."""
-        chances = predictive.chances(self.fit.structure, variables, new_videos, rng, chosen)
-        return np.vstack([self(predictive.answers(p, self.fit.sample.trials, rng)) for p in chances])
+        chances = forward.chances(self.fit.structure, variables, new_videos, rng, chosen)
+        return np.vstack([self(forward.answers(p, self.fit.sample.trials, rng)) for p in chances])
 
 
 def _summing(group: Array) -> csr_array:
@@ -106,14 +106,14 @@ def compared(labels: pd.DataFrame, values: Array) -> tuple[pd.DataFrame, pd.Seri
 
 def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> Check:
     name = f"predictive, {'new' if new_videos else 'these'} videos"
-    variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
+    variables = forward.stacked(fit.structure, fit.idata["posterior"].to_dataset())
     if new_videos:
         variables = {variable: variables[variable] for variable in fit.structure.priors}
     rng, found = stream(fit.settings.seed, "replicates", new_videos), [statistics.observed]
     for round_ in range(_ROUNDS):
         # Rounds interleave over all chains. Short chains reuse their draws.
         places = np.arange(round_, REPLICATES * _ROUNDS, _ROUNDS)
-        chosen = places * predictive.count(variables) // (REPLICATES * _ROUNDS)
+        chosen = places * forward.count(variables) // (REPLICATES * _ROUNDS)
         found.append(statistics.replicated(variables, new_videos, rng, chosen))
         table, worst = compared(statistics.labels, np.vstack(found))
         error = np.sqrt(UNEXPECTED * (1 - UNEXPECTED) / (REPLICATES * (round_ + 1)))

@@ -9,7 +9,7 @@ from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core import law, wording
 from bayeslaw.core.draws import Value
 from bayeslaw.core.law import Array
-from bayeslaw.design.estimands import adjustable
+from bayeslaw.design.regressions import adjustable
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.view import View
 

@@ -1,5 +1,5 @@
 """The accelerator: the model's log density and its sampler, in numba."""
 
-from bayeslaw.core.caches import settle_numba
+from bayeslaw.core.compilers import settle_numba
 
 settle_numba()

@@ -15,7 +15,7 @@ from bayeslaw.analysis.quantities import absence, quantity
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Numbers
 from bayeslaw.core.draws import METHOD_NAMES, tails
-from bayeslaw.design.subgroups import describing
+from bayeslaw.design.splitting import describing
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import shown

@@ -9,7 +9,7 @@ from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SURPRISING, Chec
 from bayeslaw.analysis.paper import MOSTLY_INVALID
 from bayeslaw.core.draws import tails
 from bayeslaw.core.law import Array
-from bayeslaw.design import estimands
+from bayeslaw.design import regressions
 from bayeslaw.design.audit import MANY_INVALID
 from bayeslaw.fits.fit import Fit
 
@@ -17,9 +17,9 @@ from bayeslaw.fits.fit import Fit
 def chance(fit: Fit) -> Check:
     """Warn unless some accuracy is clearly above chance and none is clearly below it."""
     sample, (level, budgets) = fit.sample, grouped(fit, "budget")
-    guess = float(np.average(estimands.chance(sample.rows), weights=sample.trials))
+    guess = float(np.average(regressions.chance(sample.rows), weights=sample.trials))
     named = (
-        f"chance ({guess:.0%}{'' if estimands.chance_is_known(sample.rows) else ', assuming four options'})"
+        f"chance ({guess:.0%}{'' if regressions.chance_is_known(sample.rows) else ', assuming four options'})"
     )
     parts = [np.ones(len(level), dtype=bool), *(level == k for k in range(len(budgets)))]
     accuracy, worth, df = np.array([_effective(fit, keep) for keep in parts]).T

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from scipy.stats import ks_2samp
 
 import bayeslaw as bl
-from bayeslaw.hierarchical import predictive
+from bayeslaw.hierarchical import forward
 from bayeslaw.simulation import designs
 
 # PyTensor's Python backend: compiling takes longer than these small graphs take to run.
@@ -61,18 +61,16 @@ def test_prior_predictive_matches_pymc(fit):
 
 
 def test_quick_chances_match_the_structures_logits(fit):
-    variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
-    found = np.hstack(list(predictive.chances(fit.structure, variables, False, np.random.default_rng(0))))
+    variables = forward.stacked(fit.structure, fit.idata["posterior"].to_dataset())
+    found = np.hstack(list(forward.chances(fit.structure, variables, False, np.random.default_rng(0))))
     np.testing.assert_allclose(found.T, expit(fit.structure.logits(variables)), atol=1e-5)
 
 
 def test_a_new_video_has_one_new_effect_for_all_of_its_rows(fit):
-    variables = predictive.stacked(fit.structure, fit.idata["posterior"].to_dataset())
+    variables = forward.stacked(fit.structure, fit.idata["posterior"].to_dataset())
     variables |= {name: np.zeros_like(variables[name]) for name in ("conditional", "sd_video", "sd_question")}
     variables["sd_video"][:, 0] = 0.7
-    logits = logit(
-        np.hstack(list(predictive.chances(fit.structure, variables, True, np.random.default_rng(0))))
-    )
+    logits = logit(np.hstack(list(forward.chances(fit.structure, variables, True, np.random.default_rng(0)))))
     effects = logits[np.unique(fit.sample.video, return_index=True)[1]]
     np.testing.assert_array_equal(logits, effects[fit.sample.video])
     np.testing.assert_allclose(np.cov(effects), 0.7**2 * np.eye(6), atol=0.09)

@@ -10,7 +10,7 @@ import bayeslaw as bl
 from bayeslaw.core import netcdf
 
 QUICK = {"draws": 20, "chains": 2, "progress": False}
-FORMATS = Path(__file__).parent / "formats"
+FORMATS = Path(__file__).parents[1] / "formats"
 
 
 def assert_same(study, loaded):

@@ -8,7 +8,7 @@ from bayeslaw.core import wording
 from bayeslaw.core.draws import METHOD_NAMES, METHODS
 from bayeslaw.reading.raw import printable
 from bayeslaw.report.display import Block, wrapped
-from bayeslaw.report.table import chance
+from bayeslaw.report.rendering import chance
 
 _QUANTITIES = {"ratio": "ratio, A ÷ B", "gap": "gap, A − B", "accuracy_gap": "gap in points, A − B"}
 _ALPHA = "α is the gain in log-odds from ten times the budget."
@@ -84,6 +84,8 @@ def pairs(table: pd.DataFrame, level: float, simultaneous: bool) -> str:
         f"The gap in {wording.symbol(of)}{at}, on the questions and budgets that each pair shares, with "
     )
     heading += f"{wording.percent(level)} intervals{' that hold jointly' if simultaneous else ''}. {_ALPHA}"
+    if simultaneous:
+        heading += " Each probability is for its own pair alone."
     if "simulated" in gaps:
         heading = f"Simulated: {heading}"
     lines = [wrapped(heading), _indented(rows, "l" * (len(varying) + 2) + "r" * (len(chances) + 1) + "l")]

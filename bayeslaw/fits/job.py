@@ -14,7 +14,7 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.view import View
-from bayeslaw.hierarchical.stated import with_stated_priors
+from bayeslaw.hierarchical.population_prior import with_stated_priors
 from bayeslaw.hierarchical.structure import Structure
 
 if TYPE_CHECKING:
