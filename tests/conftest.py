@@ -5,6 +5,13 @@ import pytest
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses the tests
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "mlvu_study" in item.fixturenames:
+            item.add_marker("slow")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data, which is not part of the repository."""

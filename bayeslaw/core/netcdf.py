@@ -4,6 +4,7 @@ HDF5 reads damaged numbers without complaint, so a file ends with a checksum of 
 Readers of netCDF ignore such trailing bytes.
 """
 
+import io
 import os
 import warnings
 import zlib
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import h5netcdf
 import h5py
 import xarray as xr
 
@@ -28,12 +30,10 @@ _intact: set[tuple[int, ...]] = set()  # a study is opened once for each fit tha
 
 def write(path: str | Path, found: dict[str, xr.Dataset]) -> None:
     """Write datasets, by the path of their group, as one file. The time goes with the number of variables."""
-    tree = xr.DataTree.from_dict(found)
-    tree.attrs = {**tree.attrs, _SEALED: "the file's last 4 bytes are the CRC-32 of the netCDF before them"}
     # In memory, since HDF5 crashes after a write that fails. On another thread, since Ctrl-C reaches only
     # the main one, and inside the writer it would leave half-made handles behind.
     with ThreadPoolExecutor(1) as aside:
-        content = aside.submit(lambda: tree.to_netcdf(engine="h5netcdf")).result()
+        content = aside.submit(_encoded, found).result()
     with content, atomic(path, study=True) as scratch, scratch.open("wb") as file:
         file.write(content)
         file.write(_seal(zlib.crc32(content)))
@@ -59,6 +59,16 @@ def opened(path: str | Path, group: str | None = None) -> Iterator[xr.DataTree]:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from error
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{path}: not a bayeslaw study, or a damaged one") from error
+
+
+def _encoded(found: dict[str, xr.Dataset]) -> memoryview:
+    # Not `to_netcdf`: beside a Dask client it takes its lock from the cluster, which then fails at random.
+    content = io.BytesIO()
+    with h5netcdf.File(content, "w") as file:
+        for group, dataset in found.items():
+            dataset.dump_to_store(xr.backends.H5NetCDFStore(file, group.strip("/") or None, "a"))
+        file.attrs[_SEALED] = "the file's last 4 bytes are the CRC-32 of the netCDF before them"
+    return content.getbuffer()
 
 
 def _seal(checksum: int) -> bytes:

@@ -130,6 +130,7 @@ def test_lack_of_fit_is_rare_when_videos_differ_greatly():
     assert np.mean(warned, axis=0).max() < 0.1
 
 
+@pytest.mark.slow
 def test_internvl_is_flagged_on_the_real_sweep(mlvu_study):
     check = mlvu_study.checks("InternVL3.5-8B")["fit in budget"]
     top = check.table.iloc[-1]

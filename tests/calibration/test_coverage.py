@@ -52,6 +52,7 @@ def test_verdicts_follow_the_counts():
     assert table[["width", "bias"]].iloc[-1].tolist() == [1.0, 0.1]
 
 
+@pytest.mark.slow
 def test_the_command_resumes(tmp_path, monkeypatch):
     command = [
         "calibrate",

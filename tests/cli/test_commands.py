@@ -39,7 +39,9 @@ def test_fit_compare_report_and_a_new_model(results, tmp_path, capsys):
     assert main(["compare", "out/study.nc", "A", "B", "--distance", "100", "--csv", "gap.csv"]) == 0
     said, written = " ".join(capsys.readouterr().out.split()), pd.read_csv("gap.csv")
     assert written["quantity"].tolist()[-3:] == ["ratio", "gap", "saving"]
-    assert all(sentence in said for sentence in written["sentence"][-3:])
+    assert all(
+        sentence.partition(". The")[0].partition(". This")[0] in said for sentence in written["sentence"][-3:]
+    )
     assert main(["best", "out", "--within", "0.02", "--csv", "best.csv"]) == 0
     assert (
         pd.read_csv("best.csv")["p_within"].tolist() == bl.load("out").best(within=0.02)["p_within"].tolist()

@@ -45,6 +45,7 @@ def test_a_failure_stops_the_other_jobs(monkeypatch):
     assert not outcome
 
 
+@pytest.mark.slow
 def test_processes_give_the_local_numbers(table):
     two = table[table["model"] < "m2"]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -52,6 +53,7 @@ def test_processes_give_the_local_numbers(table):
     pd.testing.assert_frame_equal(remote.summary(), bl.fit(two, **QUICK).summary(), check_exact=True)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_dask_cluster_that_loses_a_worker_gives_the_local_numbers(table, tmp_path):
     distributed = pytest.importorskip("distributed")
@@ -79,6 +81,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_numbers(table, tmp_p
     pd.testing.assert_frame_equal(bl.load(tmp_path / "dask").summary(), local.summary(), check_exact=True)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
 def test_planning_and_calibration_on_a_dask_cluster_give_the_local_files(tmp_path):
     distributed = pytest.importorskip("distributed")

@@ -33,6 +33,7 @@ def tables(draw):
     return frame.assign(trials=6, task=frame["video"], simulated=draw(st.booleans()))
 
 
+@pytest.mark.slow
 @quick
 @given(frame=tables())
 def test_a_table_survives_every_format(tmp_path_factory, frame):

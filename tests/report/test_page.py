@@ -74,7 +74,7 @@ def test_a_check_shows_beside_what_it_bears_on_and_nowhere_else(shaped):
     assert marked(bl.tables.comparisons(study)) == [("A [order]", 2)]
     assert marked(bl.tables.coefficients(study)) == marked(bl.tables.accuracy(study)) == []
     (said,) = [note for note in bl.tables.alpha(study).notes if "chance" in note]
-    assert said == "‡ For A [order], accuracy is not clearly above chance."
+    assert said == "‡ For A [order], accuracy is below chance at some budget, or nowhere clearly above it."
 
 
 def test_decisions_follow_the_answers(shaped, tmp_path):
@@ -158,7 +158,11 @@ def test_all_pairs_print_as_a_table_and_one_pair_says_its_basis_once(shaped):
             == 1
         )
     said = " ".join(printouts.comparison(shaped("hump").compare("slow", "peaked")).split())
-    assert said.count("95% interval, from") == 1 and "times as much" in said and "higher for slow" in said
+    assert (
+        said.count("The 95% interval comes from") == 1
+        and "times as much" in said
+        and "higher for slow" in said
+    )
 
 
 def test_the_terminal_gives_accuracies_advice_and_the_alpha_that_was_asked_for(shaped):

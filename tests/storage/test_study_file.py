@@ -98,15 +98,16 @@ def test_a_failed_save_leaves_the_earlier_file(answers, tmp_path, monkeypatch):
     study = bl.wls(answers())
     before = study.save(tmp_path / "study.nc").read_bytes()
 
-    def interrupted(self, **options):
+    def interrupted(self, store):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
+    monkeypatch.setattr(xr.Dataset, "dump_to_store", interrupted)
     with pytest.raises(KeyboardInterrupt):
         study.save(tmp_path / "study.nc")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
 
 
+@pytest.mark.slow
 def test_only_unchanged_fits_are_reused(answers, tmp_path, monkeypatch):
     table = answers({"A": bl.Logit(), "B": bl.Memory()})
 
