@@ -19,6 +19,7 @@ from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
 from bayeslaw.fits.job import Estimates
 from bayeslaw.hierarchical.packing import packed, unpacked
+from bayeslaw.hierarchical.posterior import Posterior
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.version import __version__
 
@@ -43,7 +44,7 @@ def build() -> str:
 def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
     """One fit as netCDF groups, by path."""
     posterior = estimates.posterior
-    trace = {"idata_bundle": bundled(packed(posterior.trace))} if posterior else {}
+    trace = {"idata_bundle": _bundle(posterior)} if posterior else {}
     attrs = {"build": built, "own_model": int(bool(posterior and posterior.own_model))}
     found = {f"fits/{key}": xr.Dataset(trace, attrs=attrs)}
     for method, draws in estimates.laws.items():
@@ -52,6 +53,13 @@ def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
         }
         found[f"fits/{key}/{method}"] = xr.Dataset(arrays, attrs={"note": draws.note})
     return found
+
+
+def _bundle(posterior: Posterior) -> xr.DataArray:
+    tree = packed(posterior.trace)
+    scores, variance = posterior.sums or (posterior.predictions.scores, posterior.predictions.variance)
+    tree["sums"] = xr.Dataset({"scores": (["sample", "column"], scores), "variance": ("row", variance)})
+    return bundled(tree)
 
 
 def laws_of(node: xr.DataTree) -> dict[str, Draws]:
@@ -66,14 +74,17 @@ def estimates(node: xr.DataTree, sample: Sample, settings: Settings) -> Estimate
     """The inverse of `groups`, from the fit's own group."""
     laws = laws_of(node)
     if "idata_bundle" in node.data_vars:
-        trace = unbundled(node.to_dataset()["idata_bundle"])
+        tree = unbundled(node.to_dataset()["idata_bundle"])
+        trace, sums = (
+            unpacked(tree.drop_nodes("sums")),
+            (tree["sums/scores"].values, tree["sums/variance"].values),
+        )
     elif "idata" in node.children:  # format 1
         trace = xr.DataTree.from_dict({k: v.to_dataset().load() for k, v in node["idata"].children.items()})
+        sums = None
     else:
         return Estimates(laws, None)
-    from bayeslaw.hierarchical.posterior import Posterior
-
-    return Estimates(laws, Posterior(Structure(sample, settings.spec), unpacked(trace)))
+    return Estimates(laws, Posterior(Structure(sample, settings.spec), trace, sums))
 
 
 class Cache:

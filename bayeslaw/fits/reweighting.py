@@ -46,4 +46,4 @@ def _resampled(posterior: Posterior, weights: Array) -> Posterior:
             keep_attrs=True,
         )
     )
-    return replace(posterior, trace=trace)
+    return replace(posterior, trace=trace, sums=None)

@@ -14,7 +14,7 @@ from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
 from bayeslaw.hierarchical.diagnostics import diagnose
 from bayeslaw.hierarchical.packing import round_draws
-from bayeslaw.hierarchical.predictions import Predictions
+from bayeslaw.hierarchical.predictions import Predictions, kept_step
 from bayeslaw.hierarchical.structure import Structure
 
 _EFFORTS = (1, 2, 4)
@@ -23,10 +23,15 @@ _MOST_JUDGED = 100  # in a user's own model, a variable with more values than th
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """A model's draws for one sample. `trace` is all that needs saving."""
+    """A model's draws for one sample.
+
+    `sums` are the `scores` and `variance` of its predictions, where they were saved. They spare the first
+    question to a loaded study a pass over all of the draws.
+    """
 
     structure: Structure
     trace: xr.DataTree
+    sums: tuple[Array, Array] | None = None
 
     @property
     def convergence(self) -> Convergence:
@@ -44,7 +49,7 @@ class Posterior:
 
     @cached_property
     def predictions(self) -> Predictions:
-        return _predictions(self.structure, self.variables)
+        return _predictions(self.structure, self.variables, self.sums)
 
     @property
     def log_prior(self) -> Array | None:
@@ -55,10 +60,14 @@ class Posterior:
         return -0.5 * (np.hstack(standard) ** 2).sum(axis=1)
 
 
-def _predictions(structure: Structure, variables: dict[str, Array]) -> Predictions:
-    columns = structure.sample.x if "p" in variables else structure.x
-    chances = forward.chances(structure, variables)
-    return Predictions.of(structure.sample, columns, chances, forward.count(variables))
+def _predictions(
+    structure: Structure, variables: dict[str, Array], sums: tuple[Array, Array] | None = None
+) -> Predictions:
+    columns, draws = structure.sample.x if "p" in variables else structure.x, forward.count(variables)
+    if sums is None:
+        return Predictions.of(structure.sample, columns, forward.chances(structure, variables), draws)
+    chosen = np.arange(0, draws, kept_step(len(columns), draws))
+    return Predictions(columns, *sums, np.hstack(list(forward.chances(structure, variables, chosen=chosen))))
 
 
 def sample_posterior(

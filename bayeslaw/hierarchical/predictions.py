@@ -31,7 +31,7 @@ class Predictions:
     @classmethod
     def of(cls, sample: Sample, columns: Array, pieces: Iterable[Array], draws: int) -> "Predictions":
         """From the chances in all `draws` draws, which come in pieces of (rows, a few draws)."""
-        step = max(1, draws // max(_LEAST_KEPT, _KEPT_CHANCES // len(columns)))
+        step = kept_step(len(columns), draws)
         correct, trials = (values.astype(np.float32)[:, None] for values in (sample.correct, sample.trials))
         narrow, variance, scores, kept, start = columns.astype(np.float32), np.zeros(len(columns)), [], [], 0
         for p in pieces:
@@ -40,3 +40,8 @@ class Predictions:
             kept.append(p[:, -start % step :: step].astype(np.float32))
             start += p.shape[1]
         return cls(columns, np.vstack(scores, dtype=float), variance / draws, np.hstack(kept))
+
+
+def kept_step(rows: int, draws: int) -> int:
+    """How far apart the draws in `Predictions.chances` lie."""
+    return max(1, draws // max(_LEAST_KEPT, _KEPT_CHANCES // rows))
