@@ -17,8 +17,8 @@ def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
     """
     top, bottom = float(a.estimate), float(b.estimate)
     a_low, (b_low, b_high) = a.interval(level)[0], b.interval(level)
-    # Over a B that surely loses, an A that does not surely gain is compared as a loss with a loss.
-    sign = -1 if (top <= 0 or a_low <= 0) and b_high < 0 else 1
+    # A loss is compared with a loss, and so is an A that may be one with a B that surely is.
+    sign = -1 if (top <= 0 and bottom < 0) or (a_low <= 0 and b_high < 0) else 1
     centre = np.arctan2(sign * top, sign * bottom)
     turn = np.arctan2(sign * a.draws, sign * b.draws) - centre
     angles = np.append(centre, centre + quantiles((turn + np.pi) % (2 * np.pi) - np.pi, tails(level)))

@@ -77,7 +77,7 @@ def estimates(node: xr.DataTree, sample: Sample, settings: Settings) -> Estimate
         tree = unbundled(node.to_dataset()["idata_bundle"])
         trace, sums = (
             unpacked(tree.drop_nodes("sums")),
-            (tree["sums/scores"].values, tree["sums/variance"].values),
+            (np.asarray(tree["sums/scores"]), np.asarray(tree["sums/variance"])),
         )
     elif "idata" in node.children:  # format 1
         trace = xr.DataTree.from_dict({k: v.to_dataset().load() for k, v in node["idata"].children.items()})

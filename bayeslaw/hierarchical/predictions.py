@@ -28,6 +28,10 @@ class Predictions:
     variance: Array
     chances: Array
 
+    def __post_init__(self) -> None:
+        # Sums over another order in memory would differ in their last bits, as after loading.
+        object.__setattr__(self, "chances", np.ascontiguousarray(self.chances))
+
     @classmethod
     def of(cls, sample: Sample, columns: Array, pieces: Iterable[Array], draws: int) -> "Predictions":
         """From the chances in all `draws` draws, which come in pieces of (rows, a few draws)."""

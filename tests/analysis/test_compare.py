@@ -44,6 +44,10 @@ def test_a_ratio_keeps_the_side_that_is_known(a, b, bounded):
     assert found["lower"] <= found["estimate"] <= found["upper"]
 
 
+def test_two_losses_have_a_positive_ratio_however_unsure():
+    assert ratio(normal(-0.08, 0.15, 0), normal(-0.2, 0.12, 1), 0.95)["estimate"] == pytest.approx(0.4)
+
+
 def test_the_papers_published_intervals():
     table = bl.compare_published((1.26, 1.06, 1.58), (0.17, 0.04, 0.34)).set_index("quantity")
     assert table.loc["ratio", "estimate"] == pytest.approx(7.4, abs=0.05)
