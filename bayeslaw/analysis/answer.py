@@ -160,8 +160,14 @@ def _with_means(study: Fitted, answers: list[Answer], level: float) -> list[Answ
 def _mean(answers: Sequence[Answer], level: float, seed: int) -> Answer | None:
     """Benchmarks weigh equally, whatever their size."""
     parts = [answer for answer in answers if answer.value.known]
-    if len(parts) < 2:
+    if len(answers) < 2:
         return None
+    if len(parts) < 2:
+        blank = next(answer for answer in answers if not answer.value.known)
+        labels, details = {**blank.labels, BENCHMARK: MEAN}, blank.details | {"disagree": False}
+        return replace(
+            blank, labels=labels, details=details, note="fewer than two benchmarks have an estimate"
+        )
     values, budgets = [apart(part.value, part.labels[BENCHMARK], seed) for part in parts], None
     if parts[0].budgets is not None:
         own = [np.asarray(part.budgets) for part in parts]

@@ -55,6 +55,9 @@ def _run(args: argparse.Namespace) -> int:
     except (BayeslawError, OSError) as error:  # the latter from a library's own files, on a full disk
         print(f"bayeslaw: {error}", file=sys.stderr)
         return REFUSED
+    except MemoryError:
+        print("bayeslaw: out of memory; take fewer --draws or --chains, or use --wls-only", file=sys.stderr)
+        return REFUSED
     except KeyboardInterrupt:
         print("bayeslaw: stopped; finished work is kept, and the same command resumes", file=sys.stderr)
         return INTERRUPTED

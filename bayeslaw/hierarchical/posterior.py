@@ -10,6 +10,7 @@ import xarray as xr
 from bayeslaw.core import law
 from bayeslaw.core.law import Array
 from bayeslaw.core.settings import Settings
+from bayeslaw.errors import InputError
 from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
 from bayeslaw.hierarchical.diagnostics import diagnose
@@ -17,6 +18,7 @@ from bayeslaw.hierarchical.packing import round_draws
 from bayeslaw.hierarchical.predictions import Predictions, kept_step
 from bayeslaw.hierarchical.structure import Structure
 
+MAX_VALUES = 4_000_000_000  # in one posterior: 16 GB, or about a million questions under the defaults
 _EFFORTS = (1, 2, 4)
 _MOST_JUDGED = 100  # in a user's own model, a variable with more values than this is taken for effects
 
@@ -74,6 +76,7 @@ def sample_posterior(
     structure: Structure, settings: Settings, builder: sampling.Builder | None = None
 ) -> Posterior:
     """Sample until the population values converge. `builder` states a model of the user's own."""
+    _check_size(structure, settings, builder is not None)
     sample, run = structure.sample, sampling.sampler(structure, settings, builder)
     seconds, careful = 0.0, False
     for effort in _EFFORTS if settings.draws is None else _EFFORTS[:1]:
@@ -111,6 +114,20 @@ def sample_posterior(
     posterior = Posterior(structure, xr.DataTree.from_dict(groups))
     vars(posterior)["predictions"] = predictions  # spares the first estimand a second pass
     return posterior
+
+
+def _check_size(structure: Structure, settings: Settings, own_model: bool) -> None:
+    """Refuse at once what would run for hours and then exhaust the memory."""
+    effects = sum(
+        (int(structure.groups[level].max()) + 1) * len(own) for level, own in structure.effects.items()
+    )
+    each = len(structure.sample.rows) + effects if own_model else effects
+    if each * settings.total_draws > MAX_VALUES:
+        raise InputError(
+            f"{structure.sample.config}: {settings.total_draws:,} draws "
+            f"of {each:,} values each is over the limit of "
+            f"{MAX_VALUES:,}; take fewer draws or videos, or the paper's estimator alone"
+        )
 
 
 def _unweighted(structure: Structure, predictions: Predictions) -> Array:

@@ -273,3 +273,20 @@ def test_every_question_names_its_benchmark_and_has_a_mean(benchmarks):
     saving = study.saving("half", "A")
     np.testing.assert_allclose(saving["estimate"], 2)
     assert not saving["disagree"].any()
+
+
+def test_a_mean_needs_two_benchmarks_with_an_estimate(sweep, tmp_path):
+    rows = sweep(RISING)
+    study = bl.wls(
+        pd.concat([rows.assign(benchmark="whole"), rows.query("frames == 8").assign(benchmark="thin")])
+    )
+    found = study.summary(300, **BEST).query("benchmark == 'mean'").set_index("quantity")
+    assert found["estimate"].notna().to_dict() == {
+        "c": True,
+        "a": False,
+        "beta": True,
+        "e": False,
+        "delta": False,
+        "alpha": False,
+    }
+    assert "fewer than two" in study.report(tmp_path / "report.html").read_text()

@@ -184,3 +184,8 @@ def test_numbers_depend_on_the_rows_and_seed_alone(answers):
     alone = table[table["model"] == "B"].sample(frac=1, random_state=0)
     pd.testing.assert_frame_equal(summary(table), summary(alone), check_exact=True)
     assert not summary(alone).equals(summary(alone, seed=4))
+
+
+def test_a_posterior_too_large_to_hold_is_refused_before_sampling(answers):
+    with pytest.raises(bl.InputError, match=r"6,400,000 draws of .* over the limit"):
+        bl.fit(answers(videos=60), draws=100_000, chains=64, progress=False)
