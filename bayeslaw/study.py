@@ -22,7 +22,6 @@ from bayeslaw.analysis import (
 )
 from bayeslaw.analysis.answer import marked
 from bayeslaw.analysis.checks import Check
-from bayeslaw.analysis.scope import named
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.spec import Spec
 from bayeslaw.fits.fitted import Fitted
@@ -741,7 +740,7 @@ class Study(Fitted):
         """
         from bayeslaw.analysis import heldout
 
-        return marked(self, heldout.compare_specs(self.fitter, named(self, config), specs, folds))
+        return heldout.of_study(self, specs, config, folds)
 
     def report(self, path: str | Path, distances: Numbers | None = None) -> Path:
         """Write one HTML file that works offline.

@@ -1,6 +1,6 @@
 """Seconds for every public function and command at four sizes: python benchmarks/every_path.py DATA
 
-Functions are timed in this order in one warm process, so a later one can use an earlier one's refits.
+Functions are timed in this order in one warm process, so a later one can use what an earlier one worked out.
 "Cold" commands start with an empty compile cache.
 """
 
@@ -26,14 +26,19 @@ def functions(source: Path, scratch: Path) -> dict[str, float]:
         "simulate": partial(bl.simulate, design=results),
         "summary": study.summary,
         "compare": partial(study.compare, a, b),
-        "compare(budget=)": partial(study.compare, a, b, budget=budget),
+        "compare(budget=)": partial(study.compare, a, b, **{"frames" if budget > 1 else "budget": budget}),
         **({"pairs": study.pairs, "ranks": study.ranks} if len(study) > 1 else {}),
         "accuracy": study.accuracy,
         "gain": study.gain,
         "budget_for": partial(study.budget_for, 0.6),
         "match": partial(study.match, a, b),
         "crossing": partial(study.crossing, a, b),
-        "check": study.check,
+        "best": study.best,
+        "saving": partial(study.saving, a, b),
+        "summary(floor=)": partial(study.summary, floor=0.2),
+        "robustness": partial(study.robustness, a, b),
+        "draws": study.draws,
+        **({"subgroups": partial(study.subgroups, "task")} if "task" in results.table else {}),
         "paper": study.paper,
         "variance_shares": study.variance_shares,
         "effects": partial(study.effects, a, "question"),
@@ -51,6 +56,7 @@ def functions(source: Path, scratch: Path) -> dict[str, float]:
         "inspect": [source],
         "fit --wls-only": [source, "--out", scratch / "wls"],
         "compare": [scratch, a, b],
+        "best": [scratch],
     }
     return seconds | {
         f"`bayeslaw {n}`": command(*BAYESLAW, *n.split(), *words)[0] for n, words in commands.items()
@@ -72,7 +78,7 @@ def main(data: Path, scratch: Path) -> None:
     print(machine(), "\n")
     show("Seconds", *sources)
     show(*["---"] * 5)
-    for name in columns[0]:
+    for name in max(columns, key=len):
         show(name, *(f"{column[name]:.2f}" if name in column else "" for column in columns))
     print()
     for state in ("cold", "warm"):

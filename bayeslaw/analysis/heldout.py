@@ -8,14 +8,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bayeslaw.analysis import scope
+from bayeslaw.analysis.answer import marked
 from bayeslaw.core import parallel
+from bayeslaw.core.arguments import Names
 from bayeslaw.core.law import Array
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
 from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import prepare
-from bayeslaw.errors import InputError
+from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.runner import Fitter
 from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.diagnostics import diagnose
@@ -26,6 +30,17 @@ _CHAINS, _DRAWS = 2, 60  # enough to notice bad mixing
 _THINNING = 3  # neighbouring draws add little to the average, and integrating one costs more than drawing it
 _ROUGH_RHAT = 1.1  # from chains this short, anything less is noise
 _COLUMNS = ["config", "spec", "elpd", "se", "difference", "difference_se", "mcse", "videos", "note"]
+
+
+def of_study(
+    study: Fitted, specs: Spec | str | Path | Sequence[Spec | str | Path], config: Names | None, folds: int
+) -> pd.DataFrame:
+    if study.own_model:
+        raise NotEstimableError(
+            "held-out videos can rank specifications, but not a model "
+            "of your own; fit without model= to rank those"
+        )
+    return marked(study, compare_specs(study.fitter, scope.named(study, config), specs, folds))
 
 
 def compare_specs(

@@ -1,5 +1,7 @@
 """No argument is ignored or misapplied."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,3 +117,8 @@ def test_a_specification_can_be_a_path(small_study):
 def test_strategies_can_be_part_of_the_models_name(table):
     joined = table.assign(model=table["model"] + "/" + table["strategy"]).drop(columns="strategy")
     assert set(bl.wls(joined).strategies("Net3-2B")["b"]) == {"Net3-2B/b"}
+
+
+def test_specifications_are_not_ranked_in_place_of_ones_own_model(small_study):
+    with pytest.raises(bl.NotEstimableError, match="a model of your own"):
+        replace(small_study, own_model=True).compare_specs("intercepts")
