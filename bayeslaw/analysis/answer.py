@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayeslaw.analysis.joint import stretches
 from bayeslaw.analysis.scope import Group
 from bayeslaw.core import wording
 from bayeslaw.core.draws import Value, tails
@@ -38,6 +39,7 @@ class Answer:
         budgets: For a value that runs along budgets, those.
         claim: From the value, the number that is claimed, which joint intervals and benchmarks are judged on.
         ceiling: Where the claim is only a lower bound, the upper one.
+        degrees: How many degrees of freedom its spread is estimated with.
         stretch: The factor by which its intervals must widen to hold jointly with others.
         asked: Whatever else was asked and is in no column of `place`.
         labels: The benchmark and subgroup that it lies in.
@@ -55,6 +57,7 @@ class Answer:
     budgets: Array | None = None
     claim: Callable[[Value], Value] = lambda value: value
     ceiling: Callable[[Value], Value] | None = None
+    degrees: float = np.inf
     stretch: float = 1.0
     asked: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -75,7 +78,9 @@ def table(
         for answer in answers(group)
     ]
     found = _with_means(study, found, level)
-    return frame(study, _jointly(found, level) if simultaneous else found, level, simultaneous)
+    return frame(
+        study, _jointly(found, level, study.settings.seed) if simultaneous else found, level, simultaneous
+    )
 
 
 def frame(study: Fitted, answers: Iterable[Answer], level: float, simultaneous: bool = False) -> pd.DataFrame:
@@ -224,23 +229,16 @@ def _disagree(like: Answer, values: Sequence[Value], level: float) -> bool:
     return bool(above.max() > 1 - (1 - level) / comparisons)
 
 
-def _jointly(answers: list[Answer], level: float) -> list[Answer]:
-    """Stretch each method's intervals until all of them hold at once with probability `level`.
-
-    The factor comes from the greatest standardised error in each draw, so it rests on no far tail.
-    """
-    greatest: dict[str, Array] = {}
-    own = {}
+def _jointly(answers: list[Answer], level: float, seed: int) -> list[Answer]:
+    """Stretch each method's intervals until all of them hold at once with probability `level`."""
+    claims: dict[str, dict[int, Array]] = {}
     for index, answer in enumerate(answers):
-        claim, method = answer.claim(answer.value), answer.place["method"]
-        if len(claim.sound) and (sd := claim.sound.std()) > 1e-12:
-            errors = np.abs(claim.draws - claim.estimate) / sd
-            greatest[method] = np.fmax(
-                greatest.get(method, errors)[: len(errors)], errors[: len(greatest.get(method, errors))]
-            )
-            own[index] = np.nanquantile(errors, level)
-    critical = {method: np.nanquantile(errors, level) for method, errors in greatest.items()}
-    return [
-        replace(answer, stretch=critical[answer.place["method"]] / own[index]) if own.get(index) else answer
-        for index, answer in enumerate(answers)
-    ]
+        claim = answer.claim(answer.value)
+        if len(claim.sound) and claim.sound.std() > 1e-12:
+            claims.setdefault(answer.place["method"], {})[index] = claim.draws
+    found = list(answers)
+    for own in claims.values():
+        degrees = np.array([answers[index].degrees for index in own])
+        for index, stretch in zip(own, stretches(list(own.values()), degrees, level, seed), strict=True):
+            found[index] = replace(answers[index], stretch=float(stretch))
+    return found

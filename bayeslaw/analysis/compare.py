@@ -174,6 +174,7 @@ def contrasts(study: Fitted, views: Sequence[View], asked: Asked) -> list[Answer
             replace(
                 blank,
                 value=value,
+                degrees=min(view.sample.effective_videos for view in common.views) - 1,
                 details=details,
                 basis=f"{common.basis}{taken(common.views[0])}",
                 note=wording.notes(*notes, common.note, asked.note),

@@ -13,6 +13,7 @@ from bayeslaw.core.streams import stream
 
 RESAMPLES = 1000  # as in the paper
 WEIGHTINGS = 4000  # twenty draws lie beyond each bound of a 99% interval
+LEAST_DEGREES = 2  # below this, Student's t has tails that no one could use
 _MOST_WEIGHTED = 4096  # videos with weights of their own, at 16 kB each; enough to pair a gap within 1%
 _RESAMPLES_AT_ONCE = 50  # a product with all the counts would first copy them to eight times their size
 
@@ -56,7 +57,7 @@ def widening(effective_videos: float) -> float:
     """Student's t over the normal, at 95%: the spread between videos is itself estimated from them."""
     from scipy.special import ndtri, stdtrit  # slow to import, and the paper's estimator has no use for it
 
-    return float(stdtrit(max(effective_videos - 1, 2), 0.975) / ndtri(0.975))
+    return float(stdtrit(max(effective_videos - 1, LEAST_DEGREES), 0.975) / ndtri(0.975))
 
 
 @lru_cache(maxsize=2)  # every budget asks for those of the questions, then of the videos

@@ -124,6 +124,11 @@ class Sample:
         return Pooled.fit(self.x, self.correct, self.trials, self.video)
 
     @cached_property
+    def effective_videos(self) -> float:
+        """How many videos of equal weight the design is worth; infinite where videos are unknown."""
+        return self.pooled.effective_videos if self.pooled and self.has_ids else np.inf
+
+    @cached_property
     def unfit(self) -> str:
         """Why no estimator can fit these rows, or ""."""
         if self.accuracy in (0, 1):
@@ -255,10 +260,8 @@ def _cautions(sample: Sample) -> list[tuple[str, str]]:
     if sample.unclustered:
         return [("not estimable", f"not estimable: {sample.unclustered}")]
     found = []
-    if sample.pooled and sample.pooled.effective_videos < FEW_VIDEOS - 1e-6:
-        text = (
-            f"the design is worth {sample.pooled.effective_videos:.1f} videos; intervals are rough below 10"
-        )
+    if sample.effective_videos < FEW_VIDEOS - 1e-6:
+        text = f"the design is worth {sample.effective_videos:.1f} videos; intervals are rough below 10"
         found.append(("few videos", text))
     if "a" in sample.form.terms and not varies_within(sample.centred[:, 0], sample.item):
         text = "each question was asked at one budget: α holds only if budgets were assigned at random"

@@ -19,12 +19,11 @@ from bayeslaw.core.draws import Draws
 from bayeslaw.core.estimand import Estimand
 from bayeslaw.core.law import Array
 from bayeslaw.core.pooled import Pooled
-from bayeslaw.core.resampling import WEIGHTINGS, fingerprint, reweighted, student_scales
+from bayeslaw.core.resampling import LEAST_DEGREES, WEIGHTINGS, fingerprint, reweighted, student_scales
 from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import Sample
 from bayeslaw.hierarchical.predictions import Predictions
 
-_LEAST_DEGREES = 2  # below this, Student's t has tails that no one could use
 # At this many effective videos, the model's variance and the answers' own weigh equally. On real sweeps the
 # model's is off by up to a fifth, and that is about the sampling error of the answers' own at this size.
 _EVEN_TRUST = 80
@@ -126,7 +125,7 @@ class Projection:
 
     def _tails(self, share: float, count: int, seed: int) -> Array:
         """Student's tails, since a `share` of the variance is itself estimated from the videos."""
-        degrees = max(self.pooled.effective_videos - 1, _LEAST_DEGREES) / max(share, 0.01)
+        degrees = max(self.pooled.effective_videos - 1, LEAST_DEGREES) / max(share, 0.01)
         return student_scales(float(f"{degrees:.2g}"), count, seed)[:, None]
 
 

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 import bayeslaw as bl
 from bayeslaw.analysis import subgroups
+from bayeslaw.analysis.joint import stretches
 
 BEST = {"method": "trusted"}
 RISING = {8: -1.0, 16: -0.4, 32: 0.2, 64: 0.6}
@@ -290,3 +291,12 @@ def test_a_mean_needs_two_benchmarks_with_an_estimate(sweep, tmp_path):
         "alpha": False,
     }
     assert "fewer than two" in study.report(tmp_path / "report.html").read_text()
+
+
+def test_independent_values_with_their_own_spreads_stretch_as_sidak_says():
+    from scipy.stats import t
+
+    draws = list(np.random.default_rng(0).normal(size=(40, 4000)))
+    expected = t.ppf((1 + 0.95 ** (1 / 40)) / 2, 12) / t.ppf(0.975, 12)
+    np.testing.assert_allclose(stretches(draws, np.full(40, 12), 0.95, 0), expected, rtol=0.03)
+    assert stretches(draws[:1], np.array([12]), 0.95, 0) == 1
