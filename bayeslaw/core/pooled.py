@@ -78,9 +78,16 @@ class Pooled:
         information = np.empty((group.max() + 1, x.shape[1], x.shape[1]))
         for k, column in enumerate(x.T):
             information[:, k, k:] = information[:, k:, k] = by_group(weighted[:, k:] * column[:, None], group)
-        return cls(
-            coefficients, information, by_group(x * ((correct - trials * accuracy) * weight)[:, None], group)
-        )
+        residual = correct - trials * accuracy
+        if np.any(link.floor):
+            # Above a floor, a law that misses the answers has another curvature than the expected one. The
+            # groups keep their shares of the expected, since their own curvatures can be negative.
+            expected = information.sum(axis=0)
+            weight_slope = link.floor * slope / (1 - link.floor) / accuracy**2
+            observed = expected - x.T @ (x * (residual * weight_slope)[:, None])
+            change = np.linalg.cholesky(observed) @ np.linalg.inv(np.linalg.cholesky(expected))
+            information = change @ information @ change.T
+        return cls(coefficients, information, by_group(x * (residual * weight)[:, None], group))
 
     @cached_property
     def inverse(self) -> Array:

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
+from statsmodels.tools.numdiff import approx_hess
 
 import bayeslaw as bl
 from bayeslaw.analysis import subgroups
 from bayeslaw.analysis.joint import stretches
+from bayeslaw.core.pooled import Link, Pooled
 
 BEST = {"method": "trusted"}
 RISING = {8: -1.0, 16: -0.4, 32: 0.2, 64: 0.6}
@@ -124,6 +126,19 @@ def test_any_rows_are_projected_as_a_regression_on_them_would_be(mlvu_fits, mlvu
 def mlvu_fits(mlvu_study, mlvu):
     straight = bl.fit(mlvu[mlvu["model"] == INTERN], spec="straight", progress=False)
     return {"default": mlvu_study[INTERN], "straight": straight[INTERN]}
+
+
+def test_above_a_floor_the_curvature_is_that_of_the_likelihood_where_the_law_misses():
+    x = np.column_stack([np.ones(40), np.tile([0.0, 1, 2, 3], 10)])
+    correct, trials = np.tile([45.0, 25, 30, 90], 10), np.full(40, 100.0)
+    pooled = Pooled.fit(x, correct, trials, np.arange(40) // 4, Link(0.25))
+
+    def log_likelihood(coefficients):
+        accuracy = Floored().inverse(x @ coefficients)
+        return correct @ np.log(accuracy) + (trials - correct) @ np.log1p(-accuracy)
+
+    curvature = -approx_hess(pooled.coefficients, log_likelihood)
+    np.testing.assert_allclose(pooled.information.sum(axis=0), curvature, rtol=1e-3)
 
 
 def test_a_floor_of_chance_takes_the_options(sweep):
