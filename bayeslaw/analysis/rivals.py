@@ -41,12 +41,14 @@ def _asked_of_both(
     """`read` of both curves on their shared questions, at each place, for each budget that was asked for."""
 
     def answers(group: scope.Group) -> Iterator[Answer]:
-        needed = budgets(group)
-        for where, budget, name in product(asked, needed or [np.nan], scope.methods(group.views, method)):
+        needed, methods = budgets(group), scope.methods(group.views, method)
+        for where in asked:
             common = shared.for_curves(group.views, needed, where.stated)
-            found = read([Curve.of(view, name, where, needed) for view in common.views], common, budget)
-            details, note = found.details | {"paired": common.paired}, wording.notes(found.note, common.note)
-            yield replace(found, details=details, note=note, basis=basis(where.source, common.basis))
+            for budget, name in product(needed or [np.nan], methods):
+                found = read([Curve.of(view, name, where, needed) for view in common.views], common, budget)
+                details = found.details | {"paired": common.paired}
+                note = wording.notes(found.note, common.note)
+                yield replace(found, details=details, note=note, basis=basis(where.source, common.basis))
 
     return answer.table(study, groups, answers, level)
 
