@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core.draws import quantiles, tails
+from bayeslaw.core.grouping import first_rows
 from bayeslaw.core.law import Array
 from bayeslaw.core.spec import LEVELS
 from bayeslaw.errors import InputError, NotEstimableError
@@ -57,7 +58,7 @@ def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
     pieces = (unit[:, k : k + _GROUPS_AT_ONCE] * scales for k in range(0, unit.shape[1], _GROUPS_AT_ONCE))
     found = np.concatenate([quantiles(piece, [0.5, *tails(level)]) for piece in pieces], axis=1)
     estimate, lower, upper = found.reshape(3, -1)
-    first = np.unique(structure.groups[of], return_index=True)[1]
+    first = first_rows(structure.groups[of])
     ids = fit.sample.rows[["config", *LEVELS[: LEVELS.index(of) + 1]]].iloc[first.repeat(len(terms))]
     return ids.reset_index(drop=True).assign(
         term=terms * len(first),

@@ -13,7 +13,7 @@ from bayeslaw.analysis.compare import Asked, contrasts_or_blanks
 from bayeslaw.analysis.contrast import difference, ratio
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names, Numbers
-from bayeslaw.core.grouping import MAX_LEVELS, levels
+from bayeslaw.core.grouping import MAX_LEVELS, one_per_level
 from bayeslaw.design.regressions import adjustable
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
@@ -66,8 +66,7 @@ def robustness(
 def _variants(views: list[View]) -> Iterator[tuple[str, list[View]]]:
     yield REPORTED, views
     with suppress(NotEstimableError):
-        budgets = np.unique(shared.for_laws(views).views[0].sample.rows["budget"])
-        budgets = budgets[np.unique(levels(budgets), return_index=True)[1]]
+        budgets = one_per_level(shared.for_laws(views).views[0].sample.rows["budget"].to_numpy())
         for budget in budgets if 2 < len(budgets) <= MAX_LEVELS else ():
             others = [~np.isclose(view.answers["budget"], budget, rtol=0.01) for view in views]
             yield (

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core.grouping import codes
+from bayeslaw.core.grouping import codes, first_rows
 from bayeslaw.core.law import Array
 from bayeslaw.core.pooled import LOGIT, Link, Pooled
 
@@ -48,7 +48,7 @@ class Estimand:
 
     @cached_property
     def videos(self) -> list[str]:
-        return self.rows["video"].iloc[np.unique(self.video, return_index=True)[1]].tolist()
+        return self.rows["video"].iloc[first_rows(self.video)].tolist()
 
     @cached_property
     def pooled(self) -> Pooled | None:

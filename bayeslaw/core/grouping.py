@@ -17,6 +17,17 @@ def levels(values: Array) -> Array:
     return (np.searchsorted(starts, np.arange(len(distinct)), "right") - 1)[position]
 
 
+def first_rows(group: Array) -> Array:
+    """The place of each group's first row, in the order of the groups."""
+    return np.unique(group, return_index=True)[1]
+
+
+def one_per_level(values: Array) -> Array:
+    """The least value of each level, in rising order."""
+    distinct = np.unique(values)
+    return distinct[first_rows(levels(distinct))]
+
+
 def codes(rows: pd.DataFrame, *keys: str) -> Array:
     """Number the groups from 0, in the order of their keys."""
     group = np.zeros(len(rows), dtype=np.int64)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core.grouping import codes, levels
+from bayeslaw.core.grouping import codes, one_per_level
 
 
 def listing(words: Sequence[str]) -> str:
@@ -90,7 +90,7 @@ def in_unit(numbers: str, unit: str) -> str:
 def budgets(values: Iterable[float], unit: str) -> str:
     """Such as "16 and 32 frames" or "13 budgets from 0.03 to 0.9"."""
     values = np.unique(np.fromiter(values, float))
-    shown = [amount(value, 4) for value in values[np.unique(levels(values), return_index=True)[1]]]
+    shown = [amount(value, 4) for value in one_per_level(values)]
     if len(shown) <= 5:
         return in_unit(listing(shown), unit)
     ends = f"{shown[0]} to {shown[-1]}"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import law
-from bayeslaw.core.grouping import codes, items, levels
+from bayeslaw.core.grouping import codes, first_rows, items, levels
 from bayeslaw.core.law import SAME, TERMS, Array, Form
 from bayeslaw.core.pooled import MAX_LEVERAGE, Pooled
 from bayeslaw.design.selection import select
@@ -69,7 +69,7 @@ class Sample:
 
     @cached_property
     def videos(self) -> list[str]:
-        return self.rows["video"].iloc[np.unique(self.video, return_index=True)[1]].tolist()
+        return self.rows["video"].iloc[first_rows(self.video)].tolist()
 
     @cached_property
     def default_distances(self) -> list[float]:

@@ -11,7 +11,7 @@ import pandas as pd
 from bayeslaw.core import wording
 from bayeslaw.core.draws import METHODS, Draws
 from bayeslaw.core.estimand import Estimand
-from bayeslaw.core.grouping import MAX_LEVELS, levels
+from bayeslaw.core.grouping import MAX_LEVELS, first_rows, levels
 from bayeslaw.core.law import TERMS, Array, Form
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.design import regressions
@@ -193,4 +193,4 @@ class View:
             return {}
         split = self.estimand.split(level)
         laws = self.estimand.reported(split.coefficients - split.influence).reshape(-1, len(TERMS))
-        return dict(zip(budget[np.unique(level, return_index=True)[1]].tolist(), laws, strict=True))
+        return dict(zip(budget[first_rows(level)].tolist(), laws, strict=True))

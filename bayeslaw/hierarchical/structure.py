@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bayeslaw.core.grouping import first_rows
 from bayeslaw.core.law import Array
 from bayeslaw.core.spec import LEVELS, Spec
 from bayeslaw.design.sample import Sample
@@ -77,7 +78,7 @@ class Structure:
     @cached_property
     def ids(self) -> dict[str, list[str]]:
         """A label for each video and each question."""
-        first = self.sample.rows.iloc[np.unique(self.sample.question, return_index=True)[1]]
+        first = self.sample.rows.iloc[first_rows(self.sample.question)]
         questions = first["question"]
         if not questions.is_unique:
             questions = first["video"].map(repr) + ":" + questions

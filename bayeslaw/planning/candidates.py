@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeslaw.core.arguments import positive
-from bayeslaw.core.grouping import MAX_LEVELS, levels
+from bayeslaw.core.grouping import MAX_LEVELS, levels, one_per_level
 from bayeslaw.core.law import SAME
 from bayeslaw.design.sample import FEW_VIDEOS
 from bayeslaw.errors import InputError
@@ -101,7 +101,7 @@ def _default_sets(pilot: Fit | None) -> list[Budgets]:
     known = np.array(RIVER_BUDGETS)
     if pilot:
         ran = np.unique(pilot.sample.rows["budget"])
-        known = ran[np.unique(levels(ran), return_index=True)[1]]
+        known = one_per_level(ran)
         if len(known) == 2 or len(known) > MAX_LEVELS:
             grid = np.geomspace(ran[0], ran[-1], min(len(known) + 1, len(RIVER_BUDGETS)))
             whole_numbers = (ran == ran.round()).all()

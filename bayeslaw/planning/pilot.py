@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import law, wording
-from bayeslaw.core.grouping import MAX_LEVELS, levels
+from bayeslaw.core.grouping import MAX_LEVELS, first_rows, levels
 from bayeslaw.core.law import Array
 from bayeslaw.core.pooled import logistic
 from bayeslaw.core.spec import EFFECTS
@@ -177,7 +177,7 @@ def _explained(sample: Sample, fixed: Array) -> Array:
     lines = pd.DataFrame(
         {"intercept": np.bincount(question, rest - slope[question] * b) / count, "slope": slope}
     )
-    by_video = lines.groupby(sample.video[np.unique(question, return_index=True)[1]]).transform("mean")
+    by_video = lines.groupby(sample.video[first_rows(question)]).transform("mean")
     return np.array([by_video.var(ddof=0), (lines - by_video).var(ddof=0)])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core.grouping import levels
+from bayeslaw.core.grouping import first_rows, levels
 from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.compiling import lanes_of
 from bayeslaw.hierarchical.fast.lanes import LANES
@@ -37,7 +37,7 @@ class Layout:
         self.structure = structure
         lowest = list(structure.effects)[-1] if structure.effects else "question"
         self._group = structure.groups[lowest]
-        self._first_row = np.unique(self._group, return_index=True)[1]
+        self._first_row = first_rows(self._group)
         self._varies = _varying(structure, self._group)
         self.scales = [term for term in structure.all_terms if term.level != FIXED]
         self._globals = self.scales + structure.at(FIXED)
@@ -202,7 +202,7 @@ def _whole(values: object) -> Array:
 
 def _varying(structure: Structure, group: Array) -> set[str]:
     """The factors that are not constant within groups."""
-    first = np.unique(group, return_index=True)[1][group]
+    first = first_rows(group)[group]
     return {name for name, values in structure.factors.items() if np.abs(values - values[first]).max() > 1e-9}
 
 
