@@ -28,11 +28,6 @@ def solved(gram: Array, right: Array) -> Array:
     return coefficients
 
 
-def point_estimate(cells: Cells) -> Array:
-    """The paper's five coefficients."""
-    return _to_law(cells, solve(*cells.regression(cells.totals())))[0]
-
-
 def estimate(cells: Cells, seed: int, method: str) -> Draws:
     """The paper's estimate, with one of its two bootstraps."""
     sample, totals = cells.sample, cells.totals()
