@@ -42,6 +42,7 @@ def add_results(parser: argparse.ArgumentParser) -> None:
         help="the frame count of a run, in place of its record",
     )
     add("--unit", metavar="NAME", help="the budget is the column of this name, such as tokens or fps")
+    add("--scale", type=float, metavar="N", help="the greatest possible score, such as 5 for a judge's grade")
     add("--length", choices=["video", "seen"], default="video", help="T: the whole video, or the part seen")
 
 
@@ -60,6 +61,7 @@ def read_results(args: argparse.Namespace) -> Results:
         frames=_frames(args.frames),
         length=args.length,
         unit=args.unit,
+        scale=args.scale,
     )
 
 

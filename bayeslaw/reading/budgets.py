@@ -10,6 +10,7 @@ from bayeslaw.errors import InputError
 from bayeslaw.reading import categorical
 from bayeslaw.reading.names import missing, plain
 from bayeslaw.reading.raw import Raw, count, quote
+from bayeslaw.reading.settings import DISPLACED, LABEL
 from bayeslaw.reading.values import Numbers
 
 _SPELLINGS = {"frames": "frames", "frame": "frames", "fraction": "fraction"}
@@ -41,7 +42,7 @@ def read_budgets(
         other = (~categorical.among(units, ["frames"]) | (budget != frames)).sum()
         message = f"has its own budget, which was used in place of the {count(int(frames), 'frame')} given"
         raw.note("frames-ignored", other, message, "warn")
-    return {"budget": budget, "unit": units, **_setting(raw, numbers, budget)}
+    return {"budget": budget, "unit": units, **_setting(raw, numbers)}
 
 
 def _from_columns(raw: Raw, numbers: Numbers, unit: str | None) -> tuple[np.ndarray, pd.Series]:
@@ -91,15 +92,18 @@ def _units(raw: Raw, unit: str | None) -> pd.Series:
     )
 
 
-def _setting(raw: Raw, numbers: Numbers, budget: np.ndarray) -> dict[str, np.ndarray | pd.Series]:
-    """A column of this name is the budget asked for only if no row saw more. It may also be a label."""
-    if "setting" not in raw.frame:
-        return {}
+def _setting(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray | pd.Series]:
+    """What may tell each row's run. A `setting` that holds no numbers is a label."""
+    clues: dict[str, np.ndarray | pd.Series] = {}
     with suppress(InputError):
-        asked = numbers("setting", "frames")
-        if not (asked < budget).any():
-            return {"setting": np.where(budget > 0, np.fmax(asked, budget), 0)}
-    return {"setting_label": raw.frame["setting"]}
+        if DISPLACED in raw.frame:
+            clues[DISPLACED] = numbers(DISPLACED, "share")
+    if "setting" in raw.frame:
+        try:
+            clues["setting"] = numbers("setting", "frames")
+        except InputError:
+            clues[LABEL] = raw.frame["setting"]
+    return clues
 
 
 def _given(raw: Raw, frames: float | None, unit: str | None) -> dict[str, np.ndarray | pd.Series]:

@@ -13,7 +13,9 @@ from bayeslaw.reading.values import MISSING
 WORDING = "wording"  # the column by which a question is found where its id is only a row number
 ASKED = "asked_in_words"  # the wording beside a true id, which shows if two questions share that id
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A")
-_NOT_DESCRIPTIONS = re.compile(r"frame_times|prompt|input|index|unnamed_\d+|wording|asked_in_words")
+_NOT_DESCRIPTIONS = re.compile(
+    r"frame_times|prompt|input|index|unnamed_\d+|wording|asked_in_words|displaced_budget"
+)
 _LONGEST_DESCRIPTION = 100
 _MOST_GROUPS = 50
 _STRAY = 6  # times rarer than another spelling: a slip of typing, and no group of its own

@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from bayeslaw.reading import categorical, conflicts, limits
-from bayeslaw.reading.caps import separate_capped
 from bayeslaw.reading.conflicts import present
 from bayeslaw.reading.items import ASKED
 from bayeslaw.reading.raw import count, some
 from bayeslaw.reading.results import COLUMNS, OPTIONAL, Finding
+from bayeslaw.reading.settings import DISPLACED, settle_runs
 from bayeslaw.reading.tidy import Part
 
 _COUNTS = ["correct", "trials", "invalid"]
@@ -23,11 +23,15 @@ def merge(parts: list[Part], length_named: bool) -> tuple[pd.DataFrame, list[Fin
     """Sort the rows, count exact repeats once, and sum each item's draws. Blind rows are among them."""
     limits.check("the input", sum(len(part.rows) for part in parts), "rows")
     rows = _stack(parts)
-    others = sorted(set(rows.columns) - {*COLUMNS, *OPTIONAL, "draw", ASKED})
+    graded = (rows["correct"] % 1 != 0).any()
+    others = sorted(set(rows.columns) - {*COLUMNS, *OPTIONAL, "draw", ASKED, DISPLACED})
     rows["tier"] = categorical.respell(rows["tier"])
     sweep = present(rows, "config", "benchmark")
     conflicts.check_uniform(rows, parts, sweep)
-    findings = separate_capped(rows, sweep)
+    findings = settle_runs(rows, sweep, np.repeat(range(len(parts)), [len(part.rows) for part in parts]))
+    if rows["turn"].any():
+        turns = categorical.as_text(rows["turn"])
+        rows["draw"] = categorical.pairwise(rows["draw"], turns, lambda draw, turn: f"{draw}/{turn}")
     anonymous = categorical.blank(rows["question"])
     identity = present(rows, *sweep, "video", "question", "budget", "setting", "distance", "tier")
     keys = [rows[name] for name in identity]
@@ -62,7 +66,8 @@ def merge(parts: list[Part], length_named: bool) -> tuple[pd.DataFrame, list[Fin
     ]
     with ThreadPoolExecutor(categorical.THREADS) as pool:
         columns = pool.map(partial(_gather, order=order, starts=starts), [rows[name] for name in names])
-        return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False), findings
+        table = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+    return (table if graded else table.astype({"correct": "int64"})), findings
 
 
 def _says_something(rows: pd.DataFrame, name: str) -> bool:
@@ -110,12 +115,10 @@ def _stack(parts: list[Part]) -> pd.DataFrame:
         return parts[0].rows.reset_index(drop=True)
     tables, columns = [part.rows for part in parts], {}
     for name in {name for table in tables for name in table.columns}:
-        if (COLUMNS | OPTIONAL).get(name, "str") == "str":
+        if name != DISPLACED and (COLUMNS | OPTIONAL).get(name, "str") == "str":
             pieces = [at[name] if name in at else categorical.constant("", at.index) for at in tables]
             columns[name] = categorical.stack(pieces)
         else:
-            pieces = [
-                at.get(name, at["budget"] if name == "setting" else at["budget"] * np.nan) for at in tables
-            ]
+            pieces = [at.get(name, at["budget"] * np.nan) for at in tables]
             columns[name] = pd.concat(pieces, ignore_index=True)
     return pd.DataFrame(columns, copy=False)

@@ -142,14 +142,17 @@ class Names:
         for chosen, other in (("frames", "budget"), ("prediction", "correct"), ("accuracy", "correct")):
             if chosen in best and best[chosen][0] < 0 and other not in self.given:
                 best.pop(other, None)
-        if self.unit == "frames" and "frames" in best and "budget" not in self.given:
-            best.pop("budget", None)
-        elif self.unit and "budget" in best and "frames" in best:
-            others[best.pop("frames")[1]] = "frames_seen"
-        elif "frames" in best and "budget" not in best and "setting" not in {*best, *self.absent}:
+        if (
+            "frames" in best
+            and (self.unit or "budget" not in best)
+            and "setting" not in {*best, *self.absent}
+        ):
             caps = [at for at, heading in enumerate(headings) if plain(heading) in _CAPS]
-            if caps and best["frames"][1] not in caps:
+            if caps and best["frames"][1] not in caps and not self._mapped.get(_squash(headings[caps[0]])):
                 best["setting"] = 0, caps[0], 1.0
+        if self.unit and "budget" in best and "frames" in best:
+            by_frames = self.unit == "frames" and "budget" not in self.given
+            others[best.pop("budget" if by_frames else "frames")[1]] = "displaced_budget"
         raw.found = {ours: headings[place] for ours, (_, place, _) in best.items()}
         kept = {place: ours for ours, (_, place, _) in best.items()} | others
         raw.frame = raw.frame.iloc[:, list(kept)].set_axis(list(kept.values()), axis=1)

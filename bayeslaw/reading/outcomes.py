@@ -9,7 +9,6 @@ from bayeslaw.reading.raw import NoAnswerError, Raw, count, quote
 from bayeslaw.reading.values import Numbers, number
 
 NEEDS_COUNTS = "has no count beside it; add a `trials` column with the number of answers"
-_NOT_BINARY = "is neither right nor wrong; a count needs a `trials` column"
 _MOST_TRIALS = 10**9
 
 
@@ -26,7 +25,7 @@ def leave_out_failures(raw: Raw, numbers: Numbers) -> None:
     raw.drop(failed)
 
 
-def outcomes(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray]:
+def outcomes(raw: Raw, numbers: Numbers, scale: float | None) -> dict[str, np.ndarray]:
     """The columns `correct`, `trials` and `invalid`."""
     frame = raw.frame
     trials = (
@@ -36,14 +35,16 @@ def outcomes(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray]:
     )
     invalid = np.zeros(len(frame), np.int64)
     replies = "prediction" in frame and "answer" in frame
-    verdict = _verdicts(raw, numbers, trials, replies)
+    verdict = _verdicts(raw, numbers, trials, scale)
     if verdict is not None:
         correct = verdict
         if replies and "invalid" not in frame:
             keys, chosen, unread = _options(frame)
             lettered = ~categorical.blank(keys)
             invalid = unread & lettered & (correct == 0)
-            _note_contradictions(raw, lettered & ~unread & (trials == 1) & (_same(chosen, keys) != correct))
+            _note_contradictions(
+                raw, lettered & ~unread & (trials == 1) & (_same(chosen, keys) == 1 - correct)
+            )
     elif replies:
         raw.refuse(trials > 1, "one prediction cannot stand for {} trials", frame.get("trials"))
         correct, invalid = _score(raw)
@@ -53,24 +54,37 @@ def outcomes(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray]:
         lacking = missing(raw, "the right answer to its predictions", "answer")
         raise NoAnswerError(f"{lacking}, or give --annotations FILE")
     if "invalid" in frame:
-        invalid = _whole(raw, numbers, "invalid", 0, trials - correct)
-    found = {"correct": correct, "trials": trials, "invalid": invalid}
-    return {name: values.astype(np.int64, copy=False) for name, values in found.items()}
+        invalid = _whole(raw, numbers, "invalid", 0, np.round(trials - correct, 6))
+    return {"correct": correct.astype(float), "trials": trials.astype(int), "invalid": invalid.astype(int)}
 
 
-def _verdicts(raw: Raw, numbers: Numbers, trials: np.ndarray, replies: bool) -> np.ndarray | None:
+def _verdicts(raw: Raw, numbers: Numbers, trials: np.ndarray, scale: float | None) -> np.ndarray | None:
     """The file's own scores, which outrank its replies. Some tools give each answer 0 or 100 percent."""
     frame = raw.frame
     name = "correct" if "correct" in frame else "accuracy"
-    if name not in frame or (replies and categorical.blank(frame[name]).all()):
+    if name not in frame or (name == "accuracy" and "trials" in frame):
         return None
-    if "trials" not in frame:
-        values = {
-            label: number(label.removesuffix("%"), "count") for label in categorical.labels(frame[name])
-        }
-        if set(values.values()) <= {0, 100} or (name == "accuracy" and set(values.values()) <= {0, 1}):
-            return categorical.each(frame[name], lambda label: values[label] > 0, int)
-    return _whole(raw, numbers, "correct", 0, trials) if name == "correct" else None
+    if "prediction" in frame and "answer" in frame and categorical.blank(frame[name]).all():
+        return None
+    scores, column = numbers(name, "score"), frame[name]
+    raw.refuse(np.isnan(scores), f"{name} is empty; fill it in or remove the row")
+    if scale:
+        scores = scores / scale
+    elif "trials" not in frame and np.isin(scores, (0, 100)).all():
+        scores = scores / 100
+    if "trials" in frame:
+        raw.refuse((scores < 0) | (scores > trials), f"{name} {{}} is not a count within trials", column)
+        if not scale and "invalid" not in frame and scores.max() <= 1:
+            cause = "could be a mean or a sum; give --column accuracy=HEADING, or --scale 1 for a sum"
+            raw.refuse((scores % 1 != 0) & (trials > 1), f"{name} {{}} {cause}", column)
+    else:
+        if name == "accuracy" and "question" not in frame:
+            raw.refuse(scores % 1 != 0, f"accuracy {{}} {NEEDS_COUNTS}", column)
+        cause = "give the greatest possible score with --scale N (scale= in Python); a count needs `trials`"
+        raw.refuse(
+            (scores < 0) | (scores > 1), f"{name} {{}} is not between 0 and {scale or 1:g}; {cause}", column
+        )
+    return scores
 
 
 def _note_contradictions(raw: Raw, contradicts: np.ndarray) -> None:
@@ -93,7 +107,6 @@ def _whole(raw: Raw, numbers: Numbers, name: str, least: int, most: np.ndarray |
     cause = {
         "trials": f"is not a whole number from 1 to {_MOST_TRIALS:,}",
         "invalid": "is not a count within the wrong replies",
-        "correct": "is not a count within trials" if "trials" in raw.frame else _NOT_BINARY,
     }[name]
     bad = (values != np.floor(values)) | (values < least) | (values > most)
     raw.refuse(bad, f"{name} {{}} {cause}", raw.frame[name])
@@ -104,9 +117,6 @@ def _from_accuracy(raw: Raw, numbers: Numbers, trials: np.ndarray) -> np.ndarray
     column = raw.frame["accuracy"]
     share = numbers("accuracy", "share")
     raw.refuse(np.isnan(share), "accuracy is empty; fill it in or remove the row")
-    if "trials" not in raw.frame:
-        raw.refuse((share != 0) & (share != 1), f"accuracy {{}} {NEEDS_COUNTS}", column)
-        return share
     bare = ~categorical.each(column, lambda label: "%" in label, bool) & (
         numbers.factors.get("accuracy", 1) == 1
     )

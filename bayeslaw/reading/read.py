@@ -35,6 +35,7 @@ def read(
     frames: int | Mapping[Any, int] | None = None,
     length: str = "video",
     unit: str | None = None,
+    scale: float | None = None,
 ) -> Results:
     """Read and check results.
 
@@ -50,6 +51,7 @@ def read(
         length: `"video"`, or `"seen"` to take the time of the question as the video's length.
         unit: The name of a budget that is neither frames nor a fraction, such as `"tokens"` or `"fps"`.
             The budget is then the column, or the harness's argument, of that name.
+        scale: The greatest possible score, such as 5 for a judge's 0 to 5. Scores from 0 to 1 need none.
 
     Returns:
         The checked table, with a list of what was set aside or looked wrong.
@@ -64,10 +66,12 @@ def read(
     times.check_length(length)
     if unit is not None and not (isinstance(unit, str) and plain(unit)):
         raise InputError(f"unit is {unit!r}; it takes a name such as 'tokens'")
-    options = (columns or None, annotations, frames, unit)
+    if scale is not None and not (isinstance(scale, Real) and 0 < scale < float("inf")):
+        raise InputError(f"scale is {scale!r}; it takes the greatest possible score, such as 5")
+    options = (columns or None, annotations, frames, unit, scale)
     if isinstance(source, Results) and not more and length == "video" and all(at is None for at in options):
         return source
-    reader = _Reader(Names(columns, unit and unit_name(unit)), annotations, frames, length)
+    reader = _Reader(Names(columns, unit and unit_name(unit)), annotations, frames, length, scale)
     given = list(sources.flatten([source, *more]))
     if not given:
         raise InputError("no results were given")
@@ -115,9 +119,14 @@ class _Reader:
     """Collects the parts of one call to `read`."""
 
     def __init__(
-        self, names: Names, annotations: Source | None, frames: int | Mapping[Any, int] | None, length: str
+        self,
+        names: Names,
+        annotations: Source | None,
+        frames: int | Mapping[Any, int] | None,
+        length: str,
+        scale: float | None,
     ) -> None:
-        self.names, self.length = names, length
+        self.names, self.length, self.scale = names, length, scale
         self.join: Joiner | None = None
         self.noted: list[Finding] = []
         given = [at for _, at in sources.flatten([] if annotations is None else annotations)]
@@ -194,7 +203,7 @@ class _Reader:
         self.unused_frames -= set(places)
         own = next((self.frames[at] for at in places if at in self.frames), None)
         frames = self.frames.get(None) if own is None else own
-        part = tidy(raw, self.names, join=self.join, frames=frames, length=self.length)
+        part = tidy(raw, self.names, join=self.join, frames=frames, length=self.length, scale=self.scale)
         part.name, part.frames = name, own
         return part
 

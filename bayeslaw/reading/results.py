@@ -19,13 +19,13 @@ COLUMNS = {
     "distance": "float64",  # seconds; NaN for a whole configuration or for none of it
     "length": "float64",  # likewise
     "tier": "str",  # "" when absent
-    "correct": "int64",
+    "correct": "int64",  # the sum of the row's scores, each from 0 to 1; float64 if any is graded
     "trials": "int64",
     "invalid": "int64",  # replies without a valid answer, counted among the wrong ones
 }
 # Each is present only where the input has it.
 OPTIONAL = {
-    "setting": "float64",  # the budget asked for, where some row saw less; equal to `budget` in the others
+    "setting": "float64",  # names the row's run, perhaps in another unit; equal to `budget` where unknown
     "options": "float64",  # how many the question has; NaN where unknown
     "benchmark": "str",  # ids, units and budgets belong to one benchmark
 }

@@ -30,7 +30,13 @@ class Part:
 
 
 def tidy(
-    raw: Raw, names: Names, *, join: Callable[[Raw], None] | None, frames: float | None, length: str
+    raw: Raw,
+    names: Names,
+    *,
+    join: Callable[[Raw], None] | None,
+    frames: float | None,
+    length: str,
+    scale: float | None,
 ) -> Part:
     """Check one table. `join` adds annotations, and `frames` is the user's count for it."""
     raw.headings = raw.headings or list(raw.frame.columns)
@@ -62,7 +68,7 @@ def tidy(
         times.use_seen_length(raw)
     frame, nothing = raw.frame, categorical.constant("", raw.frame.index)
     rows = {
-        **outcomes(raw, numbers),
+        **outcomes(raw, numbers, scale),
         **read_budgets(raw, numbers, frames, names.unit),
         **_options(frame),
         **_ids(raw, nothing),

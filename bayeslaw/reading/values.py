@@ -27,6 +27,7 @@ _SUFFIXES = {
     "share": {"%": 0.01},
     "frames": {"f": 1.0, "frame": 1.0, "frames": 1.0},
     "count": {},
+    "score": {"%": 0.01},
 }
 _FAULTS = {
     "time": "neither seconds nor mm:ss",
@@ -60,7 +61,7 @@ def _marks(columns: Iterable[pd.Series]) -> set[str]:
 def number(label: str, kind: str, mark: str = "", factor: float = 1.0) -> float:
     """One value, or NaN. `factor` applies where the value names no unit of its own."""
     label = unicodedata.normalize("NFKC", label).lower()
-    if kind == "count" and label in TRUTH:
+    if kind in ("count", "score") and label in TRUTH:
         return TRUTH[label]
     if kind == "time" and (clock := _CLOCK.fullmatch(label)):
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
@@ -141,14 +142,16 @@ class Numbers:
         if not unclear:
             return ""
         used = {"," if "," in label else "." for label in unclear}
-        if kind == "share" and len(used) == 1:  # never as much as a thousand
+        if (kind == "share" or (kind == "score" and "trials" not in self.raw.frame)) and len(
+            used
+        ) == 1:  # never as much as a thousand
             return used.pop()
         marks = _marks([column]) or _marks(self.measures)
         if len(marks) == 1:
             return marks.pop()
         if used == {"."} and not self.raw.semicolons:
             return "."
-        if kind in ("count", "frames") and len(used) == 1:  # never has decimals
+        if kind in ("count", "frames", "score") and len(used) == 1:  # never has decimals
             return "." if used == {","} else ","
         cause = f"{name} {{}} could have a decimal mark or a thousands mark; save it without thousands marks"
         self.raw.refuse(

@@ -59,27 +59,20 @@ def test_an_unclear_budget_names_the_option(frame, options, message):
         read(frame, **options)
 
 
-@pytest.mark.parametrize("heading", ["setting", "max_frames", None])
+@pytest.mark.parametrize("heading", ["setting", "max_frames"])
 @pytest.mark.parametrize("descending", [False, True])
 def test_short_videos_keep_a_row_for_each_cap(tmp_path, heading, descending):
     frame = capped().sort_values("cap", ascending=not descending)
-    results = read(frame.rename(columns={"cap": heading}) if heading else frame.drop(columns="cap"))
+    results = read(frame.rename(columns={"cap": heading}))
     assert (results.table["budget"] == np.minimum(results.table["setting"], results.table["length"])).all()
     shown = audit(results).accuracy.set_index("budget")["accuracy"]
     assert shown.to_dict() == frame.groupby("cap")["correct"].mean().to_dict()
     round_trip(results, tmp_path)
 
 
-def test_capped_rows_in_no_order_add_up_as_trials():
-    frame = capped().drop(columns="cap").sample(frac=1, random_state=0)
-    table = read(frame).table
-    assert "setting" not in table
-    assert (table["correct"].sum(), table["trials"].sum()) == (frame["correct"].sum(), len(frame))
-
-
 def test_a_repeat_in_a_grid_with_holes_is_no_cap():
     frame = sweep().drop(index=2)
-    assert read(pd.concat([frame, frame.loc[[1]]])).table["trials"].sum() == len(frame)
+    assert read(pd.concat([frame, frame.loc[[0]]])).table["trials"].sum() == len(frame)
 
 
 def test_a_setting_that_is_a_label_stays_text():
@@ -129,3 +122,49 @@ def test_a_number_that_describes_a_question_has_a_decimal_point():
     frame = sweep()
     table = read(frame.assign(difficulty=np.where(frame["video"] < 6, "0,25", "2"))).table
     assert set(map(float, table["difficulty"])) == {0.25, 2}
+
+
+def costed():
+    frame = sweep()
+    return frame.assign(
+        latency=(frame["frames"] * np.random.default_rng(1).lognormal(0, 1, 108)).round(1) + 1
+    )
+
+
+@pytest.mark.parametrize("heading", ["frames", "setting"])
+def test_a_cost_for_each_row_is_the_budget_and_the_frames_name_the_run(tmp_path, heading):
+    frame = costed()
+    results = read(frame.rename(columns={"frames": heading}), unit="latency")
+    found = results.table.groupby("setting")[["budget", "correct"]].sum()
+    assert found.to_numpy() == pytest.approx(frame.groupby("frames")[["latency", "correct"]].sum().to_numpy())
+    round_trip(results, tmp_path)
+
+
+def test_a_file_or_a_label_is_a_run():
+    frame = costed().drop(columns="frames").assign(run=np.tile(["low", "mid", "top"], 36))
+    files = read({"m": [rows for _, rows in frame.groupby("run")]}, unit="latency").table
+    labelled = read({"m": frame.rename(columns={"run": "setting"})}, unit="latency").table
+    assert sorted(set(files["setting"])) == pytest.approx(frame.groupby("run")["latency"].mean().tolist())
+    assert labelled.equals(files)
+    caps = read({"m": [rows for _, rows in capped().groupby("cap")]}).table
+    assert caps.groupby("setting").size().to_dict() == {16: 36, 64: 36, 256: 36}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("longest", [40, 900])
+def test_no_answer_of_a_short_video_is_lost_in_any_order(seed, longest):
+    frame = capped().query("length <= @longest").drop(columns="cap")
+    table = read(frame.sample(frac=1, random_state=seed)).table
+    assert table.equals(read(frame).table)
+    assert (table["correct"].sum(), table["trials"].sum()) == (frame["correct"].sum(), len(frame))
+
+
+def test_graded_scores_are_summed(tmp_path):
+    frame = sweep().assign(correct=np.arange(108) % 6)
+    with pytest.raises(InputError, match="--scale N"):
+        read(frame)
+    results = read(pd.concat([frame.assign(draw=1), frame.assign(draw=2)]), scale=5)
+    assert results.table["correct"].sum() == pytest.approx(2 * frame["correct"].sum() / 5)
+    assert results.table.dtypes[["correct", "trials"]].tolist() == ["float64", "int64"]
+    assert read(frame.assign(correct=5), scale=5).table["correct"].dtype == "int64"
+    round_trip(results, tmp_path)

@@ -47,7 +47,7 @@ def test_the_table_is_canonical():
         ({"distance": [1, np.inf, 2]}, "row 1: distance 'inf'"),
         ({"length": [1, None, 2]}, "row 1: has no length"),
         ({"query_time": 5, "answer_end": [6, 5, 7]}, "rows 0, 1, 2: no distance is above 0"),
-        ({"correct": [1, 0.5, 2]}, "rows 1, 2: correct '0.5' is neither right nor wrong"),
+        ({"correct": [1, 0.5, 2]}, "row 2: correct '2' is not between 0 and 1.*--scale"),
         ({"correct": [1, "maybe", 0]}, "row 1: correct 'maybe' is neither right nor wrong"),
         ({"correct": [1, None, 0]}, "row 1: correct is empty"),
         ({"correct": [1, 4, 0], "trials": 3}, "row 1: correct '4' is not a count within trials"),

@@ -1,0 +1,108 @@
+"""Which run each row belongs to, where its budget does not show it. Nothing depends on the order of rows.
+
+A budget may be capped by a short video, or be a cost that is measured for each row. `setting` then names the
+run. Where the input does not tell, it equals the budget, and the table of runs settles the rest.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core.grouping import MAX_LEVELS
+from bayeslaw.reading.raw import count
+from bayeslaw.reading.results import Finding
+
+DISPLACED = "displaced_budget"  # the budget that the table would have had without `unit=`
+LABEL = "setting_label"  # a `setting` column that holds no numbers
+_ITEM = ["video", "question", "distance", "tier"]
+
+
+def settle_runs(rows: pd.DataFrame, sweep: list[str], table: np.ndarray) -> list[Finding]:
+    """Fill in `setting`, and give a `turn` to each row that a short video has at one budget.
+
+    `sweep` names the columns that tell one sweep from another, and `table` numbers each row's file.
+    """
+    clues = rows.reindex(columns=["budget", "setting", DISPLACED, LABEL, "correct", "invalid", "draw"])
+    clues["item"], clues["table"] = rows.groupby(_ITEM, dropna=False, sort=False).ngroup(), table
+    setting, turn = rows["budget"].to_numpy().copy(), np.zeros(len(rows), np.int64)
+    findings, seen = [], setting > 0
+    for places in rows.groupby(sweep, sort=False).indices.values():
+        if not len(at := np.asarray(places)[seen[places]]):
+            continue
+        if (known := _setting(clues.iloc[at])) is not None:
+            setting[at] = known
+        elif rows["unit"].iloc[at[0]] != "fraction" and rows["question"].iloc[at[0]]:
+            turn[at] = _turns(clues.iloc[at])
+            if short := int(np.count_nonzero(turn[at])):
+                message = (
+                    f"{count(short, 'further row')} of a question at one budget, as a short video has under "
+                    "several caps, counted as trials; --column setting=HEADING would give each its run"
+                )
+                findings.append(Finding(rows["config"].iloc[at[0]], "caps", short, message))
+    rows["setting"], rows["turn"] = setting, turn
+    return findings
+
+
+def _setting(rows: pd.DataFrame) -> pd.Series | None:
+    """The runs of one sweep, from the first clue that tells them apart."""
+    if rows["setting"].notna().any() and _tells_runs(rows, "setting"):
+        return rows["setting"].fillna(rows["budget"])
+    if rows[DISPLACED].notna().all() and _tells_runs(rows, DISPLACED) and _is_nominal(rows):
+        return rows[DISPLACED]
+    if rows[LABEL].notna().all() and (rows[LABEL] != "").all() and _holds_whole_runs(rows, LABEL):
+        return rows.groupby(LABEL)["budget"].transform(_nominal)
+    if _holds_whole_runs(rows, "table"):
+        return rows.groupby("table")["budget"].transform(_nominal)
+    return None
+
+
+def _most_per_item(rows: pd.DataFrame, name: str) -> int:
+    return int(rows.groupby("item")[name].nunique(dropna=False).max())
+
+
+def _tells_runs(rows: pd.DataFrame, name: str) -> bool:
+    """A column that stays the same while a question's budget changes says something else."""
+    return _most_per_item(rows, name) > 1 or not rows.duplicated(["item", "draw"]).any()
+
+
+def _is_nominal(rows: pd.DataFrame) -> bool:
+    """Whether the displaced budget was asked for, and is neither measured nor a second thing swept."""
+    values = rows[DISPLACED].nunique()
+    if not rows.duplicated(["item", "draw", DISPLACED]).any():
+        return values <= max(MAX_LEVELS, _most_per_item(rows, DISPLACED))
+    measured = rows["budget"].nunique() > _most_per_item(rows, "budget")
+    return measured and values == _most_per_item(rows, DISPLACED)
+
+
+def _holds_whole_runs(rows: pd.DataFrame, name: str) -> bool:
+    """Whether each group asks its questions once, and some question is in all of the groups."""
+    groups = rows[name].nunique()
+    if groups < 2 or rows.duplicated(["item", "draw", name]).any():
+        return False
+    return _most_per_item(rows, name) == groups and rows["budget"].nunique() > _most_per_item(rows, "budget")
+
+
+def _nominal(budgets: pd.Series) -> float:
+    """A run's cap, if that is its commonest budget, and otherwise its mean."""
+    counts = budgets.value_counts()
+    if counts.loc[budgets.max()] == counts.max() > 1 or len(counts) == 1:
+        return budgets.max()
+    return math.fsum(budgets) / len(budgets)
+
+
+def _turns(rows: pd.DataFrame) -> np.ndarray:
+    """Number the rows of one question and budget, where they stand for runs and are not repeats."""
+    if not rows.duplicated(["item", "draw", "budget"]).any():
+        return np.zeros(len(rows), np.int64)
+    answers = rows.groupby(["item", "draw"])["budget"]
+    size, greatest = answers.transform("size"), rows["budget"] == answers.transform("max")
+    by_outcome = rows.sort_values(["correct", "invalid"])
+    turn = by_outcome.groupby(["item", "draw", "budget"]).cumcount().reindex(rows.index)
+    runs = _most_per_item(rows, "budget")
+    if rows["budget"].nunique() == runs:  # on a grid, only a video that stops short of the top is capped
+        return np.where(greatest & (rows["budget"] < rows["budget"].max()) & (size <= runs), turn, 0)
+    # Even the longest video may be short of the greatest caps, but it has one row at each of the others.
+    plain = ~((turn > 0) & ~greatest).groupby(rows["item"]).transform("any")
+    runs = max([runs, *size[plain & ~greatest].unique()])
+    return np.where(size <= runs, turn, 0)
