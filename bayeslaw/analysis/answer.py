@@ -11,12 +11,13 @@ from bayeslaw.analysis.joint import stretches
 from bayeslaw.analysis.scope import Group
 from bayeslaw.core import wording
 from bayeslaw.core.draws import Value, tails
+from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.law import Array
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
 from bayeslaw.design.grid import joining
 from bayeslaw.design.splitting import label
-from bayeslaw.fits.fitted import BENCHMARK, Fitted
+from bayeslaw.fits.fitted import Fitted
 
 Row = dict[str, Any]
 Writer = Callable[["Answer", float], list[Row]]

@@ -11,9 +11,9 @@ from bayeslaw.analysis.answer import apart, overlap_of
 from bayeslaw.core import wording
 from bayeslaw.core.draws import Value
 from bayeslaw.core.grouping import levels
+from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.law import SAME, Array
 from bayeslaw.errors import NotEstimableError
-from bayeslaw.fits.fitted import BENCHMARK
 from bayeslaw.fits.view import View
 
 # Two tables of one benchmark may round their seconds differently, or take them from different sources.

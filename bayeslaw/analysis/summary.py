@@ -16,10 +16,11 @@ from bayeslaw.analysis.quantities import extrapolated, flat, obstacle, value_of
 from bayeslaw.core import arguments, law, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
+from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.law import TERMS
 from bayeslaw.design.regressions import Floor, chance_is_known
 from bayeslaw.errors import NotEstimableError
-from bayeslaw.fits.fitted import BENCHMARK, Fitted
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 
 if TYPE_CHECKING:

@@ -32,7 +32,7 @@ def studies(tables: Tables, settings: Settings, sampled: bool = True) -> tuple[F
         found = estimates(sample, settings, rows) if sampled else None
         fits[name] = replace(bare[name], laws=found.laws, posterior=found.posterior) if found else bare[name]
     results, fitter = Results(pd.concat(tables.values())), Fitter(settings, progress=False)
-    whole = Fitted(results, fits, fitter, doubts=dict.fromkeys(tables, ()))
+    whole = Fitted(results, fits, fitter, cautions=dict.fromkeys(tables, ()))
     return whole, replace(whole, fits=bare)
 
 

@@ -1,6 +1,8 @@
 """Checking what users pass, so that no argument is ignored or misread."""
 
+import math
 from collections.abc import Iterable, Sequence
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -8,6 +10,37 @@ from bayeslaw.errors import InputError
 
 Numbers = float | Sequence[float]
 Names = str | Sequence[str]
+
+
+def number(
+    value: object, name: str, low: float = -math.inf, high: float = math.inf, takes: str = ""
+) -> float:
+    """One finite number from `low` to `high`. `takes` says in other words what the argument takes."""
+    if (
+        isinstance(value, Real)
+        and not isinstance(value, bool)
+        and math.isfinite(value)
+        and low <= float(value) <= high
+    ):
+        return float(value)
+    raise InputError(f"{name} is {value!r}; it takes {takes or f'a number{_range(low, high)}'}")
+
+
+def whole(value: object, name: str, low: float = 1, high: float = math.inf) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
+        return int(value)
+    raise InputError(f"{name} is {value!r}; it takes a whole number{_range(low, high)}")
+
+
+def share(value: object, name: str, takes: str) -> float:
+    """A number strictly between 0 and 1."""
+    return number(value, name, math.nextafter(0, 1), math.nextafter(1, 0), takes)
+
+
+def _range(low: float, high: float) -> str:
+    if low == -math.inf:
+        return "" if high == math.inf else f" up to {high:,}"
+    return f" from {low:,} up" if high == math.inf else f" from {low:,} to {high:,}"
 
 
 def positive(values: float | Iterable[float], name: str) -> list[float]:

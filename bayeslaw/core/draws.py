@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from bayeslaw.core import arguments
 from bayeslaw.core.law import TERMS, Array
-from bayeslaw.errors import InputError
 
 METHODS = ("wls-cell", "wls-video", "hierarchical")  # from the least trusted to the most
 METHOD_NAMES = {
@@ -128,8 +128,7 @@ def most_trusted(found: Mapping[str, Draws]) -> str:
 
 
 def tails(level: float) -> list[float]:
-    if isinstance(level, str) or not 0 < level < 1:
-        raise InputError(f"level is {level!r}; it takes a probability such as 0.95")
+    level = arguments.share(level, "level", "a probability such as 0.95")
     return [(1 - level) / 2, (1 + level) / 2]
 
 

@@ -8,9 +8,16 @@ import pandas as pd
 
 from bayeslaw.core.grouping import codes, one_per_level
 
+_POWERS = ("million", "billion", "trillion", "quadrillion", "quintillion")
+
 
 def listing(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """A list in words that stays short."""
+    return listing(names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} others"])
 
 
 def notes(*parts: str) -> str:
@@ -53,6 +60,9 @@ def amount(value: float, digits: int = 3) -> str:
     """A budget or a distance to at least `digits` figures, with no exponent."""
     if not np.isfinite(value):
         return number(value)
+    if abs(value) >= 1e6:
+        power = min(int(np.log10(abs(value)) // 3), len(_POWERS) + 1)
+        return f"{amount(value / 1000**power, 3)} {_POWERS[power - 2]}"
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
     return np.format_float_positional(value, digits, fractional=False, trim="-")
@@ -83,8 +93,24 @@ def noun(unit: str) -> str:
     return "frames" if unit == "fraction" else unit
 
 
+def by_number(unit: str, several: str, one: str) -> str:
+    """The word that goes with the unit: "fewer" frames or tokens, but "less" latency or memory."""
+    return several if noun(unit).endswith("s") else one
+
+
+def fewer(unit: str) -> str:
+    return f"{by_number(unit, 'fewer', 'less')} {noun(unit)}"
+
+
+def more(unit: str, verb: str) -> str:
+    """Such as "more frames help" or "more latency helps"."""
+    return f"more {noun(unit)} {by_number(unit, verb, f'{verb}s')}"
+
+
 def in_unit(numbers: str, unit: str) -> str:
-    return f"B = {numbers}" if unit == "fraction" else f"{numbers} {unit}"
+    if unit == "fraction":
+        return f"B = {numbers}"
+    return by_number(unit, f"{numbers} {unit}", f"{unit} = {numbers}")
 
 
 def budgets(values: Iterable[float], unit: str) -> str:

@@ -1,9 +1,11 @@
 """Splitting configurations by a column that describes their questions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
+from bayeslaw.core.key import Key
 from bayeslaw.errors import InputError
 from bayeslaw.reading.names import plain
 from bayeslaw.reading.results import COLUMNS, Results
@@ -23,6 +25,13 @@ def describing(rows: pd.DataFrame, column: object, argument: str) -> str:
 def texts(rows: pd.DataFrame, column: str) -> pd.Series:
     """A describing column as the labels of its subgroups."""
     return rows[column].map("{:g}".format) if rows[column].dtype == float else rows[column]
+
+
+def key_of(rows: pd.DataFrame, splits: Sequence[str]) -> Key:
+    """The key of one configuration's rows, in a study that was split by these columns."""
+    first = rows[:1]
+    name = "/".join(filter(None, [first["model"].iloc[0], first["strategy"].iloc[0]]))
+    return Key(name, tuple((column, texts(first, column).iloc[0]) for column in splits))
 
 
 def label(config: str, value: str) -> str:

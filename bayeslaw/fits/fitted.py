@@ -3,27 +3,18 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
+from bayeslaw.core.key import BENCHMARK, Key
+from bayeslaw.core.notes import Note
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.audit import Audit, audit
 from bayeslaw.design.sample import default_distances
-from bayeslaw.design.splitting import label, texts
+from bayeslaw.design.splitting import key_of, label, texts
 from bayeslaw.errors import UnknownConfigError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.runner import Fitter
-from bayeslaw.reading.results import Finding, Results
-
-BENCHMARK = "benchmark"
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """A check that warned or failed, as far as other results need to know it."""
-
-    check: str
-    status: Literal["pass", "warn", "fail"]
-    affects: tuple[str, ...]
+from bayeslaw.reading.results import Results
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +25,7 @@ class Fitted:
         splits: The columns whose values were fitted apart: "benchmark", then the user's `by`.
         own_model: Whether the user's PyMC model was fitted in place of ours.
         builds: For each fit that was loaded from a file, the versions that made it.
-        doubts: For each configuration that has been checked, the checks that it did not pass.
+        cautions: For each configuration that has been checked, the notes of the checks that it did not pass.
         remembered: What the stages have worked out about this study and will need again.
     """
 
@@ -45,7 +36,7 @@ class Fitted:
     by: str | None = None
     own_model: bool = False
     builds: Mapping[str, str] = field(default_factory=dict)
-    doubts: dict[str, tuple[Doubt, ...]] = field(default_factory=dict)
+    cautions: dict[str, tuple[Note, ...]] = field(default_factory=dict)
     remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def __getitem__(self, config: str) -> Fit:
@@ -90,9 +81,32 @@ class Fitted:
         return audit(self.results, {config: fit.sample for config, fit in self.fits.items()})
 
     @property
-    def findings(self) -> tuple[Finding, ...]:
+    def findings(self) -> tuple[Note, ...]:
         """All that was set aside or noticed in the data."""
         return self.audit.findings
+
+    @cached_property
+    def keys(self) -> dict[str, Key]:
+        """Each configuration's key, by its name."""
+        return {config: key_of(fit.answers, self.splits) for config, fit in self.fits.items()}
+
+    @cached_property
+    def mean(self) -> str:
+        """What stands for the benchmark in a mean over them. No real one has that name."""
+        taken, name = set(self.results.table.get(BENCHMARK, ())), "mean"
+        while name in taken:
+            name += " of all"
+        return name
+
+    @cached_property
+    def graded(self) -> bool:
+        """Whether some answers have scores between right and wrong."""
+        return bool((self.results.table["correct"] % 1).any())
+
+    @property
+    def measure(self) -> str:
+        """The word for a mean outcome."""
+        return "score" if self.graded else "accuracy"
 
     @cached_property
     def labels(self) -> dict[str, dict[str, str]]:

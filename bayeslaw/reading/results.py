@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 
+from bayeslaw.core.notes import Note
 from bayeslaw.reading.csvout import write_csv
 
 COLUMNS = {
@@ -31,15 +31,7 @@ OPTIONAL = {
 }
 
 
-@dataclass(frozen=True)
-class Finding:
-    """Something that reading or selecting did to the rows, or noticed about them."""
-
-    config: str  # "" when it concerns all of them
-    kind: str
-    rows: int
-    message: str
-    level: Literal["note", "warn"] = "note"
+Finding = Note
 
 
 @dataclass(frozen=True, eq=False)

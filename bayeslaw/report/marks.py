@@ -59,7 +59,7 @@ def on_pair(study: Fitted, a: str, b: str, method: str) -> tuple[Mark, ...]:
 
 def _of(study: Fitted, views: Sequence[View], quantity: str, method: str) -> tuple[Mark, ...]:
     found = [
-        Mark(view.config, doubt.check, doubt.status, doubts.meaning(doubt))
+        Mark(view.config, doubt.kind, doubt.level, doubt.message)
         for view in views
         for doubt in doubts.doubts(study, view, quantity, method)
     ]

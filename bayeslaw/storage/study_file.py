@@ -15,7 +15,7 @@ from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
 from bayeslaw.fits import cache
 from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.fitted import Doubt, Fitted
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.job import Estimates
 from bayeslaw.fits.refits import Refits
 from bayeslaw.fits.runner import Fitter, key
@@ -41,7 +41,7 @@ def save(study: Fitted, path: str | Path) -> Path:
         "own_model": study.own_model,
         "simulated": results.simulated,
         "findings": list(map(asdict, results.findings)),
-        "doubts": {config: list(map(asdict, doubts)) for config, doubts in sorted(study.doubts.items())},
+        "cautions": {config: list(map(asdict, notes)) for config, notes in sorted(study.cautions.items())},
         "configs": configs,
         "refitted_under": refits.settings,
     }
@@ -101,12 +101,11 @@ def load[S: Fitted](path: str | Path, kind: type[S]) -> S:
             builds[str(name)] = node.attrs["build"]
         blind = _to_frame(tree["blind"].to_dataset()) if "blind" in tree.children else pd.DataFrame()
         results = Results(table, _findings(contents), contents["simulated"], blind)
-        doubts = {
-            config: tuple(Doubt(**{**doubt, "affects": tuple(doubt["affects"])}) for doubt in own)
-            for config, own in contents["doubts"].items()
+        cautions = {
+            config: _findings({"findings": notes}) for config, notes in contents.get("cautions", {}).items()
         }
         splits, by = tuple(contents["splits"]), contents["by"]
-        return kind(results, fits, Fitter(settings), splits, by, contents["own_model"], builds, doubts)
+        return kind(results, fits, Fitter(settings), splits, by, contents["own_model"], builds, cautions)
 
 
 def _sample(answers: pd.DataFrame, fitted: pd.DataFrame, stored: dict) -> Sample:
@@ -132,7 +131,7 @@ def _from_format_1(contents: dict, table: pd.DataFrame, fitted: pd.DataFrame) ->
     found = pd.merge_asof(wanted, known, on="at", by=[*keys, "turn"], direction="nearest").set_axis(
         wanted.index
     )
-    added = {"splits": [contents["by"]] if contents["by"] else [], "own_model": False, "doubts": {}}
+    added = {"splits": [contents["by"]] if contents["by"] else [], "own_model": False}
     return contents | added, fitted.assign(**{_PLACE: found[_PLACE]})
 
 

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 
 import bayeslaw as bl
 from bayeslaw.analysis import compare
+from bayeslaw.core.notes import Note
 from bayeslaw.core.wording import with_interval
-from bayeslaw.fits.fitted import Doubt
 from bayeslaw.report import display, marks, page, printouts
 from bayeslaw.report.decisions import decisions
 from bayeslaw.report.findings import of_pairs, of_the_law
@@ -64,8 +64,10 @@ def claims(statements):
 
 def test_a_check_shows_beside_what_it_bears_on_and_nowhere_else(shaped):
     study = shaped("by task")
-    doubts = dict.fromkeys(study, ()) | {"A [order]": (Doubt("chance", "fail", ("alpha",)),)}
-    study = replace(study, doubts=doubts)
+    doubts = dict.fromkeys(study, ()) | {
+        "A [order]": (Note("A [order]", "chance", 0, "accuracy is below chance", "fail", ("alpha",)),)
+    }
+    study = replace(study, cautions=doubts)
 
     def marked(table):
         return [(row[0].text, k) for row in table.rows for k, cell in enumerate(row) if "‡" in str(cell)]

@@ -4,27 +4,27 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from bayeslaw.analysis.answer import marked
 from bayeslaw.analysis.checks import lack_of_fit, replies, sampling, tasks, videos
 from bayeslaw.analysis.checks.verdict import Check
+from bayeslaw.analysis.result import marked
 from bayeslaw.analysis.scope import named
 from bayeslaw.core import parallel
 from bayeslaw.core.arguments import Names
 from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.fitted import Doubt, Fitted
+from bayeslaw.fits.fitted import Fitted
 
 __all__ = ["Check", "results", "run", "table"]
 
 
 def results(study: Fitted, configs: Sequence[str]) -> dict[str, dict[str, Check]]:
-    """These configurations' checks by name. Each is run once, and leaves its doubts with the study."""
+    """These configurations' checks by name. Each is run once, and leaves its cautions with the study."""
     known = study.remembered.setdefault("checks", {})
     fits = [study[config] for config in dict.fromkeys(configs) if config not in known]
     shown = "Checking" if study.fitter.progress and study.settings.hierarchical else None
     for index, found in parallel.run(run, [(fit,) for fit in fits], progress=shown):
         known[fits[index].config] = found
-        doubts = [Doubt(c.name, c.status, c.affects) for c in found.values() if c.status != "pass"]
-        study.doubts[fits[index].config] = tuple(doubts)
+        config = fits[index].config
+        study.cautions[config] = tuple(check._note(config) for check in found.values() if check.caution)
     return {config: known[config] for config in configs}
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import SURPRISING, Check, adjusted, grouped, where
 from bayeslaw.core.law import Array, expit
+from bayeslaw.core.notes import MOST_VIDEOS, THREE_BUDGETS
 from bayeslaw.core.pooled import by_group
 from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import Sample
@@ -82,9 +83,23 @@ def _verdict(fit: Fit, axis: str, table: pd.DataFrame, worst: pd.Series, p: floa
     if axis == "distance":
         advice = f"Read e as an average trend, and check whether each {word} has its own kinds of question."
         return Check(
-            name, "warn", f"{seen} {advice}", table, ("e", "beta", "accuracy", "accuracy by distance")
+            name,
+            "warn",
+            f"{seen} {advice}",
+            table,
+            ("e", "beta", "accuracy", "accuracy by distance"),
+            "the trend with distance or length is uneven",
+            (MOST_VIDEOS,),
         )
     advice = (
         "α is an average over these budgets only. Accuracies and needed budgets follow the curve, and stand."
     )
-    return Check(name, "warn", f"{seen} {advice}", table, ("alpha", "a", "accuracy"))
+    return Check(
+        name,
+        "warn",
+        f"{seen} {advice}",
+        table,
+        ("alpha", "a", "accuracy"),
+        "accuracy bends with the budget, so the law is only an average",
+        (MOST_VIDEOS, THREE_BUDGETS),
+    )

@@ -7,6 +7,7 @@ from bayeslaw.analysis.checks.replicates import Statistics, compared
 from bayeslaw.analysis.checks.verdict import EVERYTHING, SURPRISING, Check, named, reported
 from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core.law import TERMS, Array
+from bayeslaw.core.notes import MODEL
 from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical import forward
@@ -39,7 +40,15 @@ def predictive_range(fit: Fit, statistics: Statistics) -> Check:
         f"The observed {worst['statistic']} is {worst['observed']:.1%}, where the priors expect "
         f"{worst['lower']:.1%} to {worst['upper']:.1%}. {_ADVICE}."
     )
-    return Check("prior predictive", "warn", detail, table, EVERYTHING)
+    return Check(
+        "prior predictive",
+        "warn",
+        detail,
+        table,
+        EVERYTHING,
+        "the priors do not allow for these answers",
+        (MODEL,),
+    )
 
 
 def sensitivity(fit: Fit) -> Check | None:
@@ -72,7 +81,15 @@ def sensitivity(fit: Fit) -> Check | None:
             "prior sensitivity", "pass", f"{seen}, and none clearly by more than {_SENSITIVE}.", table
         )
     affects = tuple(dict.fromkeys(table["quantity"][sure > _SENSITIVE]))
-    return Check("prior sensitivity", "warn", f"{seen}. {_ADVICE}, and report both fits.", table, affects)
+    return Check(
+        "prior sensitivity",
+        "warn",
+        f"{seen}. {_ADVICE}, and report both fits.",
+        table,
+        affects,
+        "the priors move the interval",
+        (MODEL,),
+    )
 
 
 def _moves(draws: Array, log_prior: Array) -> Array:

@@ -10,6 +10,7 @@ from bayeslaw.analysis.checks.verdict import LEVEL, Check, adjusted, grouped, wh
 from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.core.grouping import items
 from bayeslaw.core.law import Array
+from bayeslaw.core.notes import MODEL
 from bayeslaw.core.spec import EFFECTS
 from bayeslaw.core.streams import stream
 from bayeslaw.fits.fit import Fit
@@ -19,6 +20,7 @@ REPLICATES = 200  # in a round: enough to tell a p-value of 0.05 from one of 0.0
 _ROUNDS, _SURE = 5, 2.5  # more rounds follow while the verdict is within that many standard errors of turning
 # Laxer than the other checks' threshold: a model that has seen the answers is rarely surprised by them.
 UNEXPECTED = 0.05
+_CAUTION = "the model does not reproduce the answers"
 _PHRASES = {
     "video spread": "the spread of accuracy between videos",
     "always right": "the share of questions that are always right",
@@ -130,9 +132,9 @@ def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> Check
     )
     if odd - set(_PHRASES):
         advice = "Quote observed accuracies where you have them, since the law's can be off."
-        return Check(name, "warn", f"{seen} {advice}", table, ("accuracy",))
+        return Check(name, "warn", f"{seen} {advice}", table, ("accuracy",), _CAUTION, (MODEL,))
     if "p" in variables or fit.settings.spec.video == fit.settings.spec.question == EFFECTS:
         advice = "α rests little on the shape of the effects, but treat the scales and plans as rough."
         return Check(name, "warn", f"{seen} {advice}", table)
     advice = "This specification leaves out varying effects, so intervals may be too narrow: fit the default."
-    return Check(name, "warn", f"{seen} {advice}", table, ("alpha", "a", "e"))
+    return Check(name, "warn", f"{seen} {advice}", table, ("alpha", "a", "e"), _CAUTION, (MODEL,))

@@ -13,6 +13,8 @@ from bayeslaw.design import regressions
 from bayeslaw.design.audit import MANY_INVALID
 from bayeslaw.fits.fit import Fit
 
+_NEAR_CHANCE = "accuracy is below chance at some budget, or nowhere clearly above it"
+
 
 def chance(fit: Fit) -> Check:
     """Warn unless some accuracy is clearly above chance and none is clearly below it."""
@@ -32,11 +34,11 @@ def chance(fit: Fit) -> Check:
         k = most.argmin() if most[0] >= guess > most.min() else 0
         seen = f"Accuracy {where(fit, budgets[k - 1])} is {accuracy[k]:.1%}" if k else overall
         advice = "Look for refusals or misread replies, which α would count as a need for frames."
-        return Check("chance", "warn", f"{seen}, below {named}. {advice}", table, EVERYTHING)
+        return Check("chance", "warn", f"{seen}, below {named}. {advice}", table, EVERYTHING, _NEAR_CHANCE)
     if lower[0] <= guess and (least <= guess).all():
         advice = "Guessing also gives a flat α, so do not read it as robustness to a small budget."
         detail = f"{overall}, not clearly above {named}. {advice}"
-        return Check("chance", "warn", detail, table, ("alpha", "a", "e"))
+        return Check("chance", "warn", detail, table, ("alpha", "a", "e"), _NEAR_CHANCE)
     above = "above" if lower[0] > guess else f"and {where(fit, budgets[least[1:].argmax()])} it is above"
     return Check("chance", "pass", f"{overall}, {above} {named}.", table)
 
@@ -77,4 +79,11 @@ def invalid(fit: Fit) -> Check:
     if share <= MANY_INVALID and not ((count >= 5) & (count > MANY_INVALID * answers)).any():
         return Check(name, "pass", seen, table)
     advice = "α partly measures whether the model replies at all: mend the prompt or the scoring."
-    return Check(name, "fail" if share >= MOSTLY_INVALID else "warn", f"{seen} {advice}", table, EVERYTHING)
+    return Check(
+        name,
+        "fail" if share >= MOSTLY_INVALID else "warn",
+        f"{seen} {advice}",
+        table,
+        EVERYTHING,
+        "many replies chose no option",
+    )

@@ -4,10 +4,12 @@ import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import EVERYTHING, SLOPES, Check
 from bayeslaw.core.draws import METHODS
+from bayeslaw.core.notes import MODEL
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical.convergence import GOOD_ESS, GOOD_RHAT, NEAR_RHAT, WORST_RHAT
 
 _LEAST_PARAMETER_ESS = 100
+_CAUTION = "the sampler did not converge well"
 
 
 def estimable(fit: Fit) -> Check | None:
@@ -35,11 +37,11 @@ def convergence(fit: Fit) -> Check | None:
     )
     if found.failure:
         advice = "Do not use these estimates: fit again with more draws or a simpler specification."
-        return Check("convergence", "fail", f"{seen}. {advice}", table, EVERYTHING)
+        return Check("convergence", "fail", f"{seen}. {advice}", table, EVERYTHING, _CAUTION, (MODEL,))
     if found.within(NEAR_RHAT):  # where the sampler itself stops trying
         return Check("convergence", "pass", f"{seen}.", table)
     advice = f"Fit again with more draws, aiming at R-hat {GOOD_RHAT} and {GOOD_ESS} effective draws."
-    return Check("convergence", "warn", f"{seen}. {advice}", table, EVERYTHING)
+    return Check("convergence", "warn", f"{seen}. {advice}", table, EVERYTHING, _CAUTION, (MODEL,))
 
 
 def mixing(fit: Fit) -> Check | None:

@@ -9,6 +9,7 @@ from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core import law, wording
 from bayeslaw.core.draws import Value
 from bayeslaw.core.law import Array
+from bayeslaw.core.notes import MIXED_TASKS
 from bayeslaw.design.regressions import adjustable
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.view import View
@@ -58,4 +59,6 @@ def mix(fit: Fit) -> Check | None:
         f"Adjusting for task moves {wording.listing(changes)}. {advice}",
         table,
         tuple(moved["quantity"]),
+        'the effect of distance or length changes with adjust="task"',
+        (MIXED_TASKS,),
     )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bayeslaw.core import wording
 from bayeslaw.core.law import Array
+from bayeslaw.core.notes import Level, Note
 from bayeslaw.fits.fit import Fit
 
 Status = Literal["pass", "warn", "fail"]
@@ -31,6 +32,8 @@ class Check:
         table: The numbers behind the verdict.
         affects: What a warning casts doubt on, from `EVERYTHING` and "wls-cell".
             Empty for a pass, and for a warning that leaves all of these standing.
+        caution: What a warning means for such a result, in words that follow "for this configuration,".
+        needs: The conditions that a result must meet for the warning to reach it, such as "most videos".
 
     Example:
         >>> study.checks("A")["chance"].status
@@ -42,6 +45,12 @@ class Check:
     detail: str
     table: pd.DataFrame
     affects: tuple[str, ...] = ()
+    caution: str = ""
+    needs: tuple[str, ...] = ()
+
+    def _note(self, config: str) -> Note:
+        level: Level = "note" if self.status == "pass" else self.status
+        return Note(config, self.name, 0, self.caution, level, self.affects, self.needs)
 
 
 def adjusted(z: Array, families: Array) -> Array:

@@ -7,11 +7,13 @@ from bayeslaw.analysis.checks.verdict import LEVEL, Check, named, reported
 from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core import wording
 from bayeslaw.core.draws import most_trusted
+from bayeslaw.core.notes import MOST_VIDEOS
 from bayeslaw.fits.fit import Fit
 
 _SHOWN = 10
 _OUTLYING = 6.0  # times the other videos' root mean square shift
 _MUCH_WIDER = 3.0
+_TOO_NARROW = "the cell bootstrap's interval ignores videos and is too narrow"
 
 
 def influence(fit: Fit) -> Check | None:
@@ -45,7 +47,15 @@ def influence(fit: Fit) -> Check | None:
     if worst["standard_errors"] <= max(1, _OUTLYING / np.sqrt(len(shifts) - 1)):
         return Check("influential videos", "pass", seen, table)
     advice = "Check its answers, and report the fit with and without it."
-    return Check("influential videos", "warn", f"{seen} {advice}", table, ("alpha", "a", "e"))
+    return Check(
+        "influential videos",
+        "warn",
+        f"{seen} {advice}",
+        table,
+        ("alpha", "a", "e"),
+        "one video moves α by more than a standard error",
+        (MOST_VIDEOS,),
+    )
 
 
 def clustering(fit: Fit) -> Check | None:
@@ -66,7 +76,7 @@ def clustering(fit: Fit) -> Check | None:
             "Only the cell bootstrap is available, and it treats answers about one video as independent. "
             "Give ids for at least five videos before relying on its intervals."
         )
-        return Check("clustering", "warn", detail, table, ("wls-cell",))
+        return Check("clustering", "warn", detail, table, ("wls-cell",), _TOO_NARROW)
     ratios = table["ratio"][table["method"] == most_trusted(fit.laws)].to_numpy()[: len(judged) or None]
     span = " to ".join(dict.fromkeys(f"{ratio:.1f}" for ratio in (ratios.min(), ratios.max())))
     of = " of α, a and e" if len(judged) > 1 else ""
@@ -77,4 +87,4 @@ def clustering(fit: Fit) -> Check | None:
             why = "That one counts the law's misses in a few cells as noise, so do not rely on its width."
         return Check("clustering", "pass", f"{seen} {why}", table)
     advice = f"The cell bootstrap is far too sure here: quote the {most_trusted(fit.laws)} intervals."
-    return Check("clustering", "warn", f"{seen} {advice}", table, ("wls-cell",))
+    return Check("clustering", "warn", f"{seen} {advice}", table, ("wls-cell",), _TOO_NARROW)

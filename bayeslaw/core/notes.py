@@ -1,0 +1,59 @@
+"""The one kind of note: what reading, the design or a check has to say."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Level = Literal["note", "warn", "fail"]
+
+# What a result must be like for a check's warning to reach it.
+MODEL = "model"  # its interval comes from the sampler
+MOST_VIDEOS = "most videos"  # it rests on at least half of the fit's videos
+THREE_BUDGETS = "three budgets"  # a line through two budgets misses neither
+MIXED_TASKS = "mixed tasks"  # it spans several tasks, and is not adjusted for them
+
+_GRAVITY = ("fail", "warn", "note")
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that a reader of the numbers should know.
+
+    Attributes:
+        config: The configuration that it concerns; "" for all, or for the result that carries it.
+        kind: A short name. For a check's warning, the check's.
+        rows: How many rows it concerns, where that can be said.
+        message: What there is to know, with no capital and no full stop.
+        level: A "warn" or "fail" is a caution, which a result's sentence repeats.
+        bears_on: The quantities and methods whose results carry it.
+        needs: The conditions that such a result must meet too.
+    """
+
+    config: str
+    kind: str
+    rows: int
+    message: str
+    level: Level = "note"
+    bears_on: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("bears_on", "needs"):  # JSON gives lists
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
+    def reaches(self, traits: Collection[str]) -> bool:
+        """Whether it goes with a result that has this quantity, method and these conditions."""
+        return any(name in traits for name in self.bears_on) and all(need in traits for need in self.needs)
+
+
+def remarks(*messages: str, config: str = "", level: Level = "note") -> tuple[Note, ...]:
+    """A note on one result for each message that says something."""
+    return tuple(Note(config, "", 0, message, level) for message in messages if message)
+
+
+def grouped(notes: Iterable[Note]) -> list[tuple[Note, list[str]]]:
+    """Each thing once, the gravest first, with the configurations that it concerns (none for all)."""
+    groups: dict[tuple[str, str], tuple[Note, dict[str, None]]] = {}
+    for note in sorted(notes, key=lambda note: _GRAVITY.index(note.level)):
+        groups.setdefault((note.level, note.message), (replace(note, config=""), {}))[1][note.config] = None
+    return [(note, [] if "" in configs else list(configs)) for note, configs in groups.values()]
