@@ -20,7 +20,7 @@ from bayeslaw.reading.results import Results
 from bayeslaw.study import Study
 
 if TYPE_CHECKING:
-    from bayeslaw.fits.cache import Cache
+    from bayeslaw.storage.cache import Cache
 
 
 def fit(
@@ -64,7 +64,7 @@ def fit(
         >>> bl.fit(results, draws=50, progress=False).configs
         ['A', 'B']
     """
-    from bayeslaw.fits.cache import Cache
+    from bayeslaw.storage.cache import Cache
 
     if model is not None and not callable(model):
         raise InputError(f"model is {model!r}; it takes a function that builds a PyMC model")

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
                 wls(results, executor=executor, **options), args.out, args.distance, args.adjust, args.floor
             )
 
-        from bayeslaw.fits.cache import Cache
+        from bayeslaw.storage.cache import Cache
 
         cache = Cache(args.out / FINISHED_FITS, [args.out / STUDY])
         study = fit(results, executor=executor, cache=cache, **options, **sampling)

@@ -50,5 +50,4 @@ class Settings:
     @classmethod
     def from_json(cls, text: str) -> "Settings":
         values = json.loads(text)
-        stored = values["spec"]
-        return cls(**{**values, "spec": Spec(**stored) if "bends" in stored else Spec.from_format_1(stored)})
+        return cls(**values | {"spec": Spec(**values["spec"])})

@@ -1,7 +1,6 @@
 """What a model specification holds, and how it loads from TOML."""
 
 import tomllib
-from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -197,23 +196,6 @@ class Spec:
             return cls(**{"name": path.stem, **values})
         except (ValueError, OSError, RecursionError) as error:
             raise InputError(f"{path}: {error}") from error
-
-    @classmethod
-    def from_format_1(cls, values: Mapping[str, Any]) -> "Spec":
-        """The specification of a study that was saved in format 1, whose models had no bends or covariates.
-
-        Args:
-            values: The fields, as that file holds them.
-
-        Returns:
-            A specification that gives exactly the terms of the saved draws.
-
-        Example:
-            >>> bl.Spec.from_format_1({"name": "default"}) == bl.Spec.load("straight")
-            True
-        """
-        spec = cls(**{"scale_sd": 5.0, **values}, bends=False, covariates=())
-        return replace(spec, name="straight") if spec.name == "default" else spec
 
     @staticmethod
     def shipped() -> dict[str, Path]:

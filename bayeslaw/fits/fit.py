@@ -16,7 +16,6 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design import regressions
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.fits.refits import Refits
 from bayeslaw.hierarchical.convergence import Convergence
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.least_squares.cells import Cells
@@ -38,7 +37,6 @@ class Fit:
         laws: Each method's draws of the five coefficients.
         answers: All of the configuration's rows, those set aside included.
         posterior: The hierarchical model's draws, or None where it was not fitted.
-        refits: Empty, but for a study that was first saved in format 1.
 
     Example:
         >>> study["A"].form.terms
@@ -50,7 +48,6 @@ class Fit:
     laws: dict[str, Draws]
     answers: pd.DataFrame
     posterior: Posterior | None = None
-    refits: Refits = field(default_factory=Refits)
     views: dict[Any, Any] = field(default_factory=dict, init=False)  # the latest, kept by `fits.view`
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -15,9 +15,6 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample, prepare
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.job import Estimates, estimates
-
-if TYPE_CHECKING:
-    from bayeslaw.fits.cache import Cache
 
 _NAMES = ["config", "model", "strategy"]
 
@@ -28,6 +25,13 @@ def key(sample: Sample, settings: Settings) -> str:
     digest = hashlib.sha256(f"{settings.to_json()} {sample.form.describe()} {list(rows)}".encode())
     digest.update(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
     return digest.hexdigest()[:32]
+
+
+class Cache(Protocol):
+    """Keeps finished estimates by their `key`."""
+
+    def get(self, key: str, sample: Sample, settings: Settings) -> Estimates | None: ...
+    def put(self, key: str, found: Estimates) -> None: ...
 
 
 @dataclass(eq=False)

@@ -150,8 +150,6 @@ class View:
     def _law(self, method: str) -> Draws:
         sample, settings = self.sample, self.fit.settings
         plain = not (self.lens.adjust or self.lens.floor)
-        if plain and not self.lens.equal and (saved := self.fit.refits.of(sample)):
-            return saved[method]
         if plain and method != "hierarchical":
             return estimate(Cells.of(sample, settings), settings.seed, method)
         if why := sample.unfit if method == "wls-cell" else sample.unclustered:

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 
+from bayeslaw import version
 from bayeslaw.core import wording
 from bayeslaw.core.resampling import RESAMPLES
-from bayeslaw.fits import cache
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
 from bayeslaw.fits.view import View
@@ -25,7 +25,7 @@ def paragraph(study: Fitted) -> str:
     fits = list(study.fits.values())
     sampled = [fit for fit in fits if fit.trace is not None]
     # A saved study knows the versions that fitted it.
-    build = json.loads(study.builds.get(fits[0].config, cache.build()))
+    build = json.loads(study.builds.get(fits[0].config, version.build()))
     samplers = {fit.idata["posterior"].attrs.get("inference_library") for fit in sampled}
     libraries = ["NumPy"]
     if sampled:
@@ -38,7 +38,7 @@ def paragraph(study: Fitted) -> str:
         _laws(study),
         _model(study, sampled) if sampled else "",
         _sampling(study, sampled) if sampled else "",
-        _population(sampled) if sampled else "",
+        _population() if sampled else "",
         _least_squares(fits, bool(sampled)),
         "Configurations were compared on the questions that they share, and α on their shared budgets too."
         if any(len(own) > 1 for own in shown.side_by_side(study).values())
@@ -181,12 +181,7 @@ def _sampling(study: Fitted, fits: list[Fit]) -> str:
     )
 
 
-def _population(fits: list[Fit]) -> str:
-    if any(fit.laws["hierarchical"].partner is not None for fit in fits):  # saved in format 1
-        return (
-            "Reported coefficients are posterior medians of population values: for each draw, the law that "
-            "best fits that draw's probabilities, with Bayesian-bootstrap weights on videos."
-        )
+def _population() -> str:
     return (
         "Reported values are averages over questions, projected from the posterior. Their intervals combine "
         "its uncertainty with that from the sampling of videos, with Student's t tails."

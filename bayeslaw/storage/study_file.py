@@ -13,14 +13,13 @@ from bayeslaw.core.law import Form
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
-from bayeslaw.fits import cache
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.job import Estimates
-from bayeslaw.fits.refits import Refits
 from bayeslaw.fits.runner import Fitter, key
 from bayeslaw.reading.results import Finding, Results
-from bayeslaw.version import __version__
+from bayeslaw.storage import cache, format_1
+from bayeslaw.version import __version__, build
 
 FORMAT_VERSION = 2
 MAX_BYTES = 2**36  # of arrays, as the file declares them
@@ -28,7 +27,7 @@ _PLACE = "place in answers"
 
 
 def save(study: Fitted, path: str | Path) -> Path:
-    results, settings, refits = study.results, study.settings, next(iter(study.fits.values())).refits
+    results, settings = study.results, study.settings
     keys = {config: key(fit.sample, settings) for config, fit in study.fits.items()}
     # Each fit's rows and form are stored, not derived again, so that later rules cannot change an old study.
     configs = [
@@ -43,7 +42,6 @@ def save(study: Fitted, path: str | Path) -> Path:
         "findings": list(map(asdict, results.findings)),
         "cautions": {config: list(map(asdict, notes)) for config, notes in sorted(study.cautions.items())},
         "configs": configs,
-        "refitted_under": refits.settings,
     }
     attrs = {"format": "bayeslaw study", "format_version": FORMAT_VERSION, "bayeslaw_version": __version__}
     attrs |= {"settings": settings.to_json(), "seed": settings.seed}
@@ -60,10 +58,8 @@ def save(study: Fitted, path: str | Path) -> Path:
         groups["blind"] = _from_frame(results.blind)
     for config, fit in study.fits.items():
         groups |= cache.groups(
-            keys[config], Estimates(fit.laws, fit.posterior), study.builds.get(config, cache.build())
+            keys[config], Estimates(fit.laws, fit.posterior), study.builds.get(config, build())
         )
-    for name, laws in refits.laws.items():
-        groups |= cache.groups(name, Estimates(laws, None), "")
     netcdf.write(path, groups)
     return Path(path)
 
@@ -80,24 +76,20 @@ def load[S: Fitted](path: str | Path, kind: type[S]) -> S:
             raise InputError(f"{path}: has format version {version}, which needs a newer bayeslaw")
         if tree.nbytes > MAX_BYTES:
             raise InputError(f"{path}: holds more than {MAX_BYTES >> 30} GiB, the limit for a study")
-        contents, settings = json.loads(tree["contents"].item()), Settings.from_json(tree.attrs["settings"])
+        contents, settings = json.loads(tree["contents"].item()), tree.attrs["settings"]
         table, fitted = (_to_frame(tree[name].to_dataset()) for name in ("table", "fitted_rows"))
         if version == 1:
-            contents, fitted = _from_format_1(
-                contents | {"refitted_under": tree.attrs["settings"]}, table, fitted
-            )
+            contents, settings = format_1.contents(contents), format_1.settings(settings)
+            fitted[_PLACE] = format_1.places(table, fitted)
+        settings = Settings.from_json(settings)
         answers = {name: rows.reset_index(drop=True) for name, rows in table.groupby("config", sort=False)}
-        own = {stored["key"] for stored in contents["configs"]}
-        others = {
-            name: cache.laws_of(node) for name, node in tree["fits"].children.items() if name not in own
-        }
-        fits, builds, refits = {}, {}, Refits(contents["refitted_under"], others)
+        fits, builds = {}, {}
         for (name, rows), stored in zip(
             fitted.groupby("config", sort=False), contents["configs"], strict=True
         ):
             sample, node = _sample(answers[name], rows, stored), tree["fits"].children[stored["key"]]
             found = cache.estimates(node, sample, settings)
-            fits[str(name)] = Fit(sample, settings, found.laws, answers[name], found.posterior, refits)
+            fits[str(name)] = Fit(sample, settings, found.laws, answers[name], found.posterior)
             builds[str(name)] = node.attrs["build"]
         blind = _to_frame(tree["blind"].to_dataset()) if "blind" in tree.children else pd.DataFrame()
         results = Results(table, _findings(contents), contents["simulated"], blind)
@@ -114,25 +106,6 @@ def _sample(answers: pd.DataFrame, fitted: pd.DataFrame, stored: dict) -> Sample
     rows = rows.assign(**{name: fitted[name].to_numpy() for name in ("distance", "length")})
     ranges = {name: tuple(pair) for name, pair in stored["form"]["ranges"].items()}
     return Sample(rows, Form(**{**stored["form"], "ranges": ranges}), _findings(stored), places)
-
-
-def _from_format_1(contents: dict, table: pd.DataFrame, fitted: pd.DataFrame) -> tuple[dict, pd.DataFrame]:
-    """Format 1 held the fitted rows whole, in the table's order, and not their places in it."""
-    keys = ["config", "video", "question", "tier", "budget", "correct", "trials"]
-
-    def located(rows: pd.DataFrame) -> pd.DataFrame:
-        # A fitted distance can differ from the table's by rounding, so the nearest one is taken.
-        at = rows["distance"].fillna(rows["length"]).fillna(0)
-        turn = rows.assign(at=at).groupby([*keys, "at"]).cumcount().where(rows["video"] == "", 0)
-        return rows[keys].assign(at=at, turn=turn).sort_values("at", kind="stable")
-
-    known = located(table).assign(**{_PLACE: table.groupby("config").cumcount()})
-    wanted = located(fitted)
-    found = pd.merge_asof(wanted, known, on="at", by=[*keys, "turn"], direction="nearest").set_axis(
-        wanted.index
-    )
-    added = {"splits": [contents["by"]] if contents["by"] else [], "own_model": False}
-    return contents | added, fitted.assign(**{_PLACE: found[_PLACE]})
 
 
 def _findings(stored: dict) -> tuple[Finding, ...]:

@@ -59,11 +59,12 @@ def test_every_released_format_opens_whole(path, saved_again, tmp_path):
         expected.get("blind", 0),
     )
     np.testing.assert_allclose(study.summary(100)["estimate"], np.array(expected["summary"], dtype=float))
-    # Format 1 saved its comparisons. Later ones project them in single precision, which varies by processor.
-    rounding = 1e-7 if path.stem == "version-1" else 1e-3
-    np.testing.assert_allclose(
-        study.compare("A", "B", 100)["estimate"], np.array(expected["compare"], dtype=float), rounding
-    )
+    compared = study.compare("A", "B", 100)
+    if path.stem == "version-1":  # it refitted on the shared rows, where later versions project
+        gap = compared.query("method == 'hierarchical' and quantity == 'gap'").iloc[0]
+        assert gap["lower"] < expected["compare"][-1] < gap["upper"]
+    else:  # projections are in single precision, which varies by processor
+        np.testing.assert_allclose(compared["estimate"], np.array(expected["compare"], dtype=float), 1e-3)
     assert study["A"].posterior_predictive()["posterior_predictive"].sizes["row"] == len(
         study["A"].sample.rows
     )
@@ -123,5 +124,5 @@ def test_only_unchanged_fits_are_reused(answers, tmp_path, monkeypatch):
     for path in tmp_path.iterdir():
         path.write_bytes(path.read_bytes()[:500])
     assert reused(table) == 0
-    monkeypatch.setattr("bayeslaw.fits.cache.build", lambda: "a later version")
+    monkeypatch.setattr("bayeslaw.storage.cache.build", lambda: "a later version")
     assert reused(table) == 0

@@ -1,11 +1,7 @@
 """Finished estimates in netCDF, each under a digest of all that decided it."""
 
-import hashlib
-import json
 import shutil
 from collections.abc import Sequence
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -21,24 +17,7 @@ from bayeslaw.fits.job import Estimates
 from bayeslaw.hierarchical.packing import packed, unpacked
 from bayeslaw.hierarchical.posterior import Posterior
 from bayeslaw.hierarchical.structure import Structure
-from bayeslaw.version import __version__
-
-_ARRAYS = {
-    "values": ("resample", "coefficient"),
-    "point": ("coefficient",),
-    "partner": ("resample", "coefficient"),
-}
-
-
-@cache
-def build() -> str:
-    """The versions that decide a fit's numbers, as JSON. Main changes between version numbers, so the
-    source itself is hashed."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
-    libraries = {name: version(name) for name in ("NumPy", "SciPy", "Numba", "nutpie")}
-    return json.dumps({"bayeslaw": __version__, "source": digest.hexdigest()[:16], **libraries})
+from bayeslaw.version import build
 
 
 def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
@@ -49,7 +28,9 @@ def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
     found = {f"fits/{key}": xr.Dataset(trace, attrs=attrs)}
     for method, draws in estimates.laws.items():
         arrays = {
-            name: (dims, v) for name, dims in _ARRAYS.items() if (v := getattr(draws, name)) is not None
+            name: (("resample", "coefficient")[-values.ndim :], values)
+            for name, values in vars(draws).items()
+            if isinstance(values, np.ndarray)
         }
         found[f"fits/{key}/{method}"] = xr.Dataset(arrays, attrs={"note": draws.note})
     return found
@@ -65,7 +46,7 @@ def _bundle(posterior: Posterior) -> xr.DataArray:
 def laws_of(node: xr.DataTree) -> dict[str, Draws]:
     laws = {}
     for method in (method for method in METHODS if method in node.children):
-        arrays = {name: np.asarray(node[method][name]) for name in _ARRAYS if name in node[method].data_vars}
+        arrays = {str(name): np.asarray(values) for name, values in node[method].data_vars.items()}
         laws[method] = Draws(**arrays, note=node[method].attrs["note"])
     return laws
 
