@@ -17,11 +17,11 @@ from bayeslaw.analysis import compare, subgroups, summary
 from bayeslaw.calibration import sbc
 from bayeslaw.calibration.judged import studies
 from bayeslaw.calibration.populations import MLVU_SCALES
+from bayeslaw.core.csvout import write_csv
 from bayeslaw.core.parallel import run as run_jobs
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.streams import stream
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.reading.csvout import write_csv
 from bayeslaw.simulation import designs
 
 FOLDER = page.HERE / "calibration"

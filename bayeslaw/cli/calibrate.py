@@ -40,8 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.calibration.coverage import calibrate
+    from bayeslaw.core.csvout import write_csv
     from bayeslaw.core.wording import percent
-    from bayeslaw.reading.csvout import write_csv
 
     designs: list[str | tuple[str, int]] = []
     for given in args.designs:

@@ -54,7 +54,7 @@ def guard_table(csv: str | None) -> None:
 
 def answered(study: Study, table: pd.DataFrame, csv: str | None) -> int:
     """Write a question's table if that was asked for. Returns the exit status."""
-    from bayeslaw.reading.csvout import write_csv
+    from bayeslaw.core.csvout import write_csv
 
     if csv:
         write_csv(table, csv)
@@ -70,7 +70,7 @@ def finish(
     floor: float | str | None = None,
 ) -> int:
     """Print a study, and write all of its files or none into a locked folder. Returns the exit status."""
-    from bayeslaw.reading.csvout import write_csv
+    from bayeslaw.core.csvout import write_csv
     from bayeslaw.report.display import text, verdicts
     from bayeslaw.storage.folder import ESTIMATES, REPORT, STUDY, keep_earlier
 

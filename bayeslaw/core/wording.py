@@ -20,6 +20,11 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return listing(names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} others"])
 
 
+def printable(text: str) -> str:
+    """Names come from files, and must not move a terminal's cursor."""
+    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)
+
+
 def notes(*parts: str) -> str:
     """Join the notes that say something, each once."""
     return "; ".join(dict.fromkeys(filter(None, parts)))

@@ -9,9 +9,10 @@ import pandas as pd
 
 from bayeslaw.core.grouping import MAX_LEVELS, codes, items, levels
 from bayeslaw.core.law import SAME
+from bayeslaw.core.wording import printable
 from bayeslaw.design import splitting
 from bayeslaw.design.sample import Sample, prepare
-from bayeslaw.reading.raw import count, printable, some
+from bayeslaw.reading.raw import count, some
 from bayeslaw.reading.results import Finding, Results
 from bayeslaw.reading.runs import SAME_RUN
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import wording
+from bayeslaw.core.csvout import write_csv
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.planning import costs, sheet
 from bayeslaw.planning.pool import Pool
 from bayeslaw.planning.table import frontier
 from bayeslaw.planning.target import Target
-from bayeslaw.reading.csvout import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core.arguments import positive
+from bayeslaw.core.csvout import write_csv
 from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError
 from bayeslaw.planning.pool import ITEM
-from bayeslaw.reading.csvout import write_csv
 
 STRATEGIES = ("uniform", "random", "recency")
 EXCEL_CELL = 32_767  # characters

@@ -120,8 +120,3 @@ def some(values: Iterable[object], most: int = 3) -> str:
 
 def count(number: int | np.integer, noun: str) -> str:
     return f"1 {noun}" if int(number) == 1 else f"{number:,} {noun}s"
-
-
-def printable(text: str) -> str:
-    """Names come from files, and must not move a terminal's cursor."""
-    return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)

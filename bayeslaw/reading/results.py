@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from bayeslaw.core.csvout import write_csv
 from bayeslaw.core.notes import Note
-from bayeslaw.reading.csvout import write_csv
 
 COLUMNS = {
     "config": "str",  # model, or model/strategy

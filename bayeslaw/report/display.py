@@ -1,8 +1,6 @@
 """A study at a glance, in a terminal or a notebook."""
 
-import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
 from html import escape
 
 import numpy as np
@@ -12,41 +10,23 @@ from bayeslaw.analysis import checks, scope, summary
 from bayeslaw.analysis.quantities import obstacle
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names
+from bayeslaw.core.table import Table, wrapped
+from bayeslaw.core.wording import printable
 from bayeslaw.design.regressions import Floor
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
-from bayeslaw.reading.raw import count, printable
+from bayeslaw.reading.raw import count
 from bayeslaw.report import marks, shown
 from bayeslaw.report.advice import Advice, advice
 
-WIDTH = 100
 _ROOMY = 8  # with more configurations, two tables would not fit a screen, so they share one
 _BUDGETS = 10  # more columns of accuracy would not fit across it
 _PAPER = "wls-cell"
 _HEADINGS = {"hierarchical": "hierarchical", "wls-video": "video bootstrap", _PAPER: "the paper's method"}
 
 
-@dataclass(frozen=True)
-class Block:
-    """A heading, and rows of text whose first is the header. `align` has "l" or "r" for each column."""
-
-    heading: str
-    rows: Sequence[Sequence[str]]
-    align: str
-
-    def lines(self) -> list[str]:
-        """A row of one cell heads the rows that follow it, and may run across their columns."""
-        full = [row for row in self.rows if len(row) > 1]
-        widths = [max(len(row[k]) for row in full) for k in range(len(self.align))]
-        pads = [str.ljust if side == "l" else str.rjust for side in self.align]
-        return [
-            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=False)).rstrip()
-            for row in self.rows
-        ]
-
-
-def wrapped(text: str) -> str:
-    return textwrap.fill(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False)
+def Block(heading: str, rows: Sequence[Sequence[str]], align: str) -> Table:
+    return Table(rows[0], rows[1:], align, name=heading)
 
 
 def text(
@@ -56,17 +36,14 @@ def text(
     floor: Floor | None = None,
 ) -> str:
     blocks, notes = _contents(study, distances, adjust, floor)
-    parts = [wrapped(_title(study)), *("\n".join([wrapped(b.heading), *b.lines()]) for b in blocks)]
+    parts = [wrapped(_title(study)), *(repr(b) for b in blocks)]
     return printable("\n\n".join([*parts, "\n".join(map(wrapped, notes))]))
 
 
 def html(study: Fitted) -> str:
     blocks, notes = _contents(study, None, None, None)
     parts = [f"<p><b>{escape(_title(study))}</b></p>"]
-    for block in blocks:
-        header, *rows = block.rows
-        table = pd.DataFrame([[*row, *[""] * (len(header) - len(row))] for row in rows], columns=list(header))
-        parts += [f"<p>{escape(block.heading)}</p>", table.to_html(index=False)]
+    parts += [block._repr_html_() for block in blocks]
     parts += [f"<p><small>{escape(note)}</small></p>" for note in notes]
     # These classes keep a notebook from typesetting the dollars in a user's text.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
@@ -94,7 +71,7 @@ def _title(study: Fitted) -> str:
 
 def _contents(
     study: Fitted, distances: Sequence[float] | None, adjust: Names | None, floor: Floor | None
-) -> tuple[list[Block], list[str]]:
+) -> tuple[list[Table], list[str]]:
     """The tables, and the notes under them."""
     advised, places = advice(study), shown.distances(study, distances or shown.argument(study.distance))
     methods = list(dict.fromkeys([study.methods[-1], _PAPER]))
@@ -144,7 +121,7 @@ def _curves(study: Fitted, advised: list[Advice]) -> tuple[str, list[str], list[
     return heading, [*header, "give"], rows
 
 
-def _accuracies(study: Fitted, advised: list[Advice]) -> Block:
+def _accuracies(study: Fitted, advised: list[Advice]) -> Table:
     heading, header, rows = _curves(study, advised)
     body = [[one.name, *row, one.verdict] for one, row in zip(advised, rows, strict=True)]
     return Block(heading, [["", *header, "at the top"], *body], f"l{'r' * len(header)}l")
@@ -159,7 +136,7 @@ def _label(row: dict) -> str:
     return f"{name}*" if row["extrapolated"] else name
 
 
-def _slopes(study: Fitted, laws: pd.DataFrame, methods: list[str], meaning: str) -> Block:
+def _slopes(study: Fitted, laws: pd.DataFrame, methods: list[str], meaning: str) -> Table:
     rows = []
     laws = pd.concat([laws.query("quantity == 'alpha'"), laws.query("quantity == 'e' and estimate.notna()")])
     for one in advice(study):
@@ -182,7 +159,7 @@ def _beside(own: dict, paper: dict) -> str:
 
 def _together(
     study: Fitted, advised: list[Advice], laws: pd.DataFrame, methods: list[str], meaning: str
-) -> Block:
+) -> Table:
     """One line for each configuration. The parts of a split one stand under its name."""
     heading, header, curves = _curves(study, advised)
     alphas = {(r["config"], r["method"]): r for r in laws.query("quantity == 'alpha'").to_dict("records")}

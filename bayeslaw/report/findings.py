@@ -147,7 +147,7 @@ def _by_distance(study: Fitted, term: str) -> Statement | None:
         support += f" Among {len(trends)} configurations, one such result can arise by chance."
     # The estimates are adjusted already, which is what the check on the mix of tasks asks for.
     doubts = marks.on(study, [first.fit.config], term, shown.method(first.fit))
-    return Statement(claim, support, tuple(m for m in doubts if m.check != "task mix"))
+    return Statement(claim, support, tuple(m for m in doubts if m.kind != "task mix"))
 
 
 def _unclustered(study: Fitted) -> Statement | None:

@@ -1,15 +1,14 @@
 """How a report shows the doubts that `analysis.doubts` finds, and how sure a finding must be."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from bayeslaw.analysis import doubts, shared
+from bayeslaw.core.notes import Note as Mark
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 from bayeslaw.report import shown
 
-SIGNS = {"fail": "‡", "warn": "†"}
 # A report makes dozens of statements, so at 95% one or two of its facts would be wrong.
 FIRM = 0.99
 PROBABLY = "probably "
@@ -17,16 +16,6 @@ RULE = (
     f"Brackets hold {shown.LEVEL:.0%} intervals. A finding is stated as fact only if it also holds at "
     f"{FIRM:.0%}, and as “probably” if it holds at {shown.LEVEL:.0%} alone."
 )
-
-
-@dataclass(frozen=True)
-class Mark:
-    """A check that bears on a number, and what it means for it."""
-
-    config: str
-    check: str
-    status: str
-    meaning: str
 
 
 def direction(p_positive: float, level: float = shown.LEVEL) -> int:
@@ -58,27 +47,11 @@ def on_pair(study: Fitted, a: str, b: str, method: str) -> tuple[Mark, ...]:
 
 
 def _of(study: Fitted, views: Sequence[View], quantity: str, method: str) -> tuple[Mark, ...]:
-    found = [
-        Mark(view.config, doubt.kind, doubt.level, doubt.message)
-        for view in views
-        for doubt in doubts.doubts(study, view, quantity, method)
-    ]
-    return tuple(sorted(found, key=lambda mark: mark.status != "fail"))
-
-
-def explained(marks: Iterable[Mark]) -> list[tuple[Mark, str]]:
-    """One mark for each meaning, failures first, with a sentence that says whom it concerns."""
-    groups: dict[tuple[str, str], list[Mark]] = {}
-    for mark in marks:
-        groups.setdefault((mark.status, mark.meaning), []).append(mark)
-    found = []
-    for (status, meaning), group in sorted(groups.items()):
-        names = shown.some(list(dict.fromkeys(mark.config for mark in group)), 3)
-        found.append((group[0], f"{SIGNS[status]} For {names}, {meaning}."))
-    return found
+    found = [doubt for view in views for doubt in doubts.doubts(study, view, quantity, method)]
+    return tuple(sorted(found, key=lambda mark: mark.level != "fail"))
 
 
 def unmarked(note: str, marks: Iterable[Mark]) -> str:
     """A row's note without the cautions that its marks already give."""
-    meanings = {mark.meaning for mark in marks}
+    meanings = {mark.message for mark in marks}
     return "; ".join(part for part in note.split("; ") if not any(said in part for said in meanings))

@@ -9,11 +9,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bayeslaw.analysis import checks
+from bayeslaw.core import escape
 from bayeslaw.core.arguments import Numbers
 from bayeslaw.core.files import write_text
 from bayeslaw.core.grouping import codes
+from bayeslaw.core.table import SIGNS, explained
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
-from bayeslaw.report import decisions, escape, exhibits, findings, marks, methods, page_tables, shown, tables
+from bayeslaw.report import decisions, exhibits, findings, marks, methods, page_tables, shown, tables
 from bayeslaw.report.plots.style import look
 from bayeslaw.version import __version__
 
@@ -30,7 +32,7 @@ def write(study: Fitted, path: str | Path, distances: Numbers | None = None) -> 
     environment.filters |= {
         "embedded": _embedded,
         "slug": _slug,
-        "explained": marks.explained,
+        "explained": explained,
         "latex": escape.latex,
     }
     return write_text(path, environment.get_template("page.html").render(_contents(study, distances)))
@@ -49,7 +51,7 @@ def _contents(study: Fitted, wanted: Numbers | None) -> dict[str, Any]:
         "counts": _counts(study),
         # Split studies colour their figures by model, and their tables have a row for each part.
         "colours": {name: "" if study.splits else look(study, name).colour for name in study},
-        "signs": marks.SIGNS,
+        "signs": SIGNS,
         "rule": marks.RULE,
         "budgets": page_tables.budgets(study),
         "decisions": decisions.decisions(study),

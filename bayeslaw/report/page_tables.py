@@ -45,7 +45,7 @@ def _advice_row(study: Fitted, one: Advice) -> list[Cell]:
     least, chosen = one.rows["budget"].iloc[0], one.chosen["budget"]
     return [
         Cell(one.name),
-        Cell(one.at(chosen), marks=doubts, strong=True),
+        Cell(one.at(chosen), cautions=doubts, strong=True),
         estimate(one.chosen, digits=1, scale=100),
         estimate(gain(study, one, least, chosen), digits=1) if chosen > least else Cell("–"),
         Cell(one.verdict, strong=one.falls),

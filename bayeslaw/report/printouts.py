@@ -6,7 +6,7 @@ import pandas as pd
 
 from bayeslaw.core import wording
 from bayeslaw.core.draws import METHOD_NAMES, METHODS
-from bayeslaw.reading.raw import printable
+from bayeslaw.core.wording import printable
 from bayeslaw.report.display import Block, wrapped
 from bayeslaw.report.rendering import chance
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from bayeslaw.cli import main
-from bayeslaw.reading.csvout import write_csv
+from bayeslaw.core.csvout import write_csv
 
 SMALL = ["--videos", "15", "30", "--questions", "3", "--budgets", "0.03", "0.15", "0.9"]
 

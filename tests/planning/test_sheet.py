@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import bayeslaw as bl
+from bayeslaw.core.csvout import write_csv
 from bayeslaw.planning.sheet import STRATEGIES, LongCellWarning
-from bayeslaw.reading.csvout import write_csv
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "fill_run_sheet.py"
 THREE = (0.03, 0.15, 0.9)

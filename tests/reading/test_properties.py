@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bayeslaw.core.csvout import csv_text
 from bayeslaw.errors import InputError
-from bayeslaw.reading.csvout import csv_text
 from bayeslaw.reading.read import read
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=40)

@@ -76,7 +76,7 @@ def test_a_check_shows_beside_what_it_bears_on_and_nowhere_else(shaped):
     assert marked(bl.tables.comparisons(study)) == [("A [order]", 2)]
     assert marked(bl.tables.coefficients(study)) == marked(bl.tables.accuracy(study)) == []
     (said,) = [note for note in bl.tables.alpha(study).notes if "chance" in note]
-    assert said == "‡ For A [order], accuracy is below chance at some budget, or nowhere clearly above it."
+    assert said == "‡ For A [order], accuracy is below chance."
 
 
 def test_decisions_follow_the_answers(shaped, tmp_path):

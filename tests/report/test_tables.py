@@ -1,7 +1,6 @@
 import io
 import shutil
 import subprocess
-from dataclasses import replace
 from html import escape
 
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import bayeslaw as bl
-from bayeslaw.report.escape import latex
+from bayeslaw.core.escape import latex
 from bayeslaw.report.methods import paragraph
 
 TABLES = [name for name in bl.tables.__all__ if name != "Table"]
@@ -63,7 +62,7 @@ def test_the_papers_test_withholds_nothing(shaped):
 @pytest.mark.parametrize("packages", ["booktabs,longtable", "booktabs,longtable,graphicx"])
 def test_latex_compiles(study, tmp_path, packages):
     tables = [made(name, study) for name in TABLES]
-    tables.append(replace(tables[0], rows=list(tables[0].rows) * 11))
+    tables.append(bl.tables.Table(tables[0].header, tables[0].rows * 11))
     for place, table in enumerate(tables):
         width = ["page", "column", "8cm", r"0.8\linewidth"][place % 4] if len(table.rows) <= 40 else "page"
         table.save(tmp_path / f"t{place}.tex", label=f"tab:t_{place}", width=width)

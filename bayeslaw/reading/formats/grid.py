@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from bayeslaw.core.csvout import unescape
 from bayeslaw.reading import categorical
-from bayeslaw.reading.csvout import unescape
 from bayeslaw.reading.names import Names
 from bayeslaw.reading.raw import Raw, count, text_table
 
