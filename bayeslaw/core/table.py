@@ -126,14 +126,14 @@ class Table:
             f'<th scope="col" class="{k}">{escape(t)}</th>' for k, t in zip(kinds, self.header, strict=True)
         ]
         lines = ['<table class="crowded">' if many or sum(self._widest) > _SCREEN else "<table>"]
-        lines.append(f"<thead><tr>{''.join(head)}</tr></thead><tbody>")
+        lines.append(f"<thead><tr>{' '.join(head)}</tr></thead><tbody>")
         for above, row in zip([[], *self.rows], self.rows, strict=False):
             cells = [
                 f'<td class="{k}">{_html(cell, colours or {})}</td>'
                 for k, cell in zip(kinds, row, strict=False)
             ]
             opening = '<tr class="again">' if above[:1] == row[:1] else "<tr>"
-            lines.append(f"{opening}{''.join(cells)}</tr>")
+            lines.append(f"{opening}{' '.join(cells)}</tr>")
         return "\n".join([*lines, "</tbody></table>"])
 
     def _repr_html_(self) -> str:
