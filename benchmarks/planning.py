@@ -1,7 +1,8 @@
 """Set the widths that `bayeslaw.plan` predicts beside those of full fits. The target is within 15%.
 
 Simulated rows give the mean width over several simulated studies of the planned design. Real rows plan a
-design on MLVU, take the real answers to its run sheet, and fit them.
+design on MLVU, take the real answers to its run sheet, and fit them. Leads are planned on LongVideoBench,
+and their power is counted in resamples of its videos.
 """
 
 import argparse
@@ -86,6 +87,30 @@ def real(path: Path) -> Iterator[dict[str, Any]]:
             }
 
 
+def leads(path: Path, runs: int = 2000) -> pd.DataFrame:
+    """The power of plans for 80%, for each selector that truly differs from aks by two points or more."""
+    table, rng = pd.read_parquet(path).query("frames == 16"), np.random.default_rng(0)
+    wide = table.pivot_table("correct", ["video", "question"], "model")
+    gaps, powers = wide.sub(wide["aks"], axis=0), []
+    everyone = bl.wls(table)
+    for rival in gaps.columns[gaps.mean().abs() >= 0.02]:
+        pair = table[table["model"].isin(["aks", rival])]
+        few = rng.choice(table["video"].unique(), PILOT_VIDEOS, replace=False)
+        by_video = gaps[rival].groupby("video").agg(["sum", "size"]).to_numpy()
+        for name, pilot in {
+            "The pair": bl.wls(pair),
+            f"The pair on {PILOT_VIDEOS} videos": bl.wls(pair[pair["video"].isin(few)]),
+            "All 36 selectors": everyone,
+        }.items():
+            lead, items = 100 * abs(gaps[rival].mean()), wide.index.to_frame(index=False)
+            design = bl.plan(items, pilot=pilot, config="aks", frames=16, lead=lead, questions=3).recommended
+            sums, sizes = by_video[rng.integers(len(by_video), size=(runs, design["videos"]))].T
+            gap = sums.sum(axis=0) / sizes.sum(axis=0)
+            error = np.sqrt(((sums - gap * sizes) ** 2).sum(axis=0)) / sizes.sum(axis=0)
+            powers.append({"pilot": name, "power": np.mean(np.abs(gap) > 1.96 * error)})
+    return pd.DataFrame(powers).groupby("pilot", sort=False)["power"].agg(["size", "mean", "min", "max"])
+
+
 def cases(data: Path) -> Iterator[dict[str, Any]]:
     river = read_annotations(data / "river" / "Retro-Memory.json")
     small = river[
@@ -113,6 +138,7 @@ def main() -> int:
     if not data.is_dir():
         print(f"skipped: {data} is absent")
         return 0
+    print(leads(data / "longvideobench-selectors.parquet").round(2), end="\n\n")
     headings = ["Case", "Videos", "Budgets", "Draws", "α: predicted, fitted", "Gain: predicted, observed"]
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     errors = []

@@ -9,7 +9,7 @@ from pathlib import Path
 from bayeslaw.cli import common, outputs
 
 _PASSED_ON = (
-    *("pilot", "config", "width", "points", "gap", "power", "correlation", "distance", "cost"),
+    *("pilot", "config", "width", "points", "gap", "lead", "power", "correlation", "distance", "cost"),
     *("videos", "questions", "distances", "budgets", "frames", "unit", "draws", "fps", "seed"),
 )
 
@@ -30,8 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--width", type=float, metavar="W", help="the widest acceptable 95%% interval for α (default: 0.3)")
     add("--points", type=float, metavar="P", help="the same for the gain in accuracy, in points (4 is ±2)")
     add("--gap", type=float, metavar="G", help="a difference in α between two configurations to detect")
+    add("--lead", type=float, metavar="P", help="a lead in accuracy at one budget to detect, in points")
     add("--power", type=float, metavar="P", help="the chance of detecting it (default: 0.8)")
-    add("--correlation", type=float, default=0.0, metavar="R", help="of their estimates of α (default: 0)")
+    text = "of their estimates (default: 0 for α; for a lead the pilot's, else 0.35)"
+    add("--correlation", type=float, metavar="R", help=text)
     add("--distance", type=float, metavar="D", help="the D of α(D), in seconds (default: the median)")
     text = "what to make least: calls, frames, or the budgets' unit such as tokens (default: calls)"
     add("--cost", default="calls", metavar="NAME", help=text)
@@ -56,37 +58,40 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from matplotlib.figure import Figure
 
     from bayeslaw.core.files import atomic, together
-    from bayeslaw.planning import assumptions, plan, sheet
+    from bayeslaw.planning import plan, sheet
+    from bayeslaw.simulation.processes import parse
 
     outputs.guard([args.out / name for name in ("run-sheet.csv", "plan.csv", "plan.png")], [args.annotations])
-    found = plan(
+    made = plan(
         args.annotations,
-        assume=assumptions.parse(args.assume or "logit", args.set) if args.assume or args.set else None,
+        assume=parse(args.assume or "logit", args.set) if args.assume or args.set else None,
         strategy=args.strategy and args.strategy[0],
         executor=executor,
         **{name: getattr(args, name) for name in _PASSED_ON},
     )
-    print(found, end="\n\n", flush=True)
+    print(made, end="\n\n", flush=True)
     with outputs.locked(args.out), together():
         written, path = [], args.out / "run-sheet.csv"
         # The sheet comes first: when one with answers is refused, the plan that it came from is kept too.
         sheet.check_unanswered(path)
-        if obstacle := found.sheet_obstacle(args.design):
+        if obstacle := made.sheet_obstacle(args.design):
             print(f"No run sheet: {obstacle}.")
             if path.exists():
                 print(f"{path} is from an earlier plan.")
         else:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", sheet.LongCellWarning)
-                rows = found.run_sheet(path, design=args.design, strategies=args.strategy)
+                rows = made.run_sheet(path, design=args.design, strategies=args.strategy)
             for warning in caught:
                 print(f"warning: {warning.message}", file=sys.stderr)
-            chosen = f", with frames chosen from {found.fps:g} a second" if "frame_times" in rows else ""
+            chosen = f", with frames chosen from {made.fps:g} a second" if "frame_times" in rows else ""
+            if not chosen and made.unit in sheet.TIMED_UNITS:
+                chosen = f", and no frame times: those need {sheet.NEEDED_TIMES}"
             print(f"The run sheet has {len(rows):,} calls{chosen}.")
             written.append(path)
-        written.append(found.to_csv(args.out / "plan.csv"))
+        written.append(made.to_csv(args.out / "plan.csv"))
         figure = Figure()
-        found.plot(figure)
+        made.plot(figure)
         with atomic(args.out / "plan.png") as scratch:
             figure.savefig(scratch, format="png", dpi=200)
     print(f"Wrote {', '.join(map(str, [*written, args.out / 'plan.png']))}")

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bayeslaw.core.arguments import positive
-from bayeslaw.core.grouping import MAX_LEVELS, levels, one_per_level
+from bayeslaw.core import arguments
+from bayeslaw.core.grouping import MAX_LEVELS, one_per_level
 from bayeslaw.core.law import SAME
 from bayeslaw.design.sample import FEW_VIDEOS
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.planning.pilot import best_budget
 from bayeslaw.planning.pool import Pool
 from bayeslaw.reading.names import plain
 from bayeslaw.simulation.designs import RIVER_BUDGETS
@@ -37,44 +36,38 @@ def check(count: int, what: str) -> None:
         raise InputError(f"{count:,} {what} is over a plan's limit of {LIMITS[what]:,}")
 
 
-def whole(values: Any, name: str, least: int = 1) -> list[int]:
+def counts(values: Any, name: str, least: int = 1) -> list[int]:
     """An argument that takes one count or several, as a rising list."""
-    found = positive(values, name)
-    if any(value != round(value) or value < least for value in found):
-        raise InputError(f"{name} is {values!r}; it takes whole numbers from {least}")
-    check(round(max(found)), name)
-    return sorted({round(value) for value in found})
+    listed = [round(value) if value % 1 == 0 else value for value in arguments.positive(values, name)]
+    return sorted({arguments.whole(value, name, least, LIMITS[name]) for value in listed})
 
 
 def default_videos(pool: Pool) -> list[int]:
-    own = min(pool.videos, LIMITS["videos"])
-    most = own if pool.kind in ("annotations", "shape") else max(own, _MOST_BY_DEFAULT)
-    return sorted({own, *(count for count in _LADDER if FEW_VIDEOS <= count <= most)})
+    at_hand = min(pool.videos, LIMITS["videos"])
+    most = at_hand if pool.kind in ("annotations", "shape") else max(at_hand, _MOST_BY_DEFAULT)
+    return sorted({at_hand, *(count for count in _LADDER if FEW_VIDEOS <= count <= most)})
 
 
-def budget_sets(budgets: Any, frames: Any, unit: str | None, pilot: Fit | None) -> tuple[list[Budgets], str]:
-    """The sets of budgets and their unit."""
-    if budgets is not None and frames is not None:
-        raise InputError("give budgets= or frames=, not both")
-    unit = _unit(budgets, frames, unit, pilot)
+def budget_sets(budgets: Any, frames: Any, unit: str) -> list[Budgets]:
+    """The sets of budgets that were given, if any."""
     if budgets is None and frames is None:
-        return _default_sets(pilot), unit
+        return []
     given, name = (budgets, "budgets") if frames is None else (frames, "frames")
     given = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     nested = given and all(isinstance(one, Iterable) and not isinstance(one, str) for one in given)
-    sets = [tuple(sorted(set(positive(one, name)))) for one in (given if nested else [given])]
+    sets = [tuple(sorted(set(arguments.positive(one, name)))) for one in (given if nested else [given])]
     for one in sets:
         if unit == "fraction" and one[-1] > 1:
             raise InputError(f"budget {one[-1]:g} is above 1; give frames=, or name the unit with unit=")
         if unit == "frames" and any(value != round(value) for value in one):
             raise InputError(f"frames is {list(one)}; it takes whole numbers")
-        if levels(np.array(one)).max() == 0:
-            raise InputError(f"{name} is {list(one)}; α needs at least two that differ")
     check(len(set().union(*sets)), "budgets")
-    return list(dict.fromkeys(sets)), unit
+    return list(dict.fromkeys(sets))
 
 
-def _unit(budgets: Any, frames: Any, unit: str | None, pilot: Fit | None) -> str:
+def unit_of(budgets: Any, frames: Any, unit: str | None, pilot: Fit | None) -> str:
+    if budgets is not None and frames is not None:
+        raise InputError("give budgets= or frames=, not both")
     if unit is not None:
         if not isinstance(unit, str) or not (unit := plain(unit)) or unit == "calls":
             raise InputError("unit takes the name of what a budget counts, such as tokens")
@@ -93,7 +86,7 @@ def _unit(budgets: Any, frames: Any, unit: str | None, pilot: Fit | None) -> str
     return pilot.form.unit
 
 
-def _default_sets(pilot: Fit | None) -> list[Budgets]:
+def default_sets(pilot: Fit | None, best: float | None) -> list[Budgets]:
     """Three, five and all of the pilot's or the paper's budgets. They share a range, on which α depends.
 
     Each has the pilot's best budget: without it, a study would miss the peak that the pilot found.
@@ -107,7 +100,7 @@ def _default_sets(pilot: Fit | None) -> list[Budgets]:
             whole_numbers = (ran == ran.round()).all()
             digits = [round(b) if whole_numbers else float(f"{b:.3g}") for b in grid]
             known = np.unique(np.array(digits, dtype=float))
-    sets, best = [], best_budget(pilot) if pilot else None
+    sets = []
     for count in (3, 5):
         ideal = np.geomspace(known[0], known[-1], count)
         nearest = np.abs(np.log(ideal[:, None] / known)).round(9).argmin(axis=1)
@@ -125,12 +118,12 @@ def _with(budgets: Budgets, best: float) -> Budgets:
     return swapped if shows_curvature(swapped) else tuple(sorted({*budgets, best}))
 
 
-def includes(budgets: Budgets, budget: float) -> bool:
-    return any(budget / SAME <= own <= budget * SAME for own in budgets)
+def includes(budgets: Budgets, budget: float | None) -> bool:
+    return budget is not None and any(budget / SAME <= one <= budget * SAME for one in budgets)
 
 
 def shows_curvature(budgets: Budgets) -> bool:
     """Whether budgets span a factor of four, with one in the middle half of that span on a log scale."""
     span = budgets[-1] / budgets[0]
-    places = np.log(np.divide(budgets, budgets[0])) / np.log(span)
-    return bool(span * SAME >= LEAST_SPAN and (np.abs(places - 0.5) <= 0.25 + 1e-9).any())
+    positions = np.log(np.divide(budgets, budgets[0])) / np.log(span)
+    return bool(span * SAME >= LEAST_SPAN and (np.abs(positions - 0.5) <= 0.25 + 1e-9).any())

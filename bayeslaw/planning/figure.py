@@ -6,9 +6,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from bayeslaw.core import wording
-from bayeslaw.planning import costs
-from bayeslaw.planning.table import frontier
-from bayeslaw.planning.target import Target as Aim
+from bayeslaw.planning.goal import Goal
+from bayeslaw.planning.table import cost_column, frontier
 from bayeslaw.report.plots.axis import log_axis
 from bayeslaw.report.plots.canvas import Canvas, Target
 
@@ -16,7 +15,7 @@ from bayeslaw.report.plots.canvas import Canvas, Target
 def precision_against_cost(
     table: pd.DataFrame,
     best: pd.Series | None,
-    aim: Aim,
+    aim: Goal,
     paid_in: str,
     unit: str,
     alpha: str,
@@ -24,7 +23,7 @@ def precision_against_cost(
     target: Target,
 ) -> Axes:
     """A faint point for each design, and for each set of budgets a line through its best ones."""
-    cost, measure = costs.column(paid_in), aim.measure
+    cost, measure = cost_column(paid_in), aim.measure
     canvas = Canvas(target, "simulated" in table, height=3.5)
     ax = canvas.axes[0]
     for place, budgets in enumerate(sorted(set(table["budgets"]), key=lambda one: (len(one), one))):
@@ -48,7 +47,7 @@ def precision_against_cost(
     ax.yaxis.set_minor_locator(NullLocator())
     basis = "assumed answers, with no pilot" if assumed else "the pilot"
     quantity = "the gain (points)" if aim.in_points else alpha
-    paid = "Model calls" if paid_in == costs.CALLS else f"Total {paid_in}"
+    paid = "Model calls" if paid_in == "calls" else f"Total {paid_in}"
     canvas.finish(
         f"{paid} for one configuration",
         f"Width of the 95% interval for {quantity}",

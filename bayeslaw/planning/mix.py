@@ -18,24 +18,24 @@ def choose(questions: pd.DataFrame, most: int) -> pd.DataFrame:
     """At most `most` questions from each video, on as many videos as keep the mix.
 
     `questions` has a row for each, with `task`, `video_rank`, `question_rank` and `lot`, a uniform number for
-    its video. What is returned has a `place` for each video: the first so many videos have the mix too.
+    its video. What is returned has a `turn` for each video: the first so many videos have the mix too.
     """
     task, names = pd.factorize(questions["task"], sort=True)
     questions = questions.assign(task=task)
     shares = np.bincount(task) / len(task)
-    questions["place"] = _places(questions, most)[questions["video_rank"]]
-    taken = _fill(questions.sort_values(["place", "question_rank"]), most, shares)
-    counts = np.zeros((taken["place"].max() + 1, len(names)))
-    np.add.at(counts, (taken["place"], taken["task"]), 1)
+    questions["turn"] = _turns(questions, most)[questions["video_rank"]]
+    taken = _fill(questions.sort_values(["turn", "question_rank"]), most, shares)
+    counts = np.zeros((taken["turn"].max() + 1, len(names)))
+    np.add.at(counts, (taken["turn"], taken["task"]), 1)
     counts = counts.cumsum(axis=0)
     sizes = counts.sum(axis=1)
     misplaced = np.abs(counts - sizes[:, None] * shares).sum(axis=1) / 2
     rounding = len(names) / 4  # whole questions miss each task's share by up to a half
     kept = np.flatnonzero(misplaced <= np.maximum(TOLERANCE * sizes, rounding))
-    return taken[taken["place"] <= kept.max(initial=-1)]
+    return taken[taken["turn"] <= kept.max(initial=-1)]
 
 
-def _places(questions: pd.DataFrame, most: int) -> Array:
+def _turns(questions: pd.DataFrame, most: int) -> Array:
     """An order that goes through each task's videos at the pace of the task's share of the benchmark.
 
     Within a task the order stays random, so that videos with many questions come neither early nor late.
@@ -46,12 +46,14 @@ def _places(questions: pd.DataFrame, most: int) -> Array:
     commonest = tally.reset_index().sort_values(
         ["video_rank", "count", "first"], ascending=[True, False, True]
     )
-    videos = questions.groupby("video_rank").agg(own=("lot", "size"), lot=("lot", "first"))
+    videos = questions.groupby("video_rank").agg(asked=("lot", "size"), lot=("lot", "first"))
     videos["task"] = commonest.drop_duplicates("video_rank")["task"].to_numpy()
-    videos["taken"] = videos["own"].clip(upper=most)
+    videos["taken"] = videos["asked"].clip(upper=most)
     by_task = videos.groupby("task")
     # The lot spreads rare tasks over the whole order, where they would otherwise all come at one point.
-    progress = (by_task["taken"].cumsum() - videos["lot"] * videos["taken"]) / by_task["own"].transform("sum")
+    progress = (by_task["taken"].cumsum() - videos["lot"] * videos["taken"]) / by_task["asked"].transform(
+        "sum"
+    )
     return progress.rank(method="first").to_numpy(dtype=int) - 1
 
 
@@ -59,8 +61,8 @@ def _fill(questions: pd.DataFrame, most: int, shares: Array) -> pd.DataFrame:
     """From each video in turn, the questions whose tasks are furthest behind their shares."""
     task, have = questions["task"].to_numpy(), np.zeros(len(shares))
     taken: list[int] = []
-    for own in questions.groupby("place").indices.values():
-        left = [int(row) for row in own]
+    for rows in questions.groupby("turn").indices.values():
+        left = [int(row) for row in rows]
         for _ in range(min(most, len(left))):
             behind = shares * (len(taken) + 1) - have
             taken.append(left.pop(int(behind[task[left]].argmax())))

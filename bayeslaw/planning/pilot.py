@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import law, wording
+from bayeslaw.core import arguments, law, wording
 from bayeslaw.core.grouping import MAX_LEVELS, first_rows, levels
 from bayeslaw.core.law import Array
 from bayeslaw.core.pooled import logistic
@@ -21,29 +21,34 @@ _AXES = ["budget", "distance", "length"]
 _AXIS_TERMS = ["a", "beta", "delta"]
 
 
-def pilot_fit(pilot: Fitted | str | Path, config: str | None) -> tuple[Fit, bool]:
-    """The pilot's configuration, and whether its answers are simulated."""
+def load(pilot: Fitted | str | Path, config: str | None) -> tuple[Fitted, Fit]:
+    """The pilot's study, and the configuration to plan from."""
     if isinstance(pilot, str | Path):
-        from bayeslaw.storage.study_file import load
+        from bayeslaw.storage import study_file
 
-        pilot = load(pilot, Fitted)
+        pilot = study_file.load(pilot, Fitted)
     if not isinstance(pilot, Fitted):
         raise InputError(f"pilot is a {type(pilot).__name__}; it takes what bayeslaw.fit gives, or its file")
-    names = list(pilot.fits)
-    if config is None and len(names) > 1:
-        raise InputError(f"name the pilot's configuration (config=, --config): {', '.join(names)}")
-    if config is not None and config not in names:
-        raise InputError(f"config is {config!r}; the pilot has: {', '.join(names)}")
-    fit = pilot.fits[config or names[0]]
+    if config is None and len(pilot.fits) > 1:
+        raise InputError(f"name the pilot's configuration (config=, --config): {', '.join(pilot.fits)}")
+    return pilot, pilot.fits[arguments.choice(config or next(iter(pilot.fits)), "config", pilot.fits)]
+
+
+def check(fit: Fit) -> None:
+    """Refuse a pilot whose posterior cannot stand for new answers."""
+    if fit.answers["correct"].dtype == float:
+        why = (
+            "a plan for α or the gain takes answers to be right or wrong; only a lead can be planned (lead=)"
+        )
+        raise InputError(f"{fit.config} has graded scores, and {why}")
     if "a" in fit.form.absent:
-        raise NotEstimableError(f"{fit.config} has no α to plan from: {fit.form.absent['a']}")
+        raise NotEstimableError(f"{fit.config} has no α to plan from: {fit.form.absent['a']}; try lead=")
     if fit.idata and fit.convergence and fit.convergence.failure:
         raise NotEstimableError(f"{fit.config} cannot be planned from: {fit.convergence.failure}")
     if fit.posterior and fit.posterior.own_model:
         raise InputError(f"{fit.config} was fitted with your own model; plan from a fit without model=")
     if not any("budget" in terms for terms in fit.structure.effects.values()):
         raise InputError(f"{fit.config} has no varying budget slope, so its plan would be too hopeful")
-    return fit, pilot.results.simulated
 
 
 def curve(sample: Sample) -> pd.DataFrame:
@@ -71,8 +76,8 @@ def curve(sample: Sample) -> pd.DataFrame:
 
 def best_budget(fit: Fit) -> float | None:
     """The fitted budget at which the pilot answered best."""
-    found = curve(fit.sample)
-    return None if found.empty else float(found["budget"].iloc[int(found["height"].argmax())])
+    heights = curve(fit.sample)
+    return None if heights.empty else float(heights["budget"].iloc[int(heights["height"].argmax())])
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +90,7 @@ class _Recentred(Sample):
 
 
 @dataclass(frozen=True)
-class Piloted(Logit):
+class PilotProcess(Logit):
     """A pilot's curve and scales. Its scales hold at its own centre, whatever the design's is."""
 
     centres: tuple[float, ...] = ()  # of log budget, distance and length; NaN where the pilot has none
@@ -93,19 +98,19 @@ class Piloted(Logit):
     bends: tuple[float, ...] = ()  # log-odds to add to the law at `budgets`
 
     @classmethod
-    def of(cls, fit: Fit, place: float | None = None) -> "Piloted":
-        """The posterior's average, or the draw that lies a share `place` of the way through it."""
+    def of(cls, fit: Fit, share: float | None = None) -> "PilotProcess":
+        """The posterior's average, or the draw that lies a `share` of the way through it."""
         sample = fit.sample
-        found = curve(sample)
-        budgets, bends = tuple(found["budget"]), tuple(found["bend"])
+        heights = curve(sample)
+        budgets, bends = tuple(heights["budget"]), tuple(heights["bend"])
         # The straight part is such that the whole curve has the pilot's law on the pilot's rows.
-        coefficients = _at(fit.laws["hierarchical"].values, place)
+        coefficients = _at(fit.laws["hierarchical"].values, share)
         straight = law.columns(*(sample.centred + sample.centres).T) @ coefficients
         offsets = _between(budgets, bends, sample)
         change = bent(sample.x, sample.trials, straight, offsets) - offsets - straight
         c, a, beta, e, delta = (coefficients + np.linalg.lstsq(sample.x, change)[0] @ sample.to_law).tolist()
         centres = tuple(np.where(np.isin(_AXIS_TERMS, fit.form.terms), sample.centres, np.nan))
-        video, question = (tuple(scales.tolist()) for scales in _scales(fit, place))
+        video, question = (tuple(scales.tolist()) for scales in _scales(fit, share))
         return cls(a, beta, e, delta, c, 0.5, video, question, centres=centres, budgets=budgets, bends=bends)
 
     def chances(self, sample: Sample) -> LogitChances:
@@ -125,9 +130,9 @@ class Piloted(Logit):
         return LogitChances.matching(x, sample.trials, target, local._loadings(sample))
 
 
-def _at(draws: Array, place: float | None) -> Array:
+def _at(draws: Array, share: float | None) -> Array:
     # By share and not by number, since the law has more draws than the sampler made.
-    return draws.mean(axis=0) if place is None else draws[int(place * len(draws))]
+    return draws.mean(axis=0) if share is None else draws[int(share * len(draws))]
 
 
 def _between(budgets: tuple[float, ...], bends: tuple[float, ...], sample: Sample) -> Array:
@@ -141,7 +146,7 @@ def _unexplained(values: Array, x: Array) -> Array:
     return values - x @ np.linalg.lstsq(x, values)[0]
 
 
-def _scales(fit: Fit, place: float | None) -> Array:
+def _scales(fit: Fit, share: float | None) -> Array:
     """How much videos and questions differ, as (2, EFFECTS)."""
     posterior, variances = fit.idata["posterior"].to_dataset(), np.zeros((2, len(EFFECTS)))
 
@@ -151,8 +156,8 @@ def _scales(fit: Fit, place: float | None) -> Array:
     for row, level in enumerate(("video", "question")):
         if terms := fit.structure.effects.get(level):
             # Squares are averaged, since α's variance grows with a scale's square.
-            variances[row, [EFFECTS.index(term) for term in terms]] = _at(draws(f"sd_{level}") ** 2, place)
-    fixed = fit.structure.x @ _at(draws("conditional"), place)
+            variances[row, [EFFECTS.index(term) for term in terms]] = _at(draws(f"sd_{level}") ** 2, share)
+    fixed = fit.structure.x @ _at(draws("conditional"), share)
     variances[:, [EFFECTS.index("intercept"), EFFECTS.index("budget")]] += _explained(fit.sample, fixed)
     return np.sqrt(variances)
 
@@ -181,19 +186,13 @@ def _explained(sample: Sample, fixed: Array) -> Array:
     return np.array([by_video.var(ddof=0), (lines - by_video).var(ddof=0)])
 
 
-def describe(fit: Fit, simulated: bool) -> str:
-    budgets = wording.budgets(fit.sample.rows["budget"], fit.form.unit)
-    kind = "simulated pilot" if simulated else "pilot"
-    return f"like those of the {kind} {fit.config} ({wording.questions(fit.sample.rows)} at {budgets})"
-
-
 def cautions(fit: Fit, design: law.Form) -> list[str]:
     """Where the plan goes beyond what the pilot showed."""
-    found = []
+    notes = []
     names = ("budget", "distance")
     if beyond := [f"{name}s" for name in names if fit.form.outside(name, design.ranges[name]).any()]:
-        found.append(f"The pilot's law is extrapolated to {wording.listing(beyond)} that it did not run.")
+        notes.append(f"The pilot's law is extrapolated to {wording.listing(beyond)} that it did not run.")
     shown = any("distance" in terms for terms in fit.structure.effects.values())
     if "beta" in design.terms and not design.distance_is_length and not shown:
-        found.append("The pilot cannot show how questions differ in forgetting, so widths may be too narrow.")
-    return found
+        notes.append("The pilot cannot show how questions differ in forgetting, so widths may be too narrow.")
+    return notes

@@ -5,30 +5,31 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import parallel, wording
-from bayeslaw.core.arguments import positive
+from bayeslaw.core import arguments, parallel, wording
+from bayeslaw.core.grouping import levels
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import MIN_VIDEOS, Sample, prepare
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.planning import assumptions, candidates, costs, pool, precision
-from bayeslaw.planning.pilot import Piloted, best_budget, cautions, describe, pilot_fit
+from bayeslaw.planning import candidates, pool, precision
+from bayeslaw.planning import pilot as piloting
+from bayeslaw.planning.goal import Goal
+from bayeslaw.planning.lead import Differences
 from bayeslaw.planning.result import Plan
-from bayeslaw.planning.sheet import STRATEGIES, check_fps, check_strategy
-from bayeslaw.planning.table import judged, with_costs
-from bayeslaw.planning.target import Target, number
-from bayeslaw.simulation.processes import Process
+from bayeslaw.planning.sheet import STRATEGIES, check_fps
+from bayeslaw.planning.table import check_cost, judged, with_costs
+from bayeslaw.simulation.logit import Logit
+from bayeslaw.simulation.processes import Process, validate
 
 _PILOT_DRAWS = 20  # give the spread of a width to a sixth of itself, which is enough for a caution
 
 Counts = int | Sequence[int] | None
-Sets = Sequence[float] | Sequence[Sequence[float]] | None
+Sets = float | Sequence[float] | Sequence[Sequence[float]] | None
 
 
 def plan(
@@ -40,8 +41,9 @@ def plan(
     width: float | None = None,
     points: float | None = None,
     gap: float | None = None,
+    lead: float | None = None,
     power: float | None = None,
-    correlation: float = 0.0,
+    correlation: float | None = None,
     distance: float | None = None,
     cost: str = "calls",
     videos: Counts = None,
@@ -56,19 +58,21 @@ def plan(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Plan:
-    """Find the cheapest design that measures α(D), or the gain in accuracy, well enough.
+    """Find the cheapest design that measures α(D), the gain in accuracy, or a lead at one budget well enough.
 
     Args:
         annotations: A benchmark's questions. Without them the design comes from `distances`, else from the
-            pilot's own questions, else from counts with no distance. Where the questions have a `task`,
-            every design keeps the mix of tasks.
+            pilot's own questions, else from counts with no distance. Where the questions name their tasks,
+            every design keeps the mix.
         pilot, config: A fitted study or its file, and which configuration the new answers will resemble.
         assume: A `Logit` or `Memory` process, in place of a pilot. The default is `Logit()`.
         width: The widest acceptable 95% interval for α. With no target at all, 0.3.
         points: The widest acceptable 95% interval, in points of accuracy, for the gain from the least budget
             to the greatest. 4 means ±2.
         gap, power: A difference in α between two configurations, and the wanted chance (0.8) of detecting it.
-        correlation: Of the two configurations' estimates of α. For different models it is near 0.
+        lead: A difference in accuracy at one budget, in points, to detect with that `power`.
+        correlation: Of the two configurations' estimates. For α the default is 0. For a lead it is the
+            pilot's, else 0.35.
         distance: The D of α(D), in seconds. The default is the questions' median.
         cost: What to make least: "calls", or the total of the budgets, such as "frames" or "tokens".
         videos, questions: Candidate numbers of videos, and of questions per video at most.
@@ -89,79 +93,99 @@ def plan(
         >>> print(*plan.recommended[["videos", "calls", "total_frames"]])
         400 1200 67200
     """
-    seed, target = Settings(seed=seed).seed, Target.of(width, points, gap, power, correlation)
-    at = None if distance is None else number(distance, "distance")
-    if at is not None and target.in_points:
-        raise InputError("distance is the D of α(D), but points is a target for the gain over all questions")
-    fit, simulated, process, answers = _answers(pilot, config, assume)
-    strategy, repeats = _draws(strategy, draws, fit)
-    sets, unit = candidates.budget_sets(budgets, frames, unit, fit)
-    fps = 1.0 if fps is None else check_fps(fps, unit)
-    caps = None if questions is None else candidates.whole(questions, "questions")
-    source = _pool(annotations, distances, fit, caps, seed)
-    costs.check(cost, source.items, unit)
-    caps = sorted({min(cap, source.most_questions) for cap in caps or (1, 2, 4, source.most_questions)})
-    candidates.check(len(sets) * len(caps), "pairs of a budget set and a number of questions")
-    pools = _capped(source, caps)
-    wanted = None if videos is None else candidates.whole(videos, "videos", MIN_VIDEOS)
-    counts = {cap: wanted or candidates.default_videos(own) for cap, own in pools.items()}
-    candidates.check(len(sets) * sum(map(len, counts.values())) * len(repeats), "designs")
-
-    every_budget = tuple(sorted(set().union(*sets)))
-    setups = [(own, every_budget, unit, process, seed) for own in pools.values()]
-    scenarios = {list(pools)[index]: made for index, made in parallel.run(precision.Scenario.of, setups)}
-    whole = prepare(scenarios[max(pools)].rows)
-    at = whole.default_distances[len(whole.default_distances) // 2] if at is None else at
-    layouts = list(product(pools, sets))
-    jobs = [(scenarios[cap].restricted(one), at, counts[cap], repeats) for cap, one in layouts]
-    found = dict(parallel.run(precision.assess, jobs, executor=executor))
-    records = [
-        {"per_video": cap, "budgets": one, **record}
-        for index, (cap, one) in enumerate(layouts)
-        for record in found[index]
-    ]
-    best = best_budget(fit) if fit else None
-    table = judged(with_costs(pd.DataFrame(records), pools, unit, fps), target, cost, unit, best)
-    if simulated or source.kind == "shape":
-        table["simulated"] = True
-
-    notes = [f"Questions: {source.describe()}.", f"Answers: {answers}."]
-    notes += _mix_notes(source, caps, pools) + _notes(table, whole, at, target)
-    if best is not None:
-        where = wording.budgets([best], unit)
-        if any(candidates.includes(one, best) for one in sets):
-            notes.append(f"The pilot answered best at {where}.")
-        else:
-            notes.append(f"The pilot answered best at {where}, which these budgets skip.")
-    if unit == "fraction" and table[costs.column("frames")].notna().all():
-        notes.append(f"A budget is a share of the frames before the question, taken at {fps:g} a second.")
-    if fit:
-        notes += cautions(fit, whole.form)
-    made = Plan(table, target, at, unit, cost, strategy, fps, tuple(notes), source, seed, assumed=fit is None)
-    return made if fit is None else _with_pilot_error(made, fit, executor)
-
-
-def _answers(
-    pilot: Fitted | str | Path | None, config: str | None, assume: Process | None
-) -> tuple[Fit | None, bool, Process, str]:
-    """The pilot's fit and whether it is simulated, the process, and the process in words."""
-    if pilot is None:
-        if config is not None:
-            raise InputError("config names a configuration of the pilot, but no pilot was given")
-        return None, False, *assumptions.stated(assume)
-    if assume is not None:
+    seed, goal = Settings(seed=seed).seed, Goal(width, points, gap, lead, power, correlation)
+    if distance is not None and (lead or goal.in_points):
+        raise InputError("distance is the D of α(D), but this target is over all questions")
+    if pilot is None and config is not None:
+        raise InputError("config names a configuration of the pilot, but no pilot was given")
+    if pilot is not None and assume is not None:
         raise InputError("give a pilot or stated assumptions, not both")
-    fit, simulated = pilot_fit(pilot, config)
-    return fit, simulated, Piloted.of(fit), describe(fit, simulated)
+    study, fit = (None, None) if pilot is None else piloting.load(pilot, config)
+    unit = candidates.unit_of(budgets, frames, unit, fit)
+    sets = candidates.budget_sets(budgets, frames, unit)
+    strategy, repeats = _draws(strategy, draws, fit)
+    fps = 1.0 if fps is None else check_fps(fps, unit)
+    caps = None if questions is None else candidates.counts(questions, "questions")
+    source = _pool(annotations, distances, fit, caps, seed)
+    check_cost(cost, source.items, unit)
+    pools, mix_note = _capped(source, caps)
+    wanted = None if videos is None else candidates.counts(videos, "videos", MIN_VIDEOS)
+    counts = {cap: wanted or candidates.default_videos(capped) for cap, capped in pools.items()}
+
+    best, at = None, np.nan
+    if lead:
+        if assume is not None or draws not in (None, 1):
+            raise InputError("a plan for a lead takes no assume and no draws; give a pilot, or correlation")
+        if [len(one) for one in sets] != [1]:
+            raise InputError("a lead is at one budget; give it, as in frames=16 or budgets=0.25")
+        differences = Differences.assumed(correlation)
+        if study is not None and fit is not None:
+            differences = Differences.of(study, fit, sets[0][0], correlation)
+        assessed = {}
+        for cap, capped in pools.items():
+            fewest = [] if wanted else differences.fewest(capped, goal, candidates.LIMITS["videos"])
+            assessed[cap, sets[0]] = differences.assess(capped, np.union1d(counts[cap], fewest).astype(int))
+        notes = [f"Answers: {differences.description}."]
+        notes.append("Power is for one comparison, chosen beforehand, of two runs on the same questions.")
+    else:
+        process, answers_note = _process(fit, assume)
+        best = piloting.best_budget(fit) if fit else None
+        sets = sets or candidates.default_sets(fit, best)
+        if any(levels(np.array(one)).max() == 0 for one in sets):
+            raise InputError("α and the gain need at least two budgets that differ; for one, give lead=")
+        candidates.check(len(sets) * len(pools), "pairs of a budget set and a number of questions")
+        candidates.check(len(sets) * sum(map(len, counts.values())) * len(repeats), "designs")
+        every_budget = tuple(sorted(set().union(*sets)))
+        setups = [(capped, every_budget, unit, process, seed) for capped in pools.values()]
+        scenarios = {list(pools)[index]: made for index, made in parallel.run(precision.Scenario.of, setups)}
+        whole = prepare(scenarios[max(pools)].rows)
+        median = whole.default_distances[len(whole.default_distances) // 2]
+        at = median if distance is None else arguments.one(distance, "distance")
+        layouts = list(product(pools, sets))
+        jobs = [(scenarios[cap].restricted(one), at, counts[cap], repeats) for cap, one in layouts]
+        tables = dict(parallel.run(precision.assess, jobs, executor=executor))
+        assessed = {layout: tables[index] for index, layout in enumerate(layouts)}
+        notes = [answers_note, *_law_notes(pd.concat(assessed.values()), sets, whole, at, goal, best)]
+        notes += piloting.cautions(fit, whole.form) if fit else []
+
+    costed = [
+        with_costs(designs, pools[cap], one, unit, fps).assign(per_video=cap)
+        for (cap, one), designs in assessed.items()
+    ]
+    table = judged(pd.concat(costed, ignore_index=True), goal, cost, unit, best)
+    if study is not None and study.results.simulated:
+        notes.append("This is a simulated pilot.")
+    if (study is not None and study.results.simulated) or source.kind == "shape":
+        table["simulated"] = True
+    if unit == "fraction" and table["total_frames"].notna().all():
+        notes.append(f"A budget is a share of the frames before the question, taken at {fps:g} a second.")
+    notes = [f"Questions: {source.describe()}. {mix_note}".strip(), *notes]
+    made = Plan(table, goal, at, unit, cost, strategy, fps, tuple(notes), source, seed, assumed=fit is None)
+    return made if fit is None or lead else _with_pilot_error(made, fit, executor)
+
+
+def _process(fit: Fit | None, assume: Process | None) -> tuple[Process, str]:
+    """What gives the answers, and a note that names it."""
+    if fit:
+        piloting.check(fit)
+        rows = fit.sample.rows
+        ran = f"{wording.questions(rows)} at {wording.budgets(rows['budget'], fit.form.unit)}"
+        return piloting.PilotProcess.of(fit), f"Answers: like those of the pilot {fit.config} ({ran})."
+    if assume is None:
+        return (
+            Logit(),
+            f"Answers: no pilot, so the default assumptions, which may not fit your model: {Logit()}.",
+        )
+    validate(assume, "assume")
+    return assume, f"Answers: as stated: {assume}."
 
 
 def _with_pilot_error(made: Plan, fit: Fit, executor: Executor | None) -> Plan:
     """Add how far the width moves between draws of the pilot's posterior."""
     design = made.table.iloc[-1] if made.recommended is None else made.recommended
-    own = made.pool.capped(design["per_video"])
-    places = np.arange(_PILOT_DRAWS) / _PILOT_DRAWS
-    rest = (made.distance, made.seed, made.target.measure)
-    jobs = [(own, design, made.unit, Piloted.of(fit, place), *rest) for place in places]
+    capped, rest = made.pool.capped(design["per_video"]), (made.distance, made.seed, made.goal.measure)
+    processes = [piloting.PilotProcess.of(fit, draw / _PILOT_DRAWS) for draw in range(_PILOT_DRAWS)]
+    jobs = [(capped, design, made.unit, process, *rest) for process in processes]
     widths = pd.Series(dict(parallel.run(precision.rough_width, jobs, executor=executor))).sort_index()
     factor = float(np.exp(1.96 * widths.map(np.log).std()))
     if np.isnan(factor):
@@ -176,10 +200,10 @@ def _draws(strategy: str | None, draws: Counts, fit: Fit | None) -> tuple[str, l
     if strategy is None:
         piloted = fit.answers["strategy"].iloc[0].lower() if fit else ""
         strategy = piloted if piloted in STRATEGIES else "uniform"
-    check_strategy(strategy)
+    arguments.choice(strategy, "strategy", STRATEGIES)
     if draws is None:
         return strategy, [1, 2, 4] if strategy == "random" else [1]
-    repeats = candidates.whole(draws, "draws")
+    repeats = candidates.counts(draws, "draws")
     if repeats[-1] > 1 and strategy != "random":
         raise InputError(
             f"{strategy} sampling gives the same frames in every draw; draws need strategy random"
@@ -188,64 +212,71 @@ def _draws(strategy: str | None, draws: Counts, fit: Fit | None) -> tuple[str, l
 
 
 def _pool(
-    annotations: Any, distances: Sequence[float] | None, fit: Fit | None, caps: list[int] | None, seed: int
+    annotations: str | Path | pd.DataFrame | None,
+    distances: Sequence[float] | None,
+    fit: Fit | None,
+    caps: list[int] | None,
+    seed: int,
 ) -> pool.Pool:
     if annotations is not None:
         if distances is not None:
             raise InputError("distances are for a design from counts; distance= chooses the D of α(D)")
         return pool.from_annotations(annotations, seed)
     if fit and distances is None:
-        own = pool.from_pilot(fit, seed)
-        if caps and caps[-1] > own.most_questions:
+        piloted = pool.from_pilot(fit, seed)
+        if caps and caps[-1] > piloted.most_questions:
             raise InputError(
-                f"the pilot has at most {own.most_questions} question(s) a video; "
+                f"the pilot has at most {piloted.most_questions} question(s) a video; "
                 "for more, give annotations, or distances for a design from counts"
             )
-        return own
-    asked = None if distances is None else positive(distances, "distances")
+        return piloted
+    asked = None if distances is None else arguments.positive(distances, "distances")
     candidates.check(len(asked or ()), "distances")
     return pool.from_counts(caps[-1] if caps else 4, asked)
 
 
-def _capped(source: pool.Pool, caps: list[int]) -> dict[int, pool.Pool]:
-    """The pool for each number of questions a video that can keep the mix of tasks."""
-    pools = {cap: own for cap in caps if (own := source.capped(cap)).videos >= MIN_VIDEOS}
+def _capped(source: pool.Pool, caps: list[int] | None) -> tuple[dict[int, pool.Pool], str]:
+    """The pool for each number of questions a video that can keep the mix of tasks, and a note on the mix."""
+    caps = sorted({min(cap, source.most_questions) for cap in caps or (1, 2, 4, source.most_questions)})
+    pools = {cap: capped for cap in caps if (capped := source.capped(cap)).videos >= MIN_VIDEOS}
     if not pools:
         raise InputError(f"with at most {caps[-1]} question(s) a video, no design keeps the mix of tasks")
-    return pools
-
-
-def _mix_notes(source: pool.Pool, caps: list[int], pools: dict[int, pool.Pool]) -> list[str]:
     if not source.has_tasks:
-        return []
-    text = f"Every design keeps the mix of questions from the {source.items['task'].nunique()} tasks."
-    cap = caps[0]
-    if (videos := pools[cap].videos if cap in pools else 0) < source.videos:
-        text += f" With at most {cap} from each video, that allows only {videos:,} videos."
-    return [text]
+        uneven = source.kind != "counts" and caps[0] < source.most_questions
+        return pools, "They name no task, so taking few from each video may change the mix." if uneven else ""
+    note = f"Every design keeps the mix of questions from the {source.items['task'].nunique()} tasks."
+    if (videos := pools[caps[0]].videos if caps[0] in pools else 0) < source.videos:
+        note += f" With at most {caps[0]} from each video, that allows only {videos:,} videos."
+    return pools, note
 
 
-def _notes(table: pd.DataFrame, whole: Sample, distance: float, target: Target) -> list[str]:
+def _law_notes(
+    table: pd.DataFrame,
+    sets: list[candidates.Budgets],
+    whole: Sample,
+    distance: float,
+    goal: Goal,
+    best: float | None,
+) -> list[str]:
     notes = []
-    if target.gap is not None:
+    if goal.gap:
         notes.append(
             "Power is for two equally precise configurations on the same questions, whose estimates of α "
-            f"correlate at {target.correlation:g}."
+            f"correlate at {goal.correlation or 0:g}."
         )
-    if target.points is not None:
+    if goal.points:
         notes.append("The gain is from the least fitted budget to the greatest, over all the questions.")
     if "e" not in whole.form.terms:
         notes.append(f"α is the same at every distance here: {whole.form.absent['e']}.")
     elif whole.form.outside("distance", distance):
         notes.append(f"{distance:g} s lies outside the questions' distances, so α there is extrapolated.")
-    if (table["budgets"] != table["fitted"]).any():
+    if set(table["fitted"]) != set(sets):
         notes.append("Budgets below 0.03 or at 1 cost calls, but the estimators set their rows aside.")
     if len({(one[0], one[-1]) for one in table["fitted"]}) > 1:
-        notes.append(
-            "α is a slope over the budgets run, so sets with different ranges measure different things."
-        )
+        notes.append("α is a slope over the budgets run, so sets with different ranges differ in α.")
     if table["draws"].max() > 1:
-        notes.append(
-            "Repeated draws are taken as independent given the question, which is the most they can help."
-        )
+        notes.append("Draws are taken as independent given the question, which is the most they can help.")
+    if best is not None:
+        skipped = "" if any(candidates.includes(one, best) for one in sets) else ", which these budgets skip"
+        notes.append(f"The pilot answered best at {wording.budgets([best], whole.form.unit)}{skipped}.")
     return notes

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from bayeslaw.simulation import designs
 
 ITEM = ["video", "question", "tier", "distance"]
 _COLUMNS = [*ITEM, "length", "query_time", "task"]
+# What benchmarks call the kind of a question, with the surest name first.
+_TASKS = ("task", "task_type", "question_type", "question_category", "category")
 _ALIKE = 20  # videos that stand for a design from counts
 
 Kind = Literal["annotations", "pilot", "shape", "counts"]
@@ -56,25 +58,23 @@ class Pool:
             return replace(self, items=self.items[self.items["question_rank"] < questions])
         ranks = ["video_rank", "question_rank"]
         chosen = mix.choose(self.items.drop_duplicates(ranks), questions)
-        items = self.items.merge(chosen[[*ranks, "place"]], on=ranks)
-        return replace(self, items=items.assign(video_rank=items.pop("place")))
+        items = self.items.merge(chosen[[*ranks, "turn"]], on=ranks)
+        return replace(self, items=items.assign(video_rank=items.pop("turn")))
 
     def take(self, videos: int) -> pd.DataFrame:
         return self.items[self.items["video_rank"] < videos]
 
-    def totals(self, values: Array, videos: pd.Series) -> Array:
+    def totals(self, values: Array, videos: Array) -> Array:
         """The items' values summed over each number of videos. Videos beyond the pool's are like them."""
         running = np.append(0, np.bincount(self.items["video_rank"], values).cumsum())
-        copies, rest = np.divmod(videos.to_numpy(), self.videos)
+        copies, rest = np.divmod(videos, self.videos)
         return copies * running[-1] + running[rest]
 
     def describe(self) -> str:
-        if self.kind == "counts":
-            return self.origin
-        return f"{self.origin} ({wording.questions(self.items)})"
+        return self.origin if self.kind == "counts" else f"{self.origin} ({wording.questions(self.items)})"
 
 
-def from_annotations(source: Any, seed: int) -> Pool:
+def from_annotations(source: str | Path | pd.DataFrame, seed: int) -> Pool:
     """A benchmark's file or table, or the name of a built-in shape."""
     if isinstance(source, str) and source in designs.BUILT_IN:
         return _pool(designs.load(source), "shape", f"the simulated design {source!r}", seed)
@@ -82,6 +82,7 @@ def from_annotations(source: Any, seed: int) -> Pool:
     # As in `read`, either id stands in for the other.
     for name, other in (("video", "question"), ("question", "video")):
         items[name] = items[name].where(items[name] != "", items[other])
+    items["task"] = next((items[name] for name in _TASKS if name in items), "")
     named = Path(source).name if isinstance(source, str | Path) else "the annotations"
     return _pool(items, "annotations", named, seed)
 

@@ -8,7 +8,6 @@ The gain is a mean over questions, which is the same sandwich with one coefficie
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,15 +75,14 @@ class Scenario:
         return Scenario(self.rows[keep], self.chances[keep])
 
 
-def assess(
-    scenario: Scenario, distance: float, videos: Sequence[int], draws: Sequence[int]
-) -> list[dict[str, Any]]:
-    """A record for each number of videos and of draws. This is the job that executors get."""
+def assess(scenario: Scenario, distance: float, videos: Sequence[int], draws: Sequence[int]) -> pd.DataFrame:
+    """A row for each number of videos and of draws. This is the job that executors get."""
     sample = prepare(scenario.rows.assign(row=np.arange(len(scenario.rows))))
     if sample.pooled is None or "a" in sample.form.absent:
         raise NotEstimableError(f"α cannot be measured: {sample.unfit or sample.form.absent['a']}")
     chances = scenario.chances[sample.rows["row"].to_numpy()]
-    alpha, gain = _alpha(sample, sample.pooled, chances, distance), _gain(sample, chances)
+    alpha = _Sandwich.of(sample, sample.x, sample.pooled, chances, law.alpha(sample.to_law, distance))
+    gain = _gain(sample, chances)
     shared = {
         "alpha": alpha.value,
         "gain": gain.value,
@@ -98,7 +96,7 @@ def assess(
             design = {"videos": wanted, "draws": n, "effective_videos": of_alpha.videos}
             errors = {"se": of_alpha.se(n), "width": of_alpha.width(n)}
             records.append(shared | design | errors | {"gain_width": of_gain.width(n)})
-    return records
+    return pd.DataFrame(records)
 
 
 def rough_width(
@@ -107,7 +105,7 @@ def rough_width(
     """A width on a few videos of a design: only good for setting one process against another."""
     try:
         scenario = Scenario.of(pool, design["budgets"], unit, process, seed, effort=0.1)
-        return assess(scenario, distance, [scenario.rows["video"].nunique()], [design["draws"]])[0][measure]
+        return assess(scenario, distance, [scenario.rows["video"].nunique()], [design["draws"]])[measure][0]
     except BayeslawError:  # a far draw from a tiny pilot
         return np.nan
 
@@ -125,8 +123,8 @@ class _Sandwich:
     def of(cls, sample: Sample, x: Array, pooled: Pooled, chances: Array, contrast: Array) -> "_Sandwich":
         """For the scores Σ x·correct, whose expectations less their fitted values are `pooled.scores`."""
         count, width = len(sample.videos), x.shape[1]
-        places = (sample.video[:, None] * width + np.arange(width)).ravel(), np.arange(len(x)).repeat(width)
-        summed = sparse.csr_array((x.ravel(), places), shape=(count * width, len(x)))  # Σ x·… by video
+        entries = (sample.video[:, None] * width + np.arange(width)).ravel(), np.arange(len(x)).repeat(width)
+        summed = sparse.csr_array((x.ravel(), entries), shape=(count * width, len(x)))  # Σ x·… by video
         scores = (summed @ (chances - sample.correct[:, None])).reshape(count, width, -1)
         scores += pooled.scores[..., None]
         between = scores @ scores.swapaxes(1, 2) / chances.shape[1]
@@ -138,13 +136,9 @@ class _Sandwich:
         return float(self.pooled.coefficients @ self.contrast)
 
     def variances(self, videos: int) -> "_Variances":
-        own = np.arange(videos) % len(self.between)
-        pooled = Pooled(self.pooled.coefficients, self.pooled.information[own], self.pooled.scores[own])
-        return _variances(pooled, self.between[own], self.within[own], self.contrast)
-
-
-def _alpha(sample: Sample, pooled: Pooled, chances: Array, distance: float) -> _Sandwich:
-    return _Sandwich.of(sample, sample.x, pooled, chances, law.alpha(sample.to_law, distance))
+        taken = np.arange(videos) % len(self.between)
+        pooled = Pooled(self.pooled.coefficients, self.pooled.information[taken], self.pooled.scores[taken])
+        return _variances(pooled, self.between[taken], self.within[taken], self.contrast)
 
 
 def _gain(sample: Sample, chances: Array) -> _Sandwich:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import wording
+from bayeslaw.core import arguments, wording
 from bayeslaw.core.csvout import write_csv
+from bayeslaw.core.table import Table, wrapped
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.planning import costs, sheet
+from bayeslaw.planning import sheet
+from bayeslaw.planning.goal import Goal
 from bayeslaw.planning.pool import Pool
-from bayeslaw.planning.table import frontier
-from bayeslaw.planning.target import Target
+from bayeslaw.planning.table import cost_column, currency, frontier
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +45,7 @@ class Plan:
     """
 
     table: pd.DataFrame
-    target: Target
+    goal: Goal
     distance: float
     unit: str
     cost: str
@@ -66,7 +66,9 @@ class Plan:
     @property
     def quantity(self) -> str:
         """What the target is about, in words."""
-        if self.target.in_points:
+        if self.goal.lead:
+            return f"the lead at {wording.budgets(self.table['budgets'][0], self.unit)}"
+        if self.goal.in_points:
             return "the gain in accuracy"
         return "α" if np.isnan(self.distance) else f"α({self.distance:g} s)"
 
@@ -77,11 +79,15 @@ class Plan:
             if best["available"]:
                 return f"Run {self._describe(best)}."
             at_hand = self.pool.capped(best["per_video"]).videos
-            return f"Run {self._describe(best)}. That is more than the {at_hand:,} videos at hand."
+            text = f"Run {self._describe(best)}. That is more than the {at_hand:,} videos at hand."
+            if self.goal.lead and (least := self.goal.detectable(self.table[self.table["available"]])).any():
+                questions = self.table["questions"].at[least.idxmin()]
+                text += f" With {questions:,} of your questions, a lead must be {least.min():.1f} points."
+            return text
         sound = self.table[self.table["note"] == ""]
         if sound.empty:
             return f"No candidate can be recommended: {self.table['note'].iloc[-1]}."
-        shortfall = self.target.shortfall(sound)
+        shortfall = self.goal.shortfall(sound)
         nearest = sound.iloc[int(shortfall.argmin())]
         needed = max(float(f"{nearest['videos'] * shortfall.min() ** 2:.2g}"), nearest["videos"] + 1)
         return (
@@ -120,10 +126,11 @@ class Plan:
         """
         from bayeslaw.planning.figure import precision_against_cost
 
-        table = self.considered().dropna(subset=self.target.measure)
+        table = self.considered().dropna(subset=self.goal.measure)
         if table.empty:
             raise NotEstimableError(self.sentence)
-        described = self.target, self.cost, self.unit, self.quantity, self.assumed
+        quantity = "the lead (points)" if self.goal.lead else self.quantity
+        described = self.goal, self.cost, self.unit, quantity, self.assumed
         return precision_against_cost(table, self.recommended, *described, ax)
 
     def to_csv(self, path: str | Path) -> Path:
@@ -139,7 +146,7 @@ class Plan:
             >>> bl.plan(frames=[8, 32, 128], videos=50, questions=1).to_csv("plan.csv").name
             'plan.csv'
         """
-        spaced = {name: self.table[name].map(_spaced) for name in ("budgets", "fitted")}
+        spaced = {name: self.table[name].map(_spaced) for name in ("budgets", "fitted") if name in self.table}
         table = self.table.assign(**spaced, unit=self.unit, strategy=self.strategy, distance=self.distance)
         return write_csv(table.reset_index(), path)
 
@@ -160,7 +167,7 @@ class Plan:
             fps: The rate of the frames from which a budget chooses. The default is the plan's.
 
         Returns:
-            The sheet. Budgets in a unit other than frames or fractions have no frame times.
+            The sheet. It has frame times if budgets are frames or fractions, and the questions have times.
 
         Example:
             >>> clips = pd.DataFrame({"video": [f"v{n}" for n in range(30)], "question": "q", "length": 64})
@@ -208,22 +215,17 @@ class Plan:
         if not row["available"]:
             at_hand = self.pool.capped(row["per_video"]).videos
             return f"the design needs more than the {at_hand:,} videos at hand; give more annotations"
-        if self.unit in sheet.TIMED_UNITS and np.isnan(sheet.ends(self.pool.items)).any():
-            return f"frame times need {sheet.NEEDED_TIMES}"
         return ""
 
     def __repr__(self) -> str:
-        title = f"Plan for {self.quantity} under {self.strategy} sampling. Target: {self.target}."
-        notes = "\n".join(textwrap.fill(f"- {note}", 110, subsequent_indent="  ") for note in self.notes)
-        legend = f"Of {len(self.table):,} candidates. Costs are for one configuration."
-        return "\n\n".join([title, textwrap.fill(self.sentence, 110), f"{self._short()}\n{legend}", notes])
+        title = f"Plan for {self.quantity} under {self.strategy} sampling. Target: {self.goal}."
+        notes = "\n".join(wrapped(f"- {note}") for note in self.notes)
+        return "\n\n".join([wrapped(title), wrapped(self.sentence), repr(self._short()), notes])
 
     def _design(self, design: int | None) -> pd.Series | None:
         if design is None:
             return self.recommended
-        if isinstance(design, bool) or design not in range(len(self.table)):
-            raise InputError(f"design is {design!r}; it takes a row number from 0 to {len(self.table) - 1}")
-        return self.table.iloc[int(design)]
+        return self.table.iloc[arguments.whole(design, "design", 0, len(self.table) - 1)]
 
     def _describe(self, row: pd.Series) -> str:
         text = f"{row['questions']:,} questions on {row['videos']:,} videos"
@@ -233,41 +235,47 @@ class Plan:
         if row["draws"] > 1:
             text += f", {row['draws']} draws each"
         text += f": {row['calls']:,} model calls"
-        currency = costs.currency(self.unit)
-        if not np.isnan(total := row[costs.column(currency)]):
-            text += f" and {total:,.0f} {currency} in all,"
+        if not np.isnan(total := row[cost_column(currency(self.unit))]):
+            text += f" and {total:,.0f} {currency(self.unit)} in all,"
         gets = []
-        if not self.target.in_points:
+        if self.goal.width or self.goal.gap:
             gets.append(f"an expected width of {row['width']:.3f}")
-        if self.target.points is not None:
+        if self.goal.points:
             gets.append(f"an interval for the gain about {row['gain_width']:.1f} points wide")
-        if self.target.gap is not None:
+        if self.goal.difference:
             gets.append(f"{row['power']:.0%} power")
         return f"{text} for {wording.listing(gets)}"
 
-    def _short(self) -> str:
+    def _short(self) -> Table:
         """The recommended design, and a spread of the others that no cheaper one beats."""
-        rows, best = self.table, self.recommended
+        rows, chosen = self.table, [] if self.recommended is None else [self.recommended.name]
         if len(rows) > _SHOWN:
             sound = self.considered().query("note == ''")
-            front = (frontier(sound, self.target.measure) if len(sound) else rows).index
+            front = (frontier(sound, self.goal.measure) if len(sound) else rows).index
             spread = front[np.linspace(0, len(front) - 1, _SHOWN - 1).round().astype(int)]
-            rows = rows[rows.index.isin([*spread, *([] if best is None else [best.name])])]
-        shown = rows[["videos", "questions"]].assign(
-            budgets=rows["budgets"].map(_brief),
-            draws=rows["draws"],
-            calls=rows["calls"].map("{:,}".format),
+            rows = rows[rows.index.isin([*spread, *chosen])]
+        rows, count = rows.reset_index().dropna(axis=1, how="all"), "{:,.0f}".format
+        formats: dict[str, Callable[..., str]] = dict.fromkeys(["design", "videos", "questions"], count)
+        formats |= {
+            "budgets": _brief,
+            "draws": count,
+            "calls": count,
+            cost_column(currency(self.unit)): count,
+        }
+        formats |= {"width": _points if self.goal.lead else lambda width: wording.number(width, 3)}
+        formats |= {"gain_width": _points, "power": wording.number}
+        columns = {name.replace("_", " "): rows[name].map(formats[name]) for name in formats if name in rows}
+        verdicts = rows["note"].mask(rows["meets"], "meets the target")
+        columns[""] = verdicts.mask(rows["design"].isin(chosen), "recommended")
+        header = ["α width" if name == "width" and not self.goal.lead else name for name in columns]
+        remark = f"Of {len(self.table):,} candidates. Costs are for one configuration."
+        return Table(
+            header, zip(*columns.values(), strict=True), "r" * (len(header) - 1) + "l", remarks=[remark]
         )
-        if (totals := rows[costs.column(currency := costs.currency(self.unit))]).notna().all():
-            shown[f"total {currency}"] = totals.map("{:,.0f}".format)
-        shown["α width"] = rows["width"].map(lambda width: wording.number(width, 3))
-        shown["gain width"] = rows["gain_width"].map(lambda width: f"{wording.number(width, 1)} points")
-        if self.target.gap is not None:
-            shown["power"] = rows["power"].map(wording.number)
-        shown[""] = rows["note"].where(~rows["meets"], "meets the target")
-        if best is not None:
-            shown.loc[best.name, ""] = "recommended"
-        return "\n".join(line.rstrip() for line in shown.reset_index().to_string(index=False).splitlines())
+
+
+def _points(width: float) -> str:
+    return f"{wording.number(width, 1)} points"
 
 
 def _brief(budgets: Sequence[float]) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core.arguments import positive
+from bayeslaw.core import arguments
 from bayeslaw.core.csvout import write_csv
 from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError
@@ -33,28 +33,19 @@ class LongCellWarning(UserWarning):
     """A run sheet has cells that Excel cannot hold."""
 
 
-def check_strategy(strategy: str) -> None:
-    if strategy not in STRATEGIES:
-        raise InputError(f"strategy is {strategy!r}; it takes one of: {', '.join(STRATEGIES)}")
-
-
-def ends(items: pd.DataFrame) -> Array:
-    """The second at which each item's frames end; NaN when unknown. With no times, the video's end."""
-    asked = items["query_time"].fillna(items["length"].where(items["distance"].isna())).to_numpy()
-    return np.where(np.isnan(asked), np.nan, np.fmin(asked, items["length"].to_numpy()))
-
-
 def check_fps(fps: float, unit: str) -> float:
     if unit not in TIMED_UNITS:
         raise InputError(f"fps is for choosing frames, which budgets in {unit} leave to the model")
-    if not np.isscalar(fps) or (rate := positive(fps, "fps")[0]) > _MOST_FPS:  # type: ignore[arg-type]
-        raise InputError(f"fps is {fps!r}; it takes one number up to {_MOST_FPS}")
-    return rate
+    return arguments.number(
+        fps, "fps", np.nextafter(0, 1), _MOST_FPS, f"one number above 0, up to {_MOST_FPS}"
+    )
 
 
 def frames_before(items: pd.DataFrame, fps: float) -> Array:
-    """How many frames each item can choose from."""
-    return np.maximum(np.ceil((ends(items) * fps).round(6)), 1)
+    """How many frames each item can choose from; NaN when unknown. With no times, the whole video's."""
+    asked = items["query_time"].fillna(items["length"].where(items["distance"].isna())).to_numpy()
+    end = np.where(np.isnan(asked), np.nan, np.fmin(asked, items["length"].to_numpy()))
+    return np.maximum(np.ceil((end * fps).round(6)), 1)
 
 
 def frame_counts(available: Array, budgets: Sequence[float], unit: str) -> Array:
@@ -66,7 +57,7 @@ def frame_counts(available: Array, budgets: Sequence[float], unit: str) -> Array
 
 
 def choose(strategy: str, available: int, count: int, key: Sequence[object]) -> Array:
-    """The places of `count` frames among those available, rising. Random ones depend on `key` alone."""
+    """The positions of `count` frames among those available, rising. Random ones depend on `key` alone."""
     if strategy == "uniform":
         return (2 * np.arange(count) + 1) * available // (2 * count)  # the middles of equal parts
     if strategy == "recency":
@@ -86,7 +77,7 @@ def build(
 ) -> pd.DataFrame:
     """A row per item, strategy, budget and draw. Only random sampling is drawn more than once."""
     for strategy in strategies or [""]:
-        check_strategy(strategy)
+        arguments.choice(strategy, "strategy", STRATEGIES)
     runs = [
         (name, draw + 1)
         for name in dict.fromkeys(strategies)
@@ -97,7 +88,7 @@ def build(
         [(*run, budget) for run in runs for budget in budgets], columns=["strategy", "draw", "budget"]
     )
     table = items.merge(calls, how="cross")
-    if unit in TIMED_UNITS:
+    if unit in TIMED_UNITS and not np.isnan(frames_before(items, fps)).any():
         table["frame_times"] = _frame_times(items, runs, budgets, unit, fps, seed)
     columns = [name for name in _COLUMNS if name in table]
     if (items["task"] != "").any():
@@ -128,10 +119,10 @@ def _frame_times(
         [f"{k / fps:.3f}".rstrip("0").rstrip(".") for k in range(available.max())], dtype=object
     )
     cells = []
-    for item, total, own in zip(items[ITEM].itertuples(index=False), available, counts, strict=True):
+    for item, total, item_counts in zip(items[ITEM].itertuples(index=False), available, counts, strict=True):
         video, question, tier, distance = item
         for strategy, draw in runs:
-            for budget, count in zip(budgets, own, strict=True):
+            for budget, count in zip(budgets, item_counts, strict=True):
                 key = [seed, video, question, tier, float(distance), float(budget), draw]
                 cells.append(" ".join(labels[choose(strategy, total, count, key)].tolist()))
                 _check(len(cells[-1]), "characters in one cell")

@@ -24,10 +24,10 @@ def grid(items: pd.DataFrame, budgets: Sequence[float]) -> pd.DataFrame:
     budgets = positive(budgets, "budgets")
     rows = _complete(items)[_COLUMNS].drop_duplicates()
     rows = rows.merge(pd.DataFrame({"budget": np.unique(budgets)}), how="cross")
-    own = items["unit"].iloc[0] if "unit" in items else "fraction"
-    if own in ("fraction", "frames"):
-        return rows.assign(unit="frames" if max(budgets) > 1 else "fraction", trials=1)
-    return rows.assign(unit=own, trials=1)
+    unit = items["unit"].iloc[0] if "unit" in items else "fraction"
+    if unit in ("fraction", "frames"):
+        unit = "frames" if max(budgets) > 1 else "fraction"
+    return rows.assign(unit=unit, trials=1)
 
 
 def river(videos: int = 91) -> pd.DataFrame:

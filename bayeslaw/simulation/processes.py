@@ -1,10 +1,11 @@
 """What can answer a simulated question, and the checks on its values."""
 
-from dataclasses import dataclass, fields
-from numbers import Real
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from bayeslaw.core import arguments
 from bayeslaw.errors import InputError
 from bayeslaw.simulation.logit import Logit, LogitChances
 from bayeslaw.simulation.memory import Memory, MemoryChances
@@ -33,28 +34,39 @@ class NearCopy:
     process: Process | None = None
 
 
-def check_share(value: object, name: str) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{name} is {value!r}; it takes a share between 0 and 1")
-
-
-def validate(process: Process) -> None:
+def validate(process: Process, name: str = "a process") -> None:
     if not isinstance(process, Logit | Memory):
-        raise InputError(f"{process!r} is not a bayeslaw.Logit or a bayeslaw.Memory")
+        raise InputError(f"{name} is {process!r}; it takes a bayeslaw.Logit or a bayeslaw.Memory")
     for field in fields(Logit if isinstance(process, Logit) else Memory):
-        value, shape = getattr(process, field.name), np.shape(field.default)  # type: ignore[arg-type]
-        numbers = np.asarray(0.0 if value is None and field.name == "c" else value, dtype=object)
-        if numbers.shape != shape or not all(
-            isinstance(x, Real) and np.isfinite(float(x)) for x in numbers.flat
-        ):
-            raise InputError(f"{field.name} is {value!r}; it takes {shape[0] if shape else 1} number(s)")
-        if field.name in ("accuracy", "known", "guess", "best"):
-            check_share(value, field.name)
-        if field.name.startswith("sd_") and min(value) < 0:
-            raise InputError(f"{field.name} is {value!r}; a scale cannot be negative")
-    if isinstance(process, Logit) and process.accuracy in (0, 1):
-        raise InputError(
-            f"accuracy is {process.accuracy!r}; α cannot be measured when every answer is the same"
-        )
+        value = getattr(process, field.name)
+        if isinstance(field.default, tuple):
+            if np.shape(value) != np.shape(field.default):
+                raise InputError(f"{field.name} is {value!r}; it takes {len(field.default)} numbers")
+            for scale in value:
+                arguments.number(scale, f"a scale in {field.name}", 0)
+        elif field.name == "accuracy":
+            arguments.share(value, "accuracy", "a share above 0 and below 1")
+        elif field.name in ("known", "guess", "best"):
+            arguments.number(value, field.name, 0, 1)
+        elif value is not field.default:
+            arguments.number(value, field.name)
     if isinstance(process, Logit) and process.c is not None and process.accuracy != Logit.accuracy:
         raise InputError("c and accuracy both set the intercept; give one of them")
+
+
+def parse(kind: str, settings: Sequence[str]) -> Process:
+    """A process from its name and texts such as "accuracy=0.4"."""
+    process = Memory() if kind == "memory" else Logit()
+    known, values = [field.name for field in fields(process)], {}
+    for text in settings:
+        name, _, given = text.partition("=")
+        try:
+            numbers = tuple(map(float, given.split(",")))
+        except ValueError:
+            numbers = ()
+        if name not in known or not numbers:
+            raise InputError(f"{text!r} is not NAME=NUMBER with a name from: {', '.join(known)}")
+        if name in values:
+            raise InputError(f"{name} is set twice")
+        values[name] = numbers if len(numbers) > 1 else numbers[0]
+    return replace(process, **values)  # type: ignore[arg-type]

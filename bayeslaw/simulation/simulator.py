@@ -1,22 +1,23 @@
 """Laying processes over a design, and drawing answers from them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from bayeslaw.core import arguments
 from bayeslaw.core.grouping import codes
 from bayeslaw.core.law import TERMS, Array
 from bayeslaw.core.pooled import logistic
 from bayeslaw.core.settings import Settings
-from bayeslaw.design.sample import Sample, prepare
+from bayeslaw.design.sample import prepare
 from bayeslaw.errors import InputError
 from bayeslaw.reading.results import COLUMNS, Results
 from bayeslaw.simulation import designs
 from bayeslaw.simulation.logit import Logit
-from bayeslaw.simulation.processes import Chances, NearCopy, Process, check_share, validate
+from bayeslaw.simulation.processes import Chances, NearCopy, Process, validate
 
 
 class Simulator:
@@ -36,32 +37,26 @@ class Simulator:
         self.expected: dict[str, Array] = {}
         for name, given in self.configs.items():
             if isinstance(given, NearCopy):
-                check_share(given.changed, "changed")
+                arguments.number(given.changed, "changed", 0, 1)
                 if given.process is not None:
                     validate(given.process)
                 if given.of not in self.chances:
                     raise InputError(f"{name} copies {given.of!r}, which must come before it")
-                own = given.process.chances(whole) if given.process else self.chances[given.of]
-                expected = given.changed * own.expected + (1 - given.changed) * self.expected[given.of]
+                chances = given.process.chances(whole) if given.process else self.chances[given.of]
+                expected = given.changed * chances.expected + (1 - given.changed) * self.expected[given.of]
             else:
                 validate(given)
-                own = given.chances(whole)
-                expected = own.expected
-            self.chances[name], self.expected[name] = own, expected
-
-    def limit(self, config: str) -> Sample:
-        """The fitted rows with a million times their expected answers: what endless videos would show."""
-        rows = self.sample.rows
-        trials = rows["trials"] * 10**6
-        return replace(
-            self.sample, rows=rows.assign(trials=trials, correct=trials * self.expected[config][rows["row"]])
-        )
+                chances = given.chances(whole)
+                expected = chances.expected
+            self.chances[name], self.expected[name] = chances, expected
 
     def truth(self, config: str) -> Array:
-        """The population law's five coefficients."""
-        limit = self.limit(config)
-        coefficients = logistic(limit.x, limit.correct, limit.trials)
-        return np.full(len(TERMS), np.nan) if coefficients is None else coefficients @ limit.to_law
+        """The population law's five coefficients: what endless videos would show."""
+        sample = self.sample
+        coefficients = logistic(
+            sample.x, sample.trials * self.expected[config][sample.rows["row"]], sample.trials
+        )
+        return np.full(len(TERMS), np.nan) if coefficients is None else coefficients @ sample.to_law
 
     def effects(self, rng: np.random.Generator) -> Array:
         """Fresh unit effects for `Chances.given`: (video and question, rows, effects)."""
@@ -71,11 +66,11 @@ class Simulator:
     def answers(self, rng: np.random.Generator, shared: float = 0.5) -> dict[str, pd.DataFrame]:
         """Each configuration's rows. `shared` is the correlation of their video and question effects."""
         common, correct = self.effects(rng), {}
-        own: dict[str, Array] = {}
+        effects: dict[str, Array] = {}
         for name, given in self.configs.items():
             fresh = np.sqrt(shared) * common + np.sqrt(1 - shared) * self.effects(rng)
-            own[name] = own[given.of] if isinstance(given, NearCopy) else fresh
-            p = self.chances[name].given(own[name])
+            effects[name] = effects[given.of] if isinstance(given, NearCopy) else fresh
+            p = self.chances[name].given(effects[name])
             correct[name] = rng.binomial(self.rows["trials"], p)
             if isinstance(given, NearCopy):
                 anew = (rng.random(self._question.max() + 1) < given.changed)[self._question]
@@ -128,7 +123,7 @@ def simulate(
     configs = {"simulated": Logit()} if configs is None else configs
     if not isinstance(configs, Mapping) or not configs or not all(isinstance(k, str) and k for k in configs):
         raise InputError('configs takes names with their processes, such as {"A": bayeslaw.Logit()}')
-    check_share(shared, "shared")
+    arguments.number(shared, "shared", 0, 1)
     rows = designs.load(design.table if isinstance(design, Results) else design, budgets)
     simulator = Simulator(rows, configs)
     # The seed's own stream, which no named stream shares: users' scripts rely on the answers that it gives.

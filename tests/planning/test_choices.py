@@ -67,6 +67,13 @@ def test_one_question_a_video_keeps_mlvus_mix(shared):
     assert misplaced(sheet, items) < 0.01
 
 
+def test_a_benchmarks_own_name_for_its_tasks_keeps_the_mix(shared):
+    folder = shared / "mlvu-upstream" / "mlvu"
+    items = pd.concat(map(pd.read_json, folder.iterdir())).rename(columns={"question_type": "task"})
+    sheet = bl.plan(folder, frames=FRAMES, videos=400, questions=1, width=50).run_sheet()
+    assert misplaced(sheet, items) < 0.01
+
+
 @pytest.fixture(scope="module")
 def peaked():
     """A pilot whose best budget, 64, is not the middle one."""

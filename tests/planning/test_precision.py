@@ -7,7 +7,7 @@ import bayeslaw as bl
 from bayeslaw.core import law
 from bayeslaw.core.pooled import logistic
 from bayeslaw.design.sample import prepare
-from bayeslaw.planning.pilot import Piloted, curve
+from bayeslaw.planning.pilot import PilotProcess, curve
 from bayeslaw.simulation import designs
 from bayeslaw.simulation.simulator import Simulator
 
@@ -121,7 +121,7 @@ def test_a_design_with_one_distance_gets_the_pilots_alpha_there(pilot, monkeypat
 
 
 def test_a_pilots_process_does_not_move_with_the_design(pilot, annotations):
-    process = Piloted.of(pilot["A/random"])
+    process = PilotProcess.of(pilot["A/random"])
 
     def loadings(budgets):
         rows = designs.grid(annotations, budgets).assign(config="", correct=0.5)

@@ -144,8 +144,6 @@ def test_bad_options_are_refused(plan, options, message):
 def test_says_why_there_can_be_no_sheet(annotations):
     with pytest.raises(bl.InputError, match="real questions"):
         planned(None).run_sheet()
-    with pytest.raises(bl.InputError, match="query_time"):
-        planned(annotations.drop(columns="query_time")).run_sheet()
     with pytest.raises(bl.InputError, match="frames before one question"):
         planned(alike(length=1e12)).run_sheet()
     missed = planned(annotations, width=0.01)

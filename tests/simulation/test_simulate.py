@@ -78,9 +78,9 @@ def test_a_named_unit_survives_new_budgets():
     [
         ({"configs": bl.Logit()}, "names with their processes"),
         ({"configs": {}}, "names with their processes"),
-        ({"configs": {"A": None}}, "not a bayeslaw.Logit"),
+        ({"configs": {"A": None}}, "takes a bayeslaw.Logit"),
         ({"configs": {"A": bl.Logit(c=1, accuracy=0.7)}}, "give one"),
-        ({"configs": {"A": bl.Logit(sd_video=(-1, 0, 0, 0))}}, "negative"),
+        ({"configs": {"A": bl.Logit(sd_video=(-1, 0, 0, 0))}}, "from 0 up"),
         ({"configs": {"A": bl.Logit(), "B": bl.NearCopy("A", "half")}}, "changed is"),
         ({"shared": 1.5}, "shared is"),
         ({"seed": -1}, "seed is"),
