@@ -206,7 +206,7 @@ def _blanks(views: Sequence[View], asked: Asked, why: str) -> list[Answer]:
             unit=views[0].unit,
             claim=difference,
         )
-        for distance, method in product(asked.distances, scope.methods(views, asked.method))
+        for distance, method in product(asked.distances, scope.methods(views, asked.method, law=True))
     ]
 
 

@@ -107,11 +107,11 @@ def lens(table: pd.DataFrame, adjust: Names | None, floor: Floor | None) -> dict
     return {"adjust": adjusted, "floor": floor or 0.0}
 
 
-def methods(views: Sequence[View], method: Names | None) -> list[str]:
+def methods(views: Sequence[View], method: Names | None, *, law: bool = False) -> list[str]:
     """The methods that were asked for: by default all that were run."""
     run = views[0].methods
     if method is None:
-        return list(run)
+        return [name for name in run if law or name != "posterior"]
     asked = [arguments.choice(name, "method", (*run, TRUSTED)) for name in arguments.names(method, "method")]
     return list(dict.fromkeys(_trusted(views) if name == TRUSTED else name for name in asked))
 

@@ -49,7 +49,7 @@ def summary(
     def answers(group: scope.Group) -> Iterator[Answer]:
         view = group.views[0].through(**lens)
         described = f"{view.form.describe()}{taken(view)}"
-        for name in scope.methods([view], method):
+        for name in scope.methods([view], method, law=True):
             for quantity, distance in wanted:
                 value, why = value_of(view, name, quantity, distance), obstacle(view, name, quantity)
                 scale = factor if quantity in ("a", "e", "alpha") else 1

@@ -9,10 +9,12 @@ import numpy as np
 from bayeslaw.core import arguments
 from bayeslaw.core.law import TERMS, Array
 
-METHODS = ("wls-cell", "wls-video", "hierarchical")  # from the least trusted to the most
+METHODS = ("wls-cell", "wls-video", "posterior", "hierarchical")
+MODEL_METHODS = METHODS[2:]  # these need the sampler
 METHOD_NAMES = {
     "wls-cell": "WLS, cell bootstrap",
     "wls-video": "WLS, video bootstrap",
+    "posterior": "posterior",
     "hierarchical": "hierarchical",
 }
 
@@ -96,14 +98,17 @@ class Draws:
     Attributes:
         values: (draws, the estimand's values). Empty when there is no interval.
         point: The estimate. None where the estimate of each quantity is its median.
-        partner: Only in studies of format 1, whose `values` pair by the ranks of these.
+        partner: For `values` that come from a sampler, and so cannot pair as they stand: draws that do.
+            Within each chain, a quantity's values are put in the order of its values in these.
         note: What a reader of these numbers must know.
+        chains: How many chains lie end to end in `values`.
     """
 
     values: Array = field(default_factory=lambda: np.empty((0, len(TERMS))))
     point: Array | None = None
     partner: Array | None = None
     note: str = ""
+    chains: int = 1
 
     @property
     def estimable(self) -> bool:
@@ -115,15 +120,19 @@ class Draws:
         draws = quantity(np.empty((0, np.asarray(self.point).size)) if none else self.values)
         estimate = np.median(draws, axis=0) if self.point is None else quantity(self.point)
         if self.partner is not None:
-            ranks = np.argsort(np.argsort(quantity(self.partner), axis=0, kind="stable"), axis=0)
-            draws = np.take_along_axis(np.sort(draws, axis=0), ranks, axis=0)
+            by_chain = (self.chains, -1, *draws.shape[1:])
+            order = np.argsort(quantity(self.partner).reshape(by_chain), axis=1, kind="stable")
+            paired = np.empty(order.shape)
+            np.put_along_axis(paired, order, np.sort(draws.reshape(by_chain), axis=1), axis=1)
+            draws = paired.reshape(draws.shape)
         return Value(np.asarray(estimate), draws)
 
 
 def most_trusted(found: Mapping[str, Draws]) -> str:
     """The last method that has an interval; failing that, the last with an estimate, or the last of all."""
     return max(
-        found, key=lambda name: (len(found[name].values) > 0, found[name].estimable, METHODS.index(name))
+        set(found) - {"posterior"},
+        key=lambda name: (len(found[name].values) > 0, found[name].estimable, METHODS.index(name)),
     )
 
 

@@ -26,7 +26,7 @@ class Link:
 
     def at(self, predictor: Array) -> tuple[Array, Array, Array]:
         """Accuracy, its slope in the predictor, and the weight of a residual in the score."""
-        ones = np.ones(len(predictor))
+        ones = np.ones_like(predictor)
         if self.identity:
             return predictor, ones, ones
         above = expit(predictor)

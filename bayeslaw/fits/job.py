@@ -14,7 +14,6 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.view import View
-from bayeslaw.hierarchical.population_prior import with_stated_priors
 from bayeslaw.hierarchical.structure import Structure
 
 if TYPE_CHECKING:
@@ -36,21 +35,26 @@ def estimates(sample: Sample, settings: Settings, answers: pd.DataFrame, builder
         from bayeslaw.hierarchical.posterior import sample_posterior
 
         posterior = sample_posterior(Structure(sample, settings.spec), settings, builder)
-    view = View.of(Fit(sample, settings, {}, answers, posterior))
-    if posterior is not None:
-        _add_population_values(posterior, view)
-    return Estimates({method: view.law(method) for method in view.methods}, posterior)
+    fit = Fit(sample, settings, {}, answers, posterior)
+    add_posterior(fit)
+    return Estimates(fit.laws, posterior)
 
 
-def _add_population_values(posterior: Posterior, view: View) -> None:
-    """Put the paper's coefficients and α beside the model's own variables, for ArviZ."""
-    sample, settings, dataset = view.sample, view.fit.settings, posterior.trace["posterior"].to_dataset()
-    draws = with_stated_priors(Draws(view.projection(view.estimand).by_draw(settings.seed)), sample, settings)
-    values, dims = draws.values.reshape(dataset.sizes["chain"], dataset.sizes["draw"], -1), ["chain", "draw"]
+def add_posterior(fit: Fit) -> None:
+    """Give a fit the laws that it lacks, and put the posterior's beside the model's variables, for ArviZ."""
+    view, sample = View.of(fit), fit.sample
+    laws = {method: view.law(method) for method in view.methods}
+    fit.laws.clear()
+    fit.laws.update(laws)
+    if fit.posterior is None or not len(values := laws["posterior"].values):
+        return
+    trace, dims = fit.posterior.trace, ["chain", "draw"]
+    values = values.reshape(fit.posterior.chains, -1, len(law.TERMS))
     added: dict[str, Any] = {term: (dims, values[..., law.TERMS.index(term)]) for term in sample.form.terms}
     if "a" in added and np.isnan(sample.default_distances[0]):
         added["alpha"] = added["a"]
     elif "a" in added:
         added["alpha"] = ([*dims, "distance"], law.alpha(values, sample.default_distances))
         added["distance"] = sample.default_distances
-    posterior.trace["posterior"] = dataset.assign(added)
+    trace["posterior"] = trace["posterior"].to_dataset().assign(added)
+    trace["log_prior"] = fit.posterior.log_priors

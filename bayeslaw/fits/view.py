@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import wording
-from bayeslaw.core.draws import METHODS, Draws
+from bayeslaw.core.draws import METHODS, MODEL_METHODS, Draws
 from bayeslaw.core.estimand import Estimand
 from bayeslaw.core.grouping import MAX_LEVELS, first_rows, levels
 from bayeslaw.core.law import TERMS, Array, Form
@@ -96,7 +96,7 @@ class View:
 
     @property
     def methods(self) -> tuple[str, ...]:
-        return METHODS if self.fit.settings.hierarchical else METHODS[:-1]
+        return METHODS if self.fit.settings.hierarchical else METHODS[:2]
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -150,17 +150,17 @@ class View:
     def _law(self, method: str) -> Draws:
         sample, settings = self.sample, self.fit.settings
         plain = not (self.lens.adjust or self.lens.floor)
-        if plain and method != "hierarchical":
+        if plain and method not in MODEL_METHODS:
             return estimate(Cells.of(sample, settings), settings.seed, method)
         if why := sample.unfit if method == "wls-cell" else sample.unclustered:
             return Draws(note=f"not estimable: {why}")
         found = self.draws(self.estimand, method)
-        if method != "hierarchical":
+        if method not in MODEL_METHODS:
             return replace(
                 found,
                 note=wording.notes(found.note, "a pooled regression, as the paper's cells cannot do this"),
             )
-        return with_stated_priors(found, sample, settings) if found.estimable else found
+        return with_stated_priors(found, sample, settings.spec, whole=self.whole)
 
     def draws(self, estimand: Estimand, method: str) -> Draws:
         """A method's draws of any estimand on these rows."""
@@ -169,10 +169,14 @@ class View:
         point, seed = estimand.reported(estimand.pooled.coefficients), self.fit.settings.seed
         if estimand.correct.sum() in (0, estimand.trials.sum()):
             return Draws(point=point, note="no interval: all answers agree")
-        if method != "hierarchical":
+        if method not in MODEL_METHODS:
             return resample(estimand, seed, method)
         if len(estimand.videos) < MIN_VIDEOS:
             return Draws(point=point, note="no interval: too few videos")
+        if method == "posterior":
+            from bayeslaw.hierarchical import credible  # loads SciPy and xarray
+
+            return credible.draws(estimand, self.fit.posterior, seed, self.lens.adjust)
         found = self.projection(estimand).draws(seed, fingerprint(self.fit.sample.correct))
         return replace(found, note=self.fit.convergence.failure) if self.fit.convergence else found
 

@@ -11,9 +11,11 @@ from bayeslaw.core.law import Array
 
 def diagnose(values: Array, chains: int) -> tuple[float, float]:
     """The worst R-hat and the least ESS of (draws, quantities), whose chains lie end to end."""
+    if not values.size:
+        return 1.0, np.inf
     by_chain = values.T[np.ptp(values, axis=0) > 0].reshape(-1, chains, len(values) // chains)
     if not len(by_chain):
-        return (np.inf, 0.0) if values.size else (1.0, float(len(values)))  # stuck, or nothing to judge
+        return np.inf, 0.0  # stuck
     half = by_chain.shape[2] // 2
     halves = np.concatenate([by_chain[..., :half], by_chain[..., -half:]], axis=1)
     bulk = _normal_scores(halves)

@@ -1,13 +1,12 @@
 """Predictive draws and pointwise log-likelihoods, in the groups that ArviZ reads."""
 
-from numbers import Integral
-
 import numpy as np
 import xarray as xr
 
+from bayeslaw.core import arguments, outcome
 from bayeslaw.core.law import Array
 from bayeslaw.core.streams import stream
-from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.errors import NotEstimableError
 from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.structure import Structure
 
@@ -15,6 +14,7 @@ from bayeslaw.hierarchical.structure import Structure
 def posterior_predictive(
     structure: Structure, trace: xr.DataTree, seed: int, new_videos: bool, draws: int | None
 ) -> xr.DataTree:
+    _refuse_scores(structure)
     posterior = _thinned(trace, draws)
     variables = forward.stacked(structure, posterior)
     if new_videos and "p" in variables:
@@ -32,8 +32,9 @@ def prior_predictive(structure: Structure, trace: xr.DataTree | None, seed: int,
         raise NotEstimableError(
             f"{structure.sample.config}: your own model's priors are not kept; use pm.sample_prior_predictive"
         )
+    _refuse_scores(structure)
     rng = stream(seed, "prior predictive")
-    variables = forward.prior(structure, _checked(draws), rng)
+    variables = forward.prior(structure, arguments.whole(draws, "draws"), rng)
     prior, answers = (
         sampling.labelled(structure, variables, 1),
         forward.replicate(structure, variables, True, rng),
@@ -45,13 +46,17 @@ def log_likelihood(structure: Structure, trace: xr.DataTree, draws: int | None) 
     posterior = _thinned(trace, draws)
     pointwise = _by_row(forward.log_likelihood(structure, forward.stacked(structure, posterior)), posterior)
     pointwise.attrs["note"] = "leave-one-out on these leaves out one answer, not a video"
-    return _tree(structure, posterior=posterior, log_likelihood=pointwise)
+    priors = {name: trace[name].to_dataset() for name in {"log_prior"} & set(trace.children)}
+    thinned = {name: logs.sel(draw=posterior["draw"]) for name, logs in priors.items() if logs}
+    return _tree(structure, posterior=posterior, log_likelihood=pointwise, **thinned)
 
 
-def _checked(draws: object) -> int:
-    if not isinstance(draws, Integral) or int(draws) < 1:
-        raise InputError(f"draws is {draws!r}; it takes a whole number from 1 up")
-    return int(draws)
+def _refuse_scores(structure: Structure) -> None:
+    if outcome.graded(structure.sample.correct):
+        raise NotEstimableError(
+            f"{structure.sample.config}: the model gives the mean of graded scores and not their "
+            "distribution, so it cannot make up new ones"
+        )
 
 
 def _thinned(trace: xr.DataTree, draws: int | None) -> xr.Dataset:
@@ -59,7 +64,7 @@ def _thinned(trace: xr.DataTree, draws: int | None) -> xr.Dataset:
     posterior = trace["posterior"].to_dataset()
     if draws is None:
         return posterior
-    each = min(-(-_checked(draws) // posterior.sizes["chain"]), posterior.sizes["draw"])
+    each = min(-(-arguments.whole(draws, "draws") // posterior.sizes["chain"]), posterior.sizes["draw"])
     return posterior.isel(draw=np.arange(each) * posterior.sizes["draw"] // each)
 
 

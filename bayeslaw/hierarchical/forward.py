@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import xarray as xr
-from scipy.special import gammaln
 
+from bayeslaw.core import outcome
 from bayeslaw.core.law import Array, logit
 from bayeslaw.hierarchical import sampling
 from bayeslaw.hierarchical.structure import Structure
 
 # A piece should stay in the processor's cache, but hold enough draws for loops along them to pay.
 _VALUES_AT_ONCE, _LEAST_DRAWS = 2**18, 16
+_PROBITS = ((0.252202, 0.907931), (0.585225, 0.577787), (0.162573, 0.364038))  # weights and slopes
 
 
 def stacked(structure: Structure, dataset: xr.Dataset) -> dict[str, Array]:
@@ -77,11 +78,29 @@ def chances(
         yield values
 
 
-def answers(chance: Array, trials: Array, rng: np.random.Generator) -> Array:
-    """Right answers, given chances of shape (rows, draws)."""
-    if trials.max() == 1:
-        return rng.random(chance.shape, np.float32) < chance
-    return rng.binomial(trials[:, None], chance)
+def averaged_chances(structure: Structure, variables: Mapping[str, Array], rows: Array) -> Iterator[Array]:
+    """Some rows' chances over new videos and questions, as (a few draws, rows), from θ and the scales."""
+    scaled = [(level, term) for level, terms in structure.effects.items() for term in terms]
+    squares = structure.matrix([term for _, term in scaled]).reshape(len(structure.x), -1)[rows] ** 2
+    x, squares = (np.ascontiguousarray(matrix.T, np.float32) for matrix in (structure.x[rows], squares))
+    for piece in _pieces(structure, {name: variables[name] for name in structure.priors}):
+        theta, scales = np.hsplit(np.hstack(list(piece.values()), dtype=np.float32), [len(x)])
+        yield logistic_normal(theta @ x, scales**2 @ squares)
+
+
+def logistic_normal(mean: Array, variance: Array) -> Array:
+    """The mean of the logistic function over normal log-odds, within 0.0002 however wide they are.
+
+    The logistic is nearly a mixture of three normal distribution functions, and each of those has an exact
+    mean. Quadrature would need dozens of points at the variances of real questions.
+    """
+    chances = np.full_like(mean, 0.5)
+    for weight, slope in _PROBITS:
+        z = (mean / np.sqrt(variance + slope**-2)).clip(-6, 6)
+        square = z * z
+        # 2·Φ(z) − 1, several times as fast as by SciPy
+        chances += weight / 2 * np.tanh(z * (0.797372 + square * (0.0371703 - 0.0003795 * square)))
+    return chances
 
 
 def replicate(
@@ -89,24 +108,14 @@ def replicate(
 ) -> Array:
     """Right answers, (draws, rows), for these videos or for new ones."""
     trials, found = structure.sample.trials, chances(structure, variables, new_videos, rng)
-    return np.concatenate([answers(chance, trials, rng).T.astype(np.int32) for chance in found])
-
-
-def log_ways(correct: Array, trials: Array) -> Array:
-    """The logarithm of the binomial coefficient."""
-    return gammaln(trials + 1) - gammaln(correct + 1) - gammaln(trials - correct + 1)
+    return np.concatenate([outcome.draw(chance, trials, rng).T.astype(np.int32) for chance in found])
 
 
 def log_likelihood(structure: Structure, variables: Mapping[str, Array]) -> Array:
-    """Each row's binomial log-likelihood, (draws, rows)."""
-    correct, trials, predict = (
-        structure.sample.correct,
-        structure.sample.trials,
-        structure.predictor(np.float64),
+    """Each row's log-likelihood, (draws, rows)."""
+    sample, predict = structure.sample, structure.predictor(np.float64)
+    logits = (
+        logit(piece["p"].astype(float)) if "p" in piece else predict(piece).T
+        for piece in _pieces(structure, variables)
     )
-    constant, values, start = log_ways(correct, trials), np.empty((count(variables), len(correct))), 0
-    for piece in _pieces(structure, variables):
-        logits = logit(piece["p"].astype(float)) if "p" in piece else predict(piece).T
-        values[start : start + len(logits)] = constant + correct * logits - trials * np.logaddexp(0, logits)
-        start += len(logits)
-    return values
+    return np.vstack([outcome.log_likelihood(some, sample.correct, sample.trials) for some in logits])

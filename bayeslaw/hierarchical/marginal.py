@@ -13,9 +13,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import gammaln, logsumexp
 
+from bayeslaw.core import outcome
 from bayeslaw.core.law import Array, expit, logit
 from bayeslaw.core.spec import LEVELS
-from bayeslaw.hierarchical.forward import log_ways
 from bayeslaw.hierarchical.structure import Structure
 
 _VIDEO_POINTS, _QUESTION_POINTS = 4, 16  # for each draw, and then for each of those
@@ -90,7 +90,7 @@ class _Videos:
         self.sum_right, self.sum_asked = (
             csr_array((v.astype(np.float32), by_question)) for v in (correct, trials)
         )
-        self.constant = np.bincount(self.video, log_ways(correct, trials))
+        self.constant = np.bincount(self.video, outcome.log_constant(correct, trials))
 
     def sites(self, theta: Array, scales: Array) -> tuple[Array, Array, Array]:
         """Variational Gaussian stand-ins for the rows' likelihoods. Poor ones cost precision only."""

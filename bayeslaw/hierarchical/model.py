@@ -8,6 +8,7 @@ import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 
+from bayeslaw.core import outcome
 from bayeslaw.core.spec import LEVELS
 from bayeslaw.errors import InputError
 from bayeslaw.hierarchical.structure import Structure
@@ -113,11 +114,19 @@ class Parts:
 
 
 def _answers(structure: Structure, **link: Any) -> None:
-    sample = structure.sample
-    if sample.trials.max() == 1:
-        pm.Bernoulli("correct", **link, observed=sample.correct, dims="row")
+    correct, trials = structure.sample.correct, structure.sample.trials
+    if outcome.graded(correct):
+        logits = link["logit_p"] if "logit_p" in link else pm.math.logit(link["p"])
+        pm.CustomDist("correct", logits, trials, logp=_graded_logp, observed=correct, dims="row")
+    elif trials.max() == 1:
+        pm.Bernoulli("correct", **link, observed=correct.astype(int), dims="row")
     else:
-        pm.Binomial("correct", n=sample.trials, **link, observed=sample.correct, dims="row")
+        pm.Binomial("correct", n=trials, **link, observed=correct.astype(int), dims="row")
+
+
+def _graded_logp(score: Any, logits: Any, trials: Any) -> Any:
+    """`outcome.log_likelihood`, as PyMC's graph."""
+    return score * logits - trials * pt.softplus(logits)
 
 
 def build(structure: Structure, chance: Callable[[Any], Any] | None = None) -> pm.Model:

@@ -64,8 +64,7 @@ class Projection:
         chances = (estimand.rows["correct"].to_numpy() / trials).astype(np.float32)[:, None]
         accuracy, spread = accuracy.astype(np.float32)[:, None], loadings * trials[:, None]
         own = _between(pooled, estimand.video, spread, chances - accuracy, k)
-        # A changed answer falls on a row that bears on the coefficient, as at one budget of a curve.
-        one_answer = moves.T @ moves / np.count_nonzero(estimand.columns[:, 0])
+        one_answer = _one_answer(estimand)
         if predictions is None or not (inside := fitted >= 0).any():
             return cls(estimand, pooled, np.zeros((2, k)), np.zeros((k, k)), own, one_answer, 1.0)
 
@@ -80,7 +79,7 @@ class Projection:
             (np.zeros((2, k)), flat) if estimand.observed else _within(predictions, variance, moves)
         )
         # The model steadies a variance that few videos would estimate badly. Many videos know better.
-        trust = 1 / (1 + (_EVEN_TRUST / pooled.effective_videos) ** 2)
+        trust = 1 - model_weight(pooled.effective_videos)
         modelled = flat + between + _RIDGE * one_answer
         change = _moving(modelled, (1 - trust) * modelled + trust * own)
         share = np.trace(np.linalg.solve(modelled, between)) / k
@@ -100,19 +99,15 @@ class Projection:
         """Draws that pair with those of any other configuration on the same videos.
 
         Separate posteriors have independent noise. So the draws are the answers' own under shared video
-        weights, moved as little as possible to have the posterior's mean and covariance. `salt` is equal
-        for exact copies, whose gap is then zero.
+        weights, moved as little as possible to have the posterior's mean and covariance.
         """
-        estimand, k = self.estimand, len(self.between)
-        total = self.within + self.between
+        estimand, total = self.estimand, self.within + self.between
         if estimand.observed:
             total += self.one_answer  # answers that all agree at a budget leave no other doubt
-        paired = reweighted(estimand.videos, self.pooled.influence[:, :k], seed)
-        # Weights are positive, so two runs that differ in one answer would differ in every draw. The slack
-        # is one more changed answer, and twice the Monte Carlo variance of the posterior's mean.
-        slack = self.one_answer + 2 * np.atleast_2d(np.cov(self.shifts.T)) / len(self.shifts)
-        rng = stream(seed, "slack", salt, fingerprint(estimand.correct))
-        paired = paired + rng.standard_normal((WEIGHTINGS, k)) @ _root(slack)
+        # Twice the Monte Carlo variance of the posterior's mean, which two fits do not share.
+        paired = paired_shifts(
+            estimand, seed, salt, 2 * np.atleast_2d(np.cov(self.shifts.T)) / len(self.shifts)
+        )
         moved = (paired - paired.mean(axis=0)) @ _moving(np.atleast_2d(np.cov(paired.T)), total)
         values = self.centre + moved * self._tails(self.estimated, WEIGHTINGS, seed)
         return Draws(estimand.reported(values), estimand.reported(self.centre))
@@ -127,6 +122,32 @@ class Projection:
         """Student's tails, since a `share` of the variance is itself estimated from the videos."""
         degrees = max(self.pooled.effective_videos - 1, LEAST_DEGREES) / max(share, 0.01)
         return student_scales(float(f"{degrees:.2g}"), count, seed)[:, None]
+
+
+def model_weight(effective_videos: float) -> float:
+    """The model's weight in the variance of a "hierarchical" interval. The answers' own has the rest."""
+    return 1 / (1 + (effective_videos / _EVEN_TRUST) ** 2)
+
+
+def paired_shifts(estimand: Estimand, seed: int, salt: int, slack: Array | float = 0.0) -> Array:
+    """How the answers' own coefficients move under video weights that all configurations share.
+
+    Weights are positive, so two runs that differ in one answer would differ in every draw. Noise of one more
+    changed answer prevents that, with any further covariance in `slack`. Exact copies have equal `salt`.
+    """
+    assert estimand.pooled is not None
+    k, rng = len(estimand.report), stream(seed, "slack", salt, fingerprint(estimand.correct))
+    noise = rng.standard_normal((WEIGHTINGS, k)) @ _root(_one_answer(estimand) + slack)
+    return reweighted(estimand.videos, estimand.pooled.influence[:, :k], seed) + noise
+
+
+def _one_answer(estimand: Estimand) -> Array:
+    """The covariance that one more changed answer would add."""
+    assert estimand.pooled is not None
+    weight = estimand.link.at(estimand.columns @ estimand.pooled.coefficients)[2] * estimand.weights
+    moves = estimand.columns * weight[:, None] @ estimand.pooled.inverse[:, : len(estimand.report)]
+    # It falls on a row that bears on the coefficient, as at one budget of a curve.
+    return moves.T @ moves / np.count_nonzero(estimand.columns[:, 0])
 
 
 def _within(predictions: Predictions, variance: Array, moves: Array) -> tuple[Array, Array]:

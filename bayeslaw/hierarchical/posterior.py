@@ -1,6 +1,7 @@
 """Sampling one configuration until its population values converge."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,12 +16,12 @@ from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
 from bayeslaw.hierarchical.diagnostics import diagnose
 from bayeslaw.hierarchical.packing import round_draws
+from bayeslaw.hierarchical.population import model_weight
 from bayeslaw.hierarchical.predictions import Predictions, kept_step
 from bayeslaw.hierarchical.structure import Structure
 
 MAX_VALUES = 4_000_000_000  # in one posterior: 16 GB, or about a million questions under the defaults
 _EFFORTS = (1, 2, 4)
-_MOST_JUDGED = 100  # in a user's own model, a variable with more values than this is taken for effects
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +55,45 @@ class Posterior:
         return _predictions(self.structure, self.variables, self.sums)
 
     @property
-    def log_prior(self) -> Array | None:
-        """Of θ and the scales in each draw, without constants. None under a user's own model."""
+    def chains(self) -> int:
+        return self.trace["posterior"].sizes["chain"]
+
+    @property
+    def weight(self) -> float:
+        """The model's weight in the variance of the law's "hierarchical" interval, from 0 to 1."""
+        return model_weight(self.structure.sample.effective_videos)
+
+    @property
+    def fixed_regressors(self) -> Array:
+        """Those for which the model is known to have a fixed term, (rows, terms)."""
+        return self.structure.x if "conditional" in self.trace["posterior"] else self.structure.sample.x
+
+    @property
+    def knows_new_videos(self) -> bool:
+        return not self.own_model or "p_new" in self.trace["posterior"]
+
+    def averaged_chances(self, rows: Array) -> Iterator[Array]:
+        """Some rows' chances over new videos and questions, as (a few draws, rows)."""
+        draws = self.trace["posterior"].to_dataset()
         if self.own_model:
-            return None
-        standard = [(self.variables[name] - mean) / sd for name, (mean, sd) in self.structure.priors.items()]
-        return -0.5 * (np.hstack(standard) ** 2).sum(axis=1)
+            return (chain[:, rows] for chain in draws["p_new"].values)
+        return forward.averaged_chances(self.structure, sampling.stacked(draws, self.structure.priors), rows)
+
+    @property
+    def log_priors(self) -> xr.Dataset:
+        """Of θ and the scales in each draw, without constants; or of a user's own model's parameters."""
+        if self.own_model:
+            return self.trace["log_prior"].to_dataset() if "log_prior" in self.trace else xr.Dataset()
+        draws, priors = self.trace["posterior"], self.structure.priors
+        return xr.Dataset(
+            {name: -(((draws[name] - mean) / sd) ** 2) / 2 for name, (mean, sd) in priors.items()}
+        )
+
+    @property
+    def log_prior(self) -> Array | None:
+        """Their sum in each draw; None where there are none."""
+        logs = self.log_priors
+        return _side_by_side(logs).sum(axis=1) if logs else None
 
 
 def _predictions(
@@ -77,7 +111,12 @@ def sample_posterior(
 ) -> Posterior:
     """Sample until the population values converge. `builder` states a model of the user's own."""
     _check_size(structure, settings, builder is not None)
-    sample, run = structure.sample, sampling.sampler(structure, settings, builder)
+    sample, own = structure.sample, None
+    if builder is not None:
+        from bayeslaw.hierarchical.plain import OwnModel  # each back end is slow to import
+
+        own = OwnModel(structure, settings, builder)
+    run = own.sample if own else sampling.sampler(structure, settings)
     seconds, careful = 0.0, False
     for effort in _EFFORTS if settings.draws is None else _EFFORTS[:1]:
         draws = statistics = None  # a large run must not stay in memory beside the next
@@ -92,7 +131,9 @@ def sample_posterior(
             judged = np.column_stack([judged, law.alpha(unweighted, 10 ** sample.centres[1])])
         convergence = Convergence(
             *diagnose(judged, settings.chains),
-            *diagnose(_parameters(draws), settings.chains),
+            *diagnose(
+                _side_by_side(draws[own.parameters if own else list(structure.priors)]), settings.chains
+            ),
             float(statistics["diverging"].values.mean()),
         )
         # A second miss by a hair comes from the scales' long tails, and is not worth four times the wait.
@@ -105,12 +146,16 @@ def sample_posterior(
     draws = draws.assign(unweighted=(["chain", "draw", "quantity"], shaped))
     draws = draws.assign_coords(quantity=list(sample.form.terms))
     groups = {
-        "posterior": draws.assign_attrs(sampling_time=seconds, **convergence.as_attrs()),
+        "posterior": (own.with_new_videos(draws) if own else draws).assign_attrs(
+            sampling_time=seconds, **convergence.as_attrs()
+        ),
         "sample_stats": statistics,
         "observed_data": xr.Dataset(
             {"correct": ("row", sample.correct)}, {"row": np.arange(len(sample.rows))}
         ),
     }
+    if own:
+        groups["log_prior"] = own.log_prior(draws)
     posterior = Posterior(structure, xr.DataTree.from_dict(groups))
     vars(posterior)["predictions"] = predictions  # spares the first estimand a second pass
     return posterior
@@ -121,7 +166,7 @@ def _check_size(structure: Structure, settings: Settings, own_model: bool) -> No
     effects = sum(
         (int(structure.groups[level].max()) + 1) * len(own) for level, own in structure.effects.items()
     )
-    each = len(structure.sample.rows) + effects if own_model else effects
+    each = 2 * len(structure.sample.rows) + effects if own_model else effects
     if each * settings.total_draws > MAX_VALUES:
         raise InputError(
             f"{structure.sample.config}: {settings.total_draws:,} draws "
@@ -139,13 +184,7 @@ def _unweighted(structure: Structure, predictions: Predictions) -> Array:
     return (sample.pooled.coefficients - shift) @ sample.to_law
 
 
-def _parameters(draws: xr.Dataset) -> Array:
-    """θ, the scales and whatever else does not belong to one video, question or row: (draws, values)."""
-    count = draws.sizes["chain"] * draws.sizes["draw"]
-    found = [
-        values.values.reshape(count, -1)
-        for name, values in draws.items()
-        if not {"video", "question", "row"} & set(values.dims)
-        and (name == "conditional" or values.size <= _MOST_JUDGED * count)
-    ]
-    return np.hstack([np.empty((count, 0)), *found])
+def _side_by_side(draws: xr.Dataset) -> Array:
+    """All of the variables' values, as (draws, values)."""
+    columns = [values.reshape(len(values), -1) for values in sampling.stacked(draws, draws).values()]
+    return np.hstack(columns) if columns else np.empty((0, 0))

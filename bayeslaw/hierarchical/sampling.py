@@ -14,20 +14,12 @@ Builder = Callable[[Any], Any]  # from `Parts` to a `pm.Model`
 Run = Callable[[int, bool], tuple[xr.Dataset, xr.Dataset]]
 
 
-def sampler(
-    structure: Structure, settings: Settings, builder: Builder | None = None, effects: bool = True
-) -> Run:
-    """A function of `effort` and `careful` that gives the draws and the sampler's statistics.
+def sampler(structure: Structure, settings: Settings, effects: bool = True) -> Run:
+    """A function of `effort` and `careful` that gives the kernel's draws and statistics.
 
     With more effort, chains run that many times as long and are thinned. Careful chains take smaller
-    steps. Without `effects`, the kernel keeps only θ and the scales.
+    steps. Without `effects`, only θ and the scales are kept.
     """
-    if builder is not None:
-        from bayeslaw.hierarchical import plain  # each back end is slow to import
-
-        model, names = plain.compiled(structure, builder)
-        return lambda effort, careful: plain.sample(model, names, settings, effort, careful)
-
     from bayeslaw.hierarchical.fast import chains
 
     def run(effort: int, careful: bool) -> tuple[xr.Dataset, xr.Dataset]:

@@ -29,6 +29,7 @@ _NOTES = 5  # under one table
 _SOURCES = {
     "wls-cell": "resampling groups of answers (the cell bootstrap)",
     "wls-video": "resampling videos",
+    "posterior": "the Bayesian model's own credible interval",
     "hierarchical": "a Bayesian logistic model that allows for differences between videos and questions",
 }
 

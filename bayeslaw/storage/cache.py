@@ -32,7 +32,7 @@ def groups(key: str, estimates: Estimates, built: str) -> dict[str, xr.Dataset]:
             for name, values in vars(draws).items()
             if isinstance(values, np.ndarray)
         }
-        found[f"fits/{key}/{method}"] = xr.Dataset(arrays, attrs={"note": draws.note})
+        found[f"fits/{key}/{method}"] = xr.Dataset(arrays, attrs={"note": draws.note, "chains": draws.chains})
     return found
 
 
@@ -47,7 +47,8 @@ def laws_of(node: xr.DataTree) -> dict[str, Draws]:
     laws = {}
     for method in (method for method in METHODS if method in node.children):
         arrays = {str(name): np.asarray(values) for name, values in node[method].data_vars.items()}
-        laws[method] = Draws(**arrays, note=node[method].attrs["note"])
+        attrs = node[method].attrs
+        laws[method] = Draws(**arrays, note=attrs["note"], chains=int(attrs.get("chains", 1)))
     return laws
 
 

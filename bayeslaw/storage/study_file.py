@@ -15,7 +15,7 @@ from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.job import Estimates
+from bayeslaw.fits.job import Estimates, add_posterior
 from bayeslaw.fits.runner import Fitter, key
 from bayeslaw.reading.results import Finding, Results
 from bayeslaw.storage import cache, format_1
@@ -90,6 +90,8 @@ def load[S: Fitted](path: str | Path, kind: type[S]) -> S:
             sample, node = _sample(answers[name], rows, stored), tree["fits"].children[stored["key"]]
             found = cache.estimates(node, sample, settings)
             fits[str(name)] = Fit(sample, settings, found.laws, answers[name], found.posterior)
+            if settings.hierarchical and "posterior" not in found.laws:
+                add_posterior(fits[str(name)])
             builds[str(name)] = node.attrs["build"]
         blind = _to_frame(tree["blind"].to_dataset()) if "blind" in tree.children else pd.DataFrame()
         results = Results(table, _findings(contents), contents["simulated"], blind)

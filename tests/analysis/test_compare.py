@@ -150,10 +150,10 @@ def test_an_unknown_name_lists_the_known_ones(small_study):
 
 def test_pairs_and_ranks_agree_with_compare(small_study):
     pairs = small_study.pairs(100)
-    pd.testing.assert_frame_equal(pairs.iloc[:6], small_study.compare("A", "B", 100))
+    pd.testing.assert_frame_equal(pairs.iloc[:8], small_study.compare("A", "B", 100))
     ranks = small_study.ranks(100).set_index("config").filter(like="rank_")
     np.testing.assert_allclose([ranks.sum(axis=0), ranks.sum(axis=1)], 1)
-    assert ranks.loc["B", "rank_3"] == pytest.approx(row(pairs.iloc[:6])["p_greater"])
+    assert ranks.loc["B", "rank_3"] == pytest.approx(row(pairs.iloc[:8])["p_greater"])
 
 
 def test_a_family_and_a_models_strategies(answers):

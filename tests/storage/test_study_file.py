@@ -58,8 +58,13 @@ def test_every_released_format_opens_whole(path, saved_again, tmp_path):
         expected["rows"],
         expected.get("blind", 0),
     )
-    np.testing.assert_allclose(study.summary(100)["estimate"], np.array(expected["summary"], dtype=float))
-    compared = study.compare("A", "B", 100)
+    saved = ["wls-cell", "wls-video", "hierarchical"]
+    summary = study.summary(100, method=saved)
+    np.testing.assert_allclose(summary["estimate"], np.array(expected["summary"], dtype=float))
+    alpha = study.summary(100, config="A", method="posterior").iloc[-1]
+    held = study["A"].posterior.trace["posterior"]
+    assert alpha["estimate"] == pytest.approx((held["a"] + 2 * held["e"]).median().item())
+    compared = study.compare("A", "B", 100, method=saved)
     if path.stem == "version-1":  # it refitted on the shared rows, where later versions project
         gap = compared.query("method == 'hierarchical' and quantity == 'gap'").iloc[0]
         assert gap["lower"] < expected["compare"][-1] < gap["upper"]

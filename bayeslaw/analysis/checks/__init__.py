@@ -8,7 +8,7 @@ from bayeslaw.analysis.checks import lack_of_fit, replies, sampling, tasks, vide
 from bayeslaw.analysis.checks.verdict import Check
 from bayeslaw.analysis.result import marked
 from bayeslaw.analysis.scope import named
-from bayeslaw.core import parallel
+from bayeslaw.core import outcome, parallel
 from bayeslaw.core.arguments import Names
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
@@ -36,23 +36,26 @@ def table(study: Fitted, config: Names | None = None) -> pd.DataFrame:
 
 def run(fit: Fit) -> dict[str, Check]:
     """Every check that applies to this fit, by name. The same seed gives the same result."""
-    of_posterior, of_prior = [], []
+    of_posterior, graded = [], outcome.graded(fit.sample.correct)
+    of_prior: list[Check | None] = []
     if fit.posterior is not None:
         from bayeslaw.analysis.checks import priors, replicates  # these load SciPy and xarray
 
-        summarise = replicates.Statistics(fit)
-        these = replicates.posterior_check(fit, summarise, new_videos=False)
-        of_posterior = [sampling.convergence(fit), sampling.mixing(fit), these]
-        if not fit.posterior.own_model:  # of a user's own model, only the rows' chances are known
+        of_posterior = [sampling.convergence(fit), sampling.mixing(fit)]
+        if not graded:
+            summarise = replicates.Statistics(fit)
+            of_posterior.append(replicates.posterior_check(fit, summarise, new_videos=False))
+        if not graded and not fit.posterior.own_model:
             of_posterior.append(replicates.posterior_check(fit, summarise, new_videos=True))
-            of_prior = [priors.predictive_range(fit, summarise), priors.sensitivity(fit)]
+            of_prior = [priors.predictive_range(fit, summarise)]
+        of_prior += [priors.sensitivity(fit)] if not fit.posterior.own_model else []
     found = [
         sampling.estimable(fit),
         *of_posterior,
         lack_of_fit.check(fit, "budget"),
         lack_of_fit.check(fit, "distance"),
         tasks.mix(fit),
-        replies.chance(fit),
+        None if graded else replies.chance(fit),
         replies.invalid(fit),
         *of_prior,
         videos.influence(fit),

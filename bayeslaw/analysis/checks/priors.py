@@ -80,7 +80,7 @@ def sensitivity(fit: Fit) -> Check | None:
         return Check(
             "prior sensitivity", "pass", f"{seen}, and none clearly by more than {_SENSITIVE}.", table
         )
-    affects = tuple(dict.fromkeys(table["quantity"][sure > _SENSITIVE]))
+    affects = tuple(dict.fromkeys(["alpha", *table["quantity"][sure > _SENSITIVE]]))
     return Check(
         "prior sensitivity",
         "warn",

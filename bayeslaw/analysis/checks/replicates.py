@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from bayeslaw.analysis.checks.verdict import LEVEL, Check, adjusted, grouped, where
+from bayeslaw.core import outcome
 from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.core.grouping import items
 from bayeslaw.core.law import Array
@@ -86,7 +87,7 @@ class Statistics:
     ) -> Array:
         """The statistics of a replicate for each draw, or for each of those `chosen`."""
         chances = forward.chances(self.fit.structure, variables, new_videos, rng, chosen)
-        return np.vstack([self(forward.answers(p, self.fit.sample.trials, rng)) for p in chances])
+        return np.vstack([self(outcome.draw(p, self.fit.sample.trials, rng)) for p in chances])
 
 
 def _summing(group: Array) -> csr_array:
