@@ -122,7 +122,8 @@ def test_a_users_own_copy_of_the_default_model_agrees(table, tmp_path):
     rows = table.query("model == 'A'")
     ours, own = (bl.fit(rows, model=model, draws=500, progress=False) for model in (None, default_model))
     first, second = (
-        az.summary(study["A"].idata, var_names=[*TERMS[:4], "alpha"], round_to="none") for study in (ours, own)
+        az.summary(study["A"].idata, var_names=[*TERMS[:4], "alpha"], round_to="none")
+        for study in (ours, own)
     )
     for moment in ("mean", "sd"):
         error = np.hypot(first[f"mcse_{moment}"], second[f"mcse_{moment}"])
