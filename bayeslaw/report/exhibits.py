@@ -1,14 +1,10 @@
 """The figures that a report of this study holds, drawn as SVG without pyplot."""
 
 import re
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-
-from matplotlib import rc_context, rcParamsDefault
-from matplotlib.figure import Figure
 
 from bayeslaw.analysis import groups
 from bayeslaw.core import wording
@@ -17,17 +13,12 @@ from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 from bayeslaw.report import plots, shown
-from bayeslaw.report.plots.budgets import TOGETHER
-from bayeslaw.report.plots.svg import svg
+from bayeslaw.report.plots.canvas import svg
+from bayeslaw.report.plots.selection import TOGETHER
 
 _FAMILIES = 3
 _FEW = 4  # the pairs of this many configurations read better as a table
 _PANELS = 24  # past this many configurations, only the accuracy figure gives each a panel
-# The user's style stays out.
-_STYLE: dict[Any, Any] = {
-    key: rcParamsDefault[key] for key in rcParamsDefault if not key.startswith("backend")
-}
-_STYLE["font.sans-serif"] = ["DejaVu Sans", "Helvetica", "Arial"]
 
 
 @dataclass(frozen=True)
@@ -40,14 +31,10 @@ class Exhibit:
 
 
 def exhibit(title: str, caption: str, draw: Callable[..., Any]) -> Exhibit:
-    with rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure()
-        try:
-            draw(ax=figure)
-        except NotEstimableError as error:
-            return Exhibit(title, wording.sentence(str(error)))
-        return Exhibit(title, caption, svg(figure))
+    try:
+        return Exhibit(title, caption, svg(draw))
+    except NotEstimableError as error:
+        return Exhibit(title, wording.sentence(str(error)))
 
 
 def headline(study: Fitted) -> Exhibit:

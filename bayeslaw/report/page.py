@@ -16,7 +16,7 @@ from bayeslaw.core.grouping import codes
 from bayeslaw.core.table import SIGNS, explained
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
 from bayeslaw.report import decisions, exhibits, findings, marks, methods, page_tables, shown, tables
-from bayeslaw.report.plots.style import look
+from bayeslaw.report.plots.style import colour
 from bayeslaw.version import __version__
 
 
@@ -50,7 +50,7 @@ def _contents(study: Fitted, wanted: Numbers | None) -> dict[str, Any]:
         "axis": shown.axis(study) if distance else "",
         "counts": _counts(study),
         # Split studies colour their figures by model, and their tables have a row for each part.
-        "colours": {name: "" if study.splits else look(study, name).colour for name in study},
+        "colours": {name: "" if study.splits else colour(study, name) for name in study},
         "signs": SIGNS,
         "rule": marks.RULE,
         "budgets": page_tables.budgets(study),

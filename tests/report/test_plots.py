@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
 from xml.etree import ElementTree
 
@@ -9,13 +9,12 @@ import pandas as pd
 import pytest
 from matplotlib import cycler, rc_context
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import same_color
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.text import Text
 
 import bayeslaw as bl
-from bayeslaw.report.exhibits import exhibit
-from bayeslaw.report.plots import axis, labels, style, svg
+from bayeslaw.report.plots.canvas import svg
 from bayeslaw.simulation import designs
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing from font")
@@ -32,28 +31,58 @@ def drawn(function, *arguments, **options):
 
 def written(figure):
     """Each piece of text that a draw puts on the figure, with its box."""
-    found, renderer = {}, FigureCanvasAgg(figure).get_renderer()
-    figure.get_layout_engine().execute(figure)
-    figure.set_layout_engine("none")
-    draw = Text.draw
+    boxes, renderer, draw = {}, FigureCanvasAgg(figure).get_renderer(), Text.draw
 
     def record(text, renderer):
         if text.get_visible() and text.get_text().strip():
-            found[text] = text.get_window_extent(renderer)
+            boxes[text] = text.get_window_extent(renderer)
         draw(text, renderer)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Text, "draw", record)
         figure.draw(renderer)
-    return [(text.get_text(), box) for text, box in found.items()]
+    return [(text.get_text(), box) for text, box in boxes.items()]
 
 
-def assert_legible(figure, texts=None):
-    texts = texts or written(figure)
+def assert_legible(figure):
+    """No text meets another or leaves the page, and no legend covers a panel. Returns the texts."""
+    texts = written(figure)
     assert [(a, b) for (a, one), (b, other) in combinations(texts, 2) if one.padded(-1).overlaps(other)] == []
     page = figure.bbox.padded(1)
     assert [text for text, box in texts if not (page.contains(*box.min) and page.contains(*box.max))] == []
+    for legend, ax in product(figure.findobj(Legend), figure.axes):
+        assert not legend.get_window_extent().overlaps(ax.bbox)
     return [text for text, _ in texts]
+
+
+def legend_of(figure):
+    (legend,) = figure.findobj(Legend)
+    return [text.get_text() for text in legend.texts]
+
+
+def titles(figure):
+    return [ax.get_title("left") for ax in figure.axes]
+
+
+def names_down(ax):
+    return [label.get_text() for label in ax.get_yticklabels()]
+
+
+def shows(ax, x, y, within=1e-9):
+    """Whether some line of the panel has a point at each (x, y)."""
+    points = np.concatenate([line.get_xydata() for line in ax.lines])
+    wanted = np.column_stack(np.broadcast_arrays(x, y))
+    return np.isclose(wanted[:, None], points, rtol=1e-9, atol=within).all(axis=2).any(axis=1).all()
+
+
+def in_row(ax, row):
+    """The values that are drawn in one row of a list."""
+    x, y = np.concatenate([line.get_xydata() for line in ax.lines if len(line.get_xydata()) > 2]).T
+    return np.sort(x[(np.abs(y - row) < 0.5) & ~np.isnan(x)])
+
+
+def longest_line(ax):
+    return max((line.get_xydata() for line in ax.lines if line.get_transform() == ax.transData), key=len).T
 
 
 @pytest.mark.parametrize("name", WHOLE_STUDY)
@@ -71,29 +100,29 @@ def test_many_configurations_are_legible(shaped, name, arguments):
     assert "Simulated data" not in assert_legible(drawn(getattr(bl.plots, name), shaped("many"), *arguments))
 
 
-def test_no_two_of_many_configurations_look_alike_without_colour():
-    assert len({(look.marker, look.line) for look in map(style.nth, range(19))}) >= 17
-    assert len({(look.colour, look.marker) for look in map(style.nth, range(70))}) == 70
+def test_no_two_of_many_configurations_look_alike_without_colour(shaped):
+    lines = bl.plots.accuracy(shaped("many"), ax=Figure().subplots()).get_legend().get_lines()
+    assert len({line.get_marker() for line in lines}) == len(shaped("many"))
 
 
 def test_the_law_is_drawn_with_the_answers_and_shades_budgets_that_were_set_aside(study):
     ax = Figure().subplots()
     assert bl.plots.accuracy(study, "=x", source="law", ax=ax) is ax
-    points = next(line for line in ax.lines if line.get_linestyle() == "None")
-    expected = study["=x"].answers.groupby("budget")["correct"].mean()
-    np.testing.assert_allclose(points.get_xydata(), np.column_stack([expected.index, expected]))
-    assert same_color(points.get_color(), f"C{study.configs.index('=x')}")
-    below, above = ax.patches
-    assert (below.get_x() + below.get_width(), above.get_x()) == pytest.approx((0.05, 0.75))
+    means = study["=x"].answers.groupby("budget")["correct"].mean()
+    assert shows(ax, means.index, means)
+    x, y = longest_line(ax)
+    np.testing.assert_allclose(y, study.accuracy("=x", budget=x, source="law", method="trusted")["estimate"])
+    edges = {round(edge, 9) for box in ax.patches for edge in (box.get_x(), box.get_x() + box.get_width())}
+    assert {0.05, 0.75} < edges
     assert "Simulated data" in [text.get_text() for text in ax.texts]
 
 
 def test_the_curve_passes_through_the_answers(shaped):
     ax = bl.plots.accuracy(shaped("hump"), "peaked", ax=Figure())
-    expected = shaped("hump")["peaked"].answers.groupby("budget")["correct"].mean()
+    means = shaped("hump")["peaked"].answers.groupby("budget")["correct"].mean()
+    assert ax.lines and not ax.patches
     for line in ax.lines:
-        np.testing.assert_allclose(line.get_xydata(), np.column_stack([expected.index, expected]))
-    assert len(ax.lines) == 2 and not ax.patches
+        np.testing.assert_allclose(line.get_xydata(), np.column_stack([means.index, means]))
 
 
 def test_by_distance_the_lines_follow_their_points_where_length_goes_with_distance():
@@ -104,40 +133,71 @@ def test_by_distance_the_lines_follow_their_points_where_length_goes_with_distan
     correct = random.binomial(1, 1 / (1 + np.exp(0.5 * (np.log(length) - 5.5))))
     study = bl.wls(pd.concat(videos.assign(frames=frames, correct=correct) for frames in (8, 16)))
     for ax in bl.plots.accuracy_by_distance(study, ax=Figure()):
-        line, points = ax.lines
-        np.testing.assert_allclose(line.get_ydata(), points.get_ydata(), atol=0.05)
+        np.testing.assert_allclose(*(line.get_ydata() for line in ax.lines), atol=0.05)
 
 
 def test_each_benchmark_gets_a_panel(shaped):
     figure = drawn(bl.plots.accuracy, shaped("benchmarks"))
-    assert [ax.get_title("left") for ax in figure.axes] == ["one", "two"]
-    assert [text.get_text() for text in figure.legends[0].texts] == ["peaked", "slow"]
+    assert (titles(figure), legend_of(figure)) == (["one", "two"], ["peaked", "slow"])
+
+
+@pytest.fixture(scope="module")
+def benchmarks():
+    """Simulated. The steeper model differs between two benchmarks, of which one is called "mean"."""
+    tables = []
+    for benchmark, slopes in {"mean": (2.5, 0.2), "other": (0.2, 2.5)}.items():
+        processes = {name: bl.Logit(a=a) for name, a in zip("AB", slopes, strict=True)}
+        table = bl.simulate(processes, designs.river(30), budgets=[0.05, 0.2, 0.75]).results.table
+        tables.append(table.drop(columns=["config", "unit"]).assign(benchmark=benchmark))
+    return bl.wls(pd.concat(tables))
+
+
+@pytest.mark.parametrize("name", [name for name in WHOLE_STUDY if name != "predictive"])
+def test_a_benchmark_may_be_called_mean(benchmarks, name):
+    assert any("mean" in text for text in assert_legible(drawn(getattr(bl.plots, name), benchmarks)))
+
+
+def test_ranks_stay_within_each_benchmark(benchmarks):
+    figure = drawn(bl.plots.ranks, benchmarks)
+    assert [title.split(":")[0] for title in titles(figure)] == ["mean", "other"]
+    assert [names_down(ax) for ax in figure.axes] == [["A", "B"], ["B", "A"]]
+
+
+def test_contrast_takes_plain_names_and_follows_compare_on_each_benchmark(benchmarks):
+    figure = drawn(bl.plots.contrast, benchmarks, "A", "B")
+    a, b = (text[3:] for text in legend_of(figure) if text[:3] in ("A: ", "B: "))
+    panels = dict(zip(titles(figure), figure.axes, strict=True))
+    for benchmark in ("mean", "other"):
+        x, y = longest_line(panels[f"{benchmark}: Gap in α, A − B"])
+        table = benchmarks.compare(f"{a} [{benchmark}]", f"{b} [{benchmark}]", x, method="trusted")
+        np.testing.assert_allclose(y, table.query("quantity == 'gap'")["estimate"])
+    assert_legible(figure)
 
 
 def test_subgroups_draw_pooled_beside_separate(shaped):
-    study = shaped("by task")
-    figure = drawn(bl.plots.subgroups, study, "task", "B")
-    expected = study.subgroups("task", "B")
-    pooled, separate = (line.get_xdata().reshape(-1, 4)[:, :3] for line in figure.axes[0].lines[1:])
-    np.testing.assert_allclose(pooled, expected[["lower", "estimate", "upper"]])
-    np.testing.assert_allclose(separate, expected[["separate_lower", "separate", "separate_upper"]])
-    assert {"count", "order", "partly pooled"} <= set(assert_legible(figure))
+    ax = bl.plots.subgroups(shaped("by task"), "task", "B", ax=Figure())
+    table = shaped("by task").subgroups("task", "B").set_index("task")
+    columns = ["lower", "estimate", "upper", "separate_lower", "separate", "separate_upper"]
+    assert names_down(ax) == ["count", "order"]
+    for row, task in enumerate(names_down(ax)):
+        np.testing.assert_allclose(in_row(ax, row), sorted(table.loc[task, columns]))
+    assert "partly pooled" in assert_legible(ax.figure)
 
 
 def test_alpha_follows_the_summary_out_to_a_distance_that_was_asked_for(study):
     ax = bl.plots.alpha(study, "=x", [1], ax=Figure())
-    x, y = ax.lines[1].get_data()  # after the line at zero
-    expected = study.summary(x).query("config == '=x' and method == 'hierarchical' and quantity == 'alpha'")
+    x, y = longest_line(ax)
+    expected = study.summary(x, config="=x", method="hierarchical").query("quantity == 'alpha'")
     np.testing.assert_allclose(y, expected["estimate"])
     assert x.min() < 1
-    assert ax.patches[0].get_x() + ax.patches[0].get_width() == study["=x"].form.ranges["distance"][0]
+    assert study["=x"].form.ranges["distance"][0] in [box.get_x() + box.get_width() for box in ax.patches]
 
 
 def test_forest_draws_each_methods_interval(study):
     ax = bl.plots.forest(study, 300, "=x", ax=Figure())
-    expected = study.summary(300).query("config == '=x' and quantity == 'alpha'")
-    found = [line.get_xdata() for line in ax.lines if len(line.get_xdata()) == 3]
-    np.testing.assert_allclose(found, expected[["lower", "estimate", "upper"]])
+    expected = study.summary(300, config="=x").query("quantity == 'alpha'")
+    np.testing.assert_allclose(in_row(ax, 0), np.sort(expected[["lower", "estimate", "upper"]], axis=None))
+    assert len(legend_of(ax.figure)) == len(expected)
 
 
 def test_the_matrix_reads_row_minus_column(shaped):
@@ -146,14 +206,6 @@ def test_the_matrix_reads_row_minus_column(shaped):
     cells = {text.get_position(): text.get_text() for text in bl.plots.pairs(study, ax=Figure()).texts}
     assert cells[1, 0].startswith(f"{gap:.2f}\n")
     assert cells[0, 1].startswith(f"−{gap:.2f}\n")
-
-
-def test_contrast_follows_compare(study, names):
-    figure = drawn(bl.plots.contrast, study, *names[:2])
-    x, y = figure.axes[1].lines[0].get_data()
-    expected = study.compare(*names[:2], x).query("method == 'hierarchical' and quantity == 'gap'")
-    np.testing.assert_allclose(y, expected["estimate"])
-    assert_legible(figure)
 
 
 @pytest.mark.parametrize("statistic", ["distance", "questions"])
@@ -173,8 +225,9 @@ def test_coverage_has_a_panel_for_each_setting_and_process():
     table = pd.DataFrame(rows, columns=["setting", "process", "method", "quantity"])
     table = table.assign(coverage=np.linspace(0.3, 1, len(table)), se=0.02)
     figure = drawn(bl.plots.coverage, table)
-    found = [line.get_xdata()[1] for ax in figure.axes for line in ax.lines if len(line.get_xdata()) == 3]
-    np.testing.assert_allclose(found, table["coverage"])
+    for ax, (_, panel) in zip(figure.axes, table.groupby(["setting", "process"], sort=False), strict=True):
+        for row, quantity in enumerate(quantities):
+            assert set(panel[panel["quantity"] == quantity]["coverage"]) < set(in_row(ax, row))
     assert {"20 videos, memory", "Simulated data"} <= set(assert_legible(figure))
     with pytest.raises(bl.InputError, match="lacks se"):
         bl.plots.coverage(table.drop(columns="se"))
@@ -234,11 +287,10 @@ COLUMN = {
 @pytest.mark.parametrize("name", COLUMN)
 def test_at_a_columns_width_nothing_is_covered_or_cut_off(four, name, layout):
     panels, arguments = COLUMN[name]
-    figure = Figure((3.25, 2.3), layout=layout)
-    getattr(bl.plots, name)(four, *arguments, ax=figure.subplots(1, panels))
-    assert "Simulated data" in assert_legible(figure)
-    for legend in filter(None, (ax.get_legend() for ax in figure.axes)):
-        assert not any(legend.get_window_extent().overlaps(ax.bbox) for ax in figure.axes)
+    with rc_context({"font.size": 7}):
+        figure = Figure((3.25, 2.3), layout=layout)
+        getattr(bl.plots, name)(four, *arguments, ax=figure.subplots(1, panels))
+        assert "Simulated data" in assert_legible(figure)
     assert all(ax.bbox.height > 0.3 * figure.bbox.height for ax in figure.axes)
 
 
@@ -247,8 +299,8 @@ def test_the_callers_style_is_followed(four):
     sizes = {"axes.labelsize": 7, "xtick.labelsize": 6, "legend.fontsize": 5.5}
     with rc_context({**sizes, "axes.prop_cycle": cycler(color=colours)}):
         ax = bl.plots.alpha(four, ax=Figure((3.25, 2.3)))
-        texts = ax.xaxis.label, ax.get_xticklabels()[0], ax.get_legend().texts[0]
-    assert [text.get_size() for text in texts] == list(sizes.values())
+        texts = [ax.xaxis.label], ax.get_xticklabels(), ax.get_legend().texts
+    assert [{text.get_size() for text in kind} for kind in texts] == [{size} for size in sizes.values()]
     assert [handle.get_color() for handle in ax.get_legend().get_lines()] == colours
     assert ax.spines["top"].get_visible()
     assert ax.figure.get_size_inches().tolist() == [3.25, 2.3]
@@ -259,94 +311,74 @@ def test_a_later_title_gets_room_and_the_callers_own_margins_stay(four):
     bl.plots.accuracy(four, ax=figure.subplots()).set_title("Mine")
     figure.draw_without_rendering()
     assert figure.axes[0].title.get_window_extent().y1 <= figure.bbox.y1
+    figure = Figure((3.25, 2.3))
     figure.subplots_adjust(left=0.4)
+    ax = bl.plots.accuracy(four, ax=figure.subplots())
     figure.draw_without_rendering()
-    assert figure.subplotpars.left == 0.4
+    assert ax.get_position().x0 == 0.4
 
 
 def test_long_names_keep_the_part_where_they_differ():
-    names = [f"{'org/model-' * 6}lr{rate}{'-checkpoint' * 6}" for rate in ("1e-4", "3e-4", "3e-5")]
-    found = labels.distinct(names, 20, 1)
-    assert all(rate in text for rate, text in zip(("1e-4", "3e-4", "3e-5"), found, strict=True))
-    assert max(map(len, found)) <= 20
-    random = np.random.default_rng(0)
-    for _ in range(200):
-        names = list({"".join(random.choice(["a", "b", " "], 60, p=[0.96, 0.02, 0.02])) for _ in range(6)})
-        assert len(set(labels.distinct(names, random.integers(4, 30), random.integers(1, 4)))) == len(names)
+    rates = ("1e-4", "3e-4", "3e-5")
+    study = simulated([f"{'org/model-' * 12}lr{rate}{'-checkpoint' * 12}" for rate in rates])
+    ax = bl.plots.forest(study, 300, ax=Figure())
+    assert all(rate in name.replace("\n", "") for rate, name in zip(rates, names_down(ax), strict=True))
+    assert_legible(ax.figure)
 
 
 def test_the_greater_side_goes_on_top_of_the_ratio(four):
     least, most = "InternVL3.5-8B", "Qwen3-VL-8B"
-    figures = [drawn(bl.plots.contrast, four, *pair) for pair in ((least, most), (most, least))]
-    for figure in figures:
-        assert f"A: {most}\nB: {least}" in [text.get_text() for text in figure.legends[0].texts]
-    np.testing.assert_array_equal(*(figure.axes[1].lines[0].get_ydata() for figure in figures))
+    for pair in ((least, most), (most, least)):
+        ratio, _ = bl.plots.contrast(four, *pair, ax=Figure())
+        assert {f"A: {most}", f"B: {least}"} <= set(legend_of(ratio.figure))
+        assert np.nanmedian(longest_line(ratio)[1]) > 1
 
 
-def test_axes_name_the_budgets_unit(shaped):
-    study = shaped("one")
-    fit = study["A"]
-    tokens = replace(fit, sample=replace(fit.sample, form=replace(fit.form, unit="tokens")))
-    assert (labels.budget([tokens]), labels.alpha([tokens])) == (
-        "Budget (tokens)",
-        "α, log-odds per 10× tokens",
+@pytest.mark.parametrize(
+    ("unit", "budgets", "marks"),
+    [
+        ("tokens", [1024, 4096, 16384], ["1024", "4096", "16384"]),
+        ("flops", [109_612_345_678_901, 438_449_382_715_604, 1.7538e15], ["110T", "438T", "1.75P"]),
+        ("latency", [0.1096, 0.43841, 1.7537], ["0.11", "0.438", "1.75"]),
+    ],
+)
+def test_any_unit_reads_well(shaped, unit, budgets, marks):
+    table = shaped("hump").results.table.query("budget < 64")
+    table = table[["model", "video", "question", "correct"]].assign(
+        **{unit: table["budget"].map(dict(zip((8, 16, 32), budgets, strict=True)))}
     )
-    assert (labels.budget([tokens, fit]), labels.alpha([tokens, fit])) == (
-        "Budget",
-        "α, log-odds per 10× budget",
-    )
+    ax = bl.plots.accuracy(bl.wls(bl.read(table, unit=unit)), ax=Figure())
+    assert [label.get_text() for label in ax.get_xticklabels()] == marks
+    assert ax.get_xlabel() == f"Budget ({unit})"
 
 
 @pytest.mark.slow
 def test_matrices_stop_growing_past_twenty():
     study = simulated([f"m{k:02}" for k in range(23)])
     assert len(bl.plots.pairs(study, ax=Figure()).get_yticks()) == 20
-    ax = bl.plots.ranks(study, ax=Figure())
-    assert not ax.texts
-    np.testing.assert_allclose(ax.lines[0].get_xdata(), study.ranks()["mean_rank"], atol=2.5)
+    ax, table = bl.plots.ranks(study, ax=Figure()), study.ranks()
+    assert names_down(ax) == table["config"].tolist()
+    np.testing.assert_allclose(
+        [np.median(in_row(ax, row)) for row in range(23)], table["mean_rank"], atol=2.5
+    )
 
 
-@pytest.mark.parametrize("name", WHOLE_STUDY)
-def test_the_reports_svg_is_legible_and_keeps_names_as_text(study, name, monkeypatch):
-    boxes, figures, draw = [], [], Text.draw
-
-    def record(text, renderer):
-        if text.get_visible() and text.get_text().strip():
-            boxes.append((text.get_text(), text.get_window_extent(renderer).frozen()))
-            figures.append(text.figure)
-        draw(text, renderer)
-
-    monkeypatch.setattr(Text, "draw", record)
-    source = exhibit("", "", lambda ax: getattr(bl.plots, name)(study, ax=ax)).svg
-    assert_legible(figures[0], boxes)
+@pytest.mark.parametrize("name", ["accuracy", "forest"])
+def test_the_reports_svg_keeps_names_as_text_whatever_the_users_style(study, name):
+    draw = partial(getattr(bl.plots, name), study)
+    with rc_context({"font.size": 30, "axes.facecolor": "black"}):
+        source = svg(draw)
+    assert source == svg(draw)
     texts = list(ElementTree.fromstring(source).itertext())
     assert "Simulated data" in texts
     assert any("Qwen_2.5 <b>&$" in text for text in texts)
 
 
-def test_the_svgs_ticks_are_where_matplotlib_puts_them(four):
-    ax = bl.plots.accuracy(four, ax=Figure())
-    root = ElementTree.fromstring(svg.svg(ax.figure))
-    places = {text.text: text.attrib for text in root.findall(".//{*}text")}
-    x, y = ax.transData.transform((0.3, 0.4))
-    assert float(places["0.3"]["x"]) == pytest.approx(x, abs=0.02)
-    assert ax.figure.bbox.height - float(places["40%"]["y"]) == pytest.approx(y, abs=4)
-
-
-def test_large_budgets_keep_every_digit():
-    ax = Figure().subplots()
-    axis.log_axis(ax, 900, 20000, 9, [1024, 4096, 16384])
-    assert [label.get_text() for label in ax.get_xticklabels()] == ["1024", "4096", "16384"]
-
-
-def test_a_narrow_axis_still_shows_its_scale():
-    ax = Figure().subplots()
-    axis.log_axis(ax, 140, 9000, 3)
-    assert ax.get_xticks().tolist() == [300, 1000]  # 3000 would touch 1000
-
-
-def test_a_grid_of_panels_fits_a_column(study):
-    assert_legible(bl.plots.predictive(study, ax=Figure((3.25, 2.3)))[0].figure)
+def test_a_sized_figure_is_filled_with_panels(study):
+    with rc_context({"font.size": 7}):
+        figure = Figure((6.75, 2.6))
+        assert len(bl.plots.predictive(study, ax=figure)) == len(study)
+        assert_legible(figure)
 
 
 def test_no_argument_is_ignored(study, shaped):

@@ -1,30 +1,30 @@
 """α against distance: for all configurations, a family's sizes and a model's strategies."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from bayeslaw.analysis import groups as analyses
-from bayeslaw.core import law
-from bayeslaw.core.arguments import Numbers
+from bayeslaw.analysis import groups, scope
+from bayeslaw.core import arguments
+from bayeslaw.core.arguments import Names, Numbers
+from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.report import shown
-from bayeslaw.report.plots import axis, labels
-from bayeslaw.report.plots.bands import band, extent
-from bayeslaw.report.plots.budgets import TOGETHER
-from bayeslaw.report.plots.canvas import Canvas, Drawn, Target
-from bayeslaw.report.plots.labels import plain
-from bayeslaw.report.shown import obstacle
+from bayeslaw.report import terms
+from bayeslaw.report.plots import axis, labels, selection, style
+from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, drawing
+from bayeslaw.report.plots.selection import TOGETHER
+from bayeslaw.report.plots.style import ink
 
-_RUG = 8  # points of a panel's width for each tick that marks a quantile of the observed distances
+_STEPS = 21  # distances along a curve, which is smooth
 
 
 def alpha(
-    study: Fitted, configs: shown.Configs = None, distances: Numbers | None = None, *, ax: Target = None
+    study: Fitted, configs: Names | None = None, distances: Numbers | None = None, *, ax: Target = None
 ) -> Drawn:
     """α, what ten times the budget buys in log-odds, against distance.
 
@@ -43,64 +43,49 @@ def alpha(
         >>> bl.plots.alpha(study, "A").get_ylabel()
         'α, log-odds per 10× frames'
     """
-    fits = shown.fits(study, configs)
-    span = reach(fits, shown.distances(study, distances))
+    fits = scope.named(study, configs)
+    grid = reach(study, fits, distances)
     apart = len(fits) > TOGETHER and not isinstance(ax, Axes)
-    canvas = Canvas(ax, study.results.simulated, len(fits) if apart else 1)
-    for axes, members in zip(canvas.axes, [[fit] for fit in fits] if apart else [fits], strict=True):
-        _curves(canvas, axes, study, members, span, keyed=not apart)
-    if apart:
-        canvas.titles(fits)
-    return canvas.finish(labels.distance(fits), "α" if apart else labels.alpha(fits), _note(fits))
+    panels = [[fit] for fit in fits] if apart else [fits]
+    with drawing(ax, study.results.simulated, len(panels)) as canvas:
+        note = _curves(canvas, study, panels, grid)
+        if apart:
+            canvas.titles([labels.name(fit) for fit in fits])
+        else:
+            _keys(canvas, study, fits)
+        return canvas.finish(labels.distance(fits), "α" if apart else labels.alpha(fits), note)
 
 
 def family(
     study: Fitted, members: str | Mapping[str, float], distance: float | None = None, *, ax: Target = None
 ) -> Drawn:
-    """α against distance for one family of models, and α at one distance against their size.
-
-    Args:
-        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
-        members: {name: billions of parameters}, or a part of names that hold a size such as "8B".
-        distance: In seconds. By default, the data's median.
-        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
-
-    Returns:
-        Both axes, or only that of size if α does not vary with distance.
-
-    Example:
-        >>> bl.plots.family(study, {"A": 2, "B": 8})[-1].get_xlabel()
-        'Parameters (billions)'
-    """
-    table = analyses.family(study, members, shown.argument(shown.distance(study, distance)))
+    """The user's font, then any installed one that has Chinese, Japanese and Korean."""
+    at = None if distance is None else arguments.one(distance, "distance")
+    table = groups.family(study, members, at, method=scope.TRUSTED)
     sized = table[(table["quantity"] == "alpha") & table["config"].isin(study.configs)]
-    fits, at = shown.fits(study, sized["config"].tolist()), shown.distance(study, distance)
-    curved = any(not _why(fit) for fit in fits)
-    canvas = Canvas(ax, study.results.simulated, 2 if curved else 1)
-    if curved:
-        _curves(canvas, canvas.axes[0], study, fits, reach(fits, [at]), keyed=True)
-        canvas.title(canvas.axes[0], "By distance")
-        canvas.label(canvas.axes[0], labels.distance(fits))
-    right = canvas.axes[-1]
-    axis.log_axis(
-        right, sized["size"].min() / 1.5, sized["size"].max() * 1.5, canvas.marks, sized["size"].tolist()
-    )
-    names = labels.names(fits)
-    twins = sized.groupby("size")["size"]
-    nudges = 1.09 ** (twins.cumcount() - (twins.transform("count") - 1) / 2)
-    for row, nudge, fit in zip(sized.to_dict("records"), nudges, fits, strict=True):
-        own = canvas.theme.look(study, fit.config)
-        right.vlines(row["size"] * nudge, row["lower"], row["upper"], color=own.colour, lw=1.4)
-        right.plot(row["size"] * nudge, row["estimate"], **own.sized(6))
-        canvas.key(own.handle, names[fit], fit)
-    right.axhline(0, color=canvas.theme.muted, lw=0.7)
-    canvas.label(right, "Parameters (billions)")
-    beyond = " (extrapolated)" if sized["extrapolated"].any() else ""
-    canvas.title(right, plain(f"{shown.alpha_name(at)}{beyond}, on shared rows", canvas.letters()))
-    return canvas.finish(y=labels.alpha(fits), note=_note(fits))
+    fits = [study[config] for config in sized["config"]]
+    curved = any(not _why(study, fit) for fit in fits)
+    with drawing(ax, study.results.simulated, 1 + curved) as canvas:
+        note, right = f"{labels.intervals(sized['method'])}.", canvas.axes[-1]
+        if curved:
+            note = _curves(canvas, study, [fits], reach(study, fits, at))
+            canvas.axes[0].set_xlabel(labels.distance(fits))
+        axis.logarithmic(right, sized["size"], canvas.letters(), margin=0.2)
+        twins = sized.groupby("size")["size"]
+        sizes = sized["size"] * 1.04 ** (twins.cumcount() - (twins.transform("count") - 1) / 2)
+        for row, size, fit in zip(sized.to_dict("records"), sizes, fits, strict=True):
+            look = style.look(study, fit.config)
+            right.vlines(size, row["lower"], row["upper"], color=look.colour, lw=1.4)
+            right.plot(size, row["estimate"], **look.points(6))
+            canvas.key(look.handle(), labels.name(fit))
+        right.axhline(0, color=ink(0.7), lw=0.7)
+        right.set_xlabel("Parameters (billions)")
+        title = f"{labels.alpha_at(sized)}, on shared rows"
+        canvas.titles(["By distance", title] if curved else [title])
+        return canvas.finish(y=labels.alpha(fits), note=note)
 
 
-def strategies(study: Fitted, models: str | Sequence[str] | None = None, *, ax: Target = None) -> Drawn:
+def strategies(study: Fitted, models: Names | None = None, *, ax: Target = None) -> Drawn:
     """α against distance under each sampling strategy, with a panel for each model that has several.
 
     Args:
@@ -117,78 +102,80 @@ def strategies(study: Fitted, models: str | Sequence[str] | None = None, *, ax: 
         >>> bl.plots.strategies(sampled).get_title("left")
         'M'
     """
-    groups = shown.strategies(study)
-    if not groups:
+    panels = terms.strategies(study)
+    if not panels:
         raise NotEstimableError("no model here was run with more than one sampling strategy")
     if models is not None:
-        wanted = [models] if isinstance(models, str) else list(models)
-        if not wanted or not set(wanted) <= set(groups):
-            raise InputError(f"models is {models!r}; those with several strategies are: {', '.join(groups)}")
-        groups = {model: groups[model] for model in wanted}
-    everyone = [fit for fits in groups.values() for fit in fits]
-    span = reach(everyone, [])
-    canvas = Canvas(ax, study.results.simulated, len(groups), height=2.6 if len(groups) < 3 else 2)
-    titles = labels.distinct(list(groups), canvas.letters())
-    for axes, title, fits in zip(canvas.axes, titles, groups.values(), strict=True):
-        _curves(canvas, axes, study, fits, span, keyed=False)
-        canvas.title(axes, title)
-    _keys(canvas, study, everyone)
-    return canvas.finish(labels.distance(everyone), labels.alpha(everyone), _note(everyone))
+        wanted = arguments.names(models, "models")
+        if not set(wanted) <= set(panels):
+            raise InputError(f"models is {models!r}; those with several strategies are: {', '.join(panels)}")
+        panels = {model: panels[model] for model in wanted}
+    fits = [fit for members in panels.values() for fit in members]
+    grid = reach(study, fits, None)
+    with drawing(ax, study.results.simulated, len(panels), height=2.6 if len(panels) < 3 else 2) as canvas:
+        note = _curves(canvas, study, list(panels.values()), grid)
+        canvas.titles(list(panels))
+        _keys(canvas, study, fits)
+        return canvas.finish(labels.distance(fits), labels.alpha(fits), note)
 
 
-def reach(fits: Sequence[Fit], distances: Sequence[float]) -> tuple[float, float]:
-    """The ends of a distance axis: a little beyond the data and the distances asked for."""
-    able = [fit for fit in fits if not _why(fit)]
+def reach(study: Fitted, fits: Sequence[Fit], distances: Numbers | None) -> Array:
+    """Distances along an axis, to a little beyond the data and those asked for."""
+    able = [fit for fit in fits if not _why(study, fit)]
     if not able:
-        raise NotEstimableError(f"no configuration has α(D): {_why(fits[0])}")
+        raise NotEstimableError(f"no configuration has α(D): {_why(study, fits[0])}")
     seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
     # A few very long videos would otherwise take most of the axis.
     low, high = np.quantile(seen, [0.02, 0.98])
-    ends = [max(seen.min(), low / 2), min(seen.max(), high * 2), *distances]
-    return np.nanmin(ends) / 1.3, np.nanmax(ends) * 1.3
+    ends = [max(seen.min(), low / 2), min(seen.max(), high * 2), *arguments.optional(distances, "distances")]
+    return np.geomspace(np.nanmin(ends) / 1.3, np.nanmax(ends) * 1.3, _STEPS)
 
 
-def _why(fit: Fit) -> str:
+def _why(study: Fitted, fit: Fit) -> str:
     """Why a fit has no α(D), or ""."""
-    absent = fit.form.absent
-    return absent.get("a") or obstacle(fit, shown.method(fit), "alpha") or absent.get("beta", "")
+    row = selection.alphas(study, fit, None).iloc[0]
+    return row["note"] if np.isnan(row["estimate"]) else fit.form.absent.get("beta", "")
 
 
 def _keys(canvas: Canvas, study: Fitted, fits: Sequence[Fit]) -> None:
-    for fit, name in labels.names(fits).items():
-        canvas.key(canvas.theme.look(study, fit.config).handle, f"{name} (no α)" if _why(fit) else name, fit)
+    for fit in fits:
+        label = labels.name(fit) + (" (no α)" if _why(study, fit) else "")
+        canvas.key(style.look(study, fit.config).handle(), label)
 
 
-def _curves(
-    canvas: Canvas, ax: Axes, study: Fitted, fits: Sequence[Fit], span: tuple[float, float], keyed: bool
-) -> None:
-    axis.log_axis(ax, *span, canvas.marks)
-    able = [fit for fit in fits if not _why(fit)]
-    if keyed:
-        _keys(canvas, study, fits)
-    if not able:
-        canvas.excuse(ax, _why(fits[0]))
-        return
-    ax.axhline(0, color=canvas.theme.muted, lw=0.7)
-    for place, fit in enumerate(able):
-        own, ends = canvas.theme.look(study, fit.config), np.clip(fit.form.ranges["distance"], *span)
-        grid = np.union1d(np.geomspace(*span, 25), ends)
-        depth = 0.2 if len(able) <= TOGETHER else 0.06
-        heights = band(ax, fit, own, "distance", grid, lambda c, grid=grid: law.alpha(c, grid), depth)
-        if len(fits) == 1:
+def _curves(canvas: Canvas, study: Fitted, panels: Sequence[Sequence[Fit]], grid: Array) -> str:
+    """Draw each panel's α along the grid, fading beyond the fitted range, and return the note."""
+    methods = []
+    for ax, fits in zip(canvas.axes, panels, strict=False):
+        axis.logarithmic(ax, grid, canvas.letters(), margin=0)
+        able = [fit for fit in fits if not _why(study, fit)]
+        if not able:
+            canvas.excuse(ax, _why(study, fits[0]))
             continue
-        # Staggered, so that curves which lie on each other still show their markers.
-        marks = ends[0] * (ends[1] / ends[0]) ** ((np.arange(3) + (place + 0.5) / len(able)) / 3)
-        ax.plot(marks, np.interp(np.log(marks), np.log(grid), heights), **own.sized(4.5))
-    seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
-    rug = np.unique(np.quantile(seen, np.linspace(0, 1, int(canvas.room[0] / _RUG)), method="nearest"))
-    # One broken line makes a far smaller file than a line for each tick.
-    strokes = np.repeat(rug, 3), np.tile([0, 0.025, np.nan], len(rug))
-    ax.add_artist(Line2D(*strokes, transform=ax.get_xaxis_transform(), color=canvas.theme.muted, lw=0.5))
-    canvas.shade(ax, *extent(able, "distance"))
-
-
-def _note(fits: Sequence[Fit]) -> str:
-    return (
-        f"{shown.intervals([shown.method(fit) for fit in fits])}. Ticks on the axis show observed distances."
-    )
+        ax.axhline(0, color=ink(0.7), lw=0.7)
+        ranges = np.clip([fit.form.ranges["distance"] for fit in able], grid[0], grid[-1])
+        for k, (fit, ends) in enumerate(zip(able, ranges, strict=True)):
+            look, line = (
+                style.look(study, fit.config),
+                selection.alphas(study, fit, np.union1d(grid, ends).tolist()),
+            )
+            inside = line[line["distance"].between(*ends)]
+            for rows, width, dashes in ((line, 0.9, ":"), (inside, 1.6, look.line)):
+                band: dict[str, Any] = {
+                    "color": look.colour,
+                    "alpha": 0.1 if len(able) <= TOGETHER else 0.03,
+                    "lw": 0,
+                }
+                ax.fill_between(rows["distance"], rows["lower"], rows["upper"], **band)
+                ax.plot(rows["distance"], rows["estimate"], color=look.colour, lw=width, ls=dashes, marker="")
+            if len(fits) > 1:  # staggered, so that curves which lie on each other still show their markers
+                marked = inside[1 + k % 6 :: 6]
+                ax.plot(marked["distance"], marked["estimate"], **look.points(4.5))
+            methods.append(line["method"].iloc[0])
+        seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
+        rug = np.unique(np.quantile(seen, np.linspace(0, 1, canvas.letters() // 2), method="nearest"))
+        # One broken line makes a far smaller file than a line for each tick.
+        strokes = np.repeat(rug, 3), np.tile([0, 0.025, np.nan], len(rug))
+        ax.add_artist(Line2D(*strokes, transform=ax.get_xaxis_transform(), color=ink(0.7), lw=0.5))
+        canvas.shade(ax, ranges.min(), ranges.max())
+    return f"{labels.intervals(methods)}. Ticks on the axis show observed distances."

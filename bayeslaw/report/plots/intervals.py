@@ -1,8 +1,6 @@
 """Intervals side by side: each method's, each subgroup's, and how often they hold the truth."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,37 +8,35 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from bayeslaw.analysis import summary
+from bayeslaw.analysis import scope, summary
+from bayeslaw.analysis import subgroups as pooling
 from bayeslaw.analysis.quantities import absence, quantity
-from bayeslaw.core import wording
-from bayeslaw.core.arguments import Numbers
-from bayeslaw.core.draws import METHOD_NAMES, tails
+from bayeslaw.core import arguments, wording
+from bayeslaw.core.arguments import Names, Numbers
+from bayeslaw.core.draws import METHOD_NAMES, METHODS, tails
 from bayeslaw.design.splitting import describing
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.report import shown
-from bayeslaw.report.plots import axis, labels
-from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, rows_height
-from bayeslaw.report.plots.labels import plain
-from bayeslaw.report.plots.style import font
+from bayeslaw.report import terms
+from bayeslaw.report.plots import axis, labels, selection, style
+from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, drawing, rows_height
+from bayeslaw.report.plots.style import ink
 
 # Methods differ in shape and weight, since colour belongs to the configurations.
+_SOLID: dict[str, Any] = {"marker": "o", "ms": 5, "lw": 2.2, "ls": "-"}
+_HOLLOW: dict[str, Any] = {"marker": "o", "ms": 4.2, "lw": 1, "ls": "-"}
 _METHODS: dict[str, dict[str, Any]] = {
     "wls-cell": {"marker": "s", "ms": 3.8, "lw": 0.9, "ls": (0, (2, 1.2))},
-    "wls-video": {"marker": "o", "ms": 4.2, "lw": 1.0, "ls": "-"},
-    "hierarchical": {"marker": "o", "ms": 5, "lw": 2.2, "ls": "-"},
+    "posterior": {"marker": "D", "ms": 3.8, "lw": 1.5, "ls": "-"},
+    "hierarchical": _SOLID,
 }
-# Each kind of estimate's columns, and the method whose style it borrows.
-_POOLING = {
-    "partly pooled": (["lower", "estimate", "upper"], "hierarchical"),
-    "separate": (["separate_lower", "separate", "separate_upper"], "wls-video"),
-}
+BOUNDS = ["lower", "estimate", "upper"]
 
 
 def forest(
     study: Fitted,
     distances: Numbers | None = None,
-    configs: shown.Configs = None,
+    configs: Names | None = None,
     *,
     of: str = "alpha",
     ax: Target = None,
@@ -64,59 +60,49 @@ def forest(
     quantity(of)  # refuses an unknown name
     if of != "alpha" and distances is not None:
         raise InputError(f"{of} does not depend on distance; leave out distances")
-    fits = shown.fits(study, configs)
-    table = summary.summary(study, distances, shown.LEVEL, config=[fit.config for fit in fits])
+    fits = scope.named(study, configs)
+    table = summary.summary(study, distances, config=[fit.config for fit in fits])
     table = table[(table["quantity"] == of) & table["config"].isin(study.configs)]
     if table["estimate"].isna().all():
-        raise NotEstimableError(f"no configuration has {wording.symbol(of)} ({table['note'].iloc[-1]})")
-    panels = list(table.groupby("distance", dropna=False))
-    height = rows_height(list(labels.names(fits).values()), 0.42 if len(fits) < 9 else 0.33) + 0.55
-    canvas = Canvas(ax, study.results.simulated, len(panels), across=3, height=height)
-    _list(canvas, len(fits), lambda width, lines: list(labels.names(fits, width, lines).values()))
-    ends = table[["estimate", "lower", "upper"]].to_numpy()
-    low, high = min(0, np.nanmin(ends)), max(0, np.nanmax(ends))
-    for axes, (at, rows) in zip(canvas.axes, panels, strict=True):
-        axes.axvline(0, color=canvas.theme.muted, lw=0.7)
-        axes.set_xlim(low - 0.05 * (high - low) - 1e-6, high + 0.05 * (high - low) + 1e-6)
-        canvas.title(axes, shown.alpha_name(at) if of == "alpha" else wording.symbol(of))  # type: ignore[arg-type]
-        records = defaultdict(list)
-        for row in rows.to_dict("records"):
-            records[row["config"]].append(row)
-        for place, fit in enumerate(fits):
-            own = records[fit.config]
-            if any(row["extrapolated"] for row in own):
-                canvas.key(
-                    axes.axhspan(place - 0.5, place + 0.5, color=canvas.theme.shade, lw=0, zorder=0),
-                    "extrapolated",
-                )
-            if all(np.isnan(row["estimate"]) for row in own):
-                why = "not in the law" if absence(fit.form, of) else "not estimable"
-                spot: dict[str, Any] = {
-                    "transform": axes.get_yaxis_transform(),
-                    "ha": "center",
-                    "va": "center",
-                }
-                axes.text(
-                    0.5,
-                    place,
-                    why,
-                    color=canvas.theme.muted,
-                    backgroundcolor=canvas.theme.paper,
-                    **spot,
-                    **font(0.82 * canvas.theme.text),
-                )
-            for row in own:
-                colour = canvas.theme.look(study, fit.config).colour
-                _interval(canvas, axes, place, study.methods, row["method"], row, colour)
-    for method in study.methods:
-        canvas.key(Line2D([], [], color=canvas.theme.ink, **_style(canvas, method)), METHOD_NAMES[method])
-    return canvas.finish("Log-odds", note=f"{shown.LEVEL:.0%} intervals")
+        raise NotEstimableError(f"no configuration has {wording.symbol(of)} ({table['note'].iloc[0]})")
+    panels, names = list(table.groupby("distance", dropna=False)), [labels.name(fit) for fit in fits]
+    methods = [method for method in METHODS if method in set(table["method"])]
+    height = rows_height(names, (0.14 if len(fits) < 9 else 0.11) * max(2, len(methods)))
+    with drawing(ax, study.results.simulated, len(panels), across=3, height=height) as canvas:
+        rule(canvas, names, table[BOUNDS])
+        canvas.titles([terms.alpha_name(at) if of == "alpha" else wording.symbol(of) for at, _ in panels])  # type: ignore[arg-type]
+        for axes, (_, panel) in zip(canvas.axes, panels, strict=True):
+            for y, fit in enumerate(fits):
+                rows, colour = panel[panel["config"] == fit.config], style.look(study, fit.config).colour
+                if rows["extrapolated"].any():
+                    canvas.key(
+                        axes.axhspan(y - 0.5, y + 0.5, color=ink(0.08), lw=0, zorder=0), "extrapolated"
+                    )
+                if rows["estimate"].isna().all():
+                    why = "not in the law" if absence(fit.form, of) else "not estimable"
+                    spot: dict[str, Any] = {
+                        "transform": axes.get_yaxis_transform(),
+                        "ha": "center",
+                        "va": "center",
+                    }
+                    axes.text(0.5, y, why, color=ink(0.7), backgroundcolor=ink(0), size="small", **spot)
+                for method, bounds in zip(rows["method"], rows[BOUNDS].to_numpy(), strict=True):
+                    bars(
+                        axes,
+                        [y + shift(methods.index(method), len(methods))],
+                        [bounds],
+                        colour,
+                        _kind(method),
+                    )
+        for method in methods:
+            canvas.key(Line2D([], [], color=ink(), **_kind(method)), METHOD_NAMES[method])
+        return canvas.finish("Log-odds", note="95% intervals")
 
 
 def subgroups(
     study: Fitted,
     column: str = "task",
-    configs: shown.Configs = None,
+    configs: Names | None = None,
     *,
     distance: float | None = None,
     ax: Target = None,
@@ -137,39 +123,33 @@ def subgroups(
         >>> bl.plots.subgroups(study, "task", "A").get_title("left")
         'A'
     """
-    column = describing(study.results.table, column, "column")
-    at = None if distance is None else shown.distance(study, distance)
-    fits, table = shown.fits(study, configs), shown.subgroups(study, column, at)
-    table = table[table["config"].isin([fit.config for fit in fits])]
+    column, fits = describing(study.results.table, column, "column"), scope.named(study, configs)
+    at = None if distance is None else arguments.one(distance, "distance")
+    table = pooling.subgroups(study, column, configs, distance=at)
+    table = table[table["config"].isin(study.configs)]
     if table["separate"].isna().all():
         raise NotEstimableError(f"no {column} has an α ({table['note'].iloc[0]})")
-    values, panels = sorted(set(table["subgroup"])), dict(list(table.groupby("name", sort=False)))
-    height = rows_height(labels.distinct(values), 0.27) + 0.5
-    canvas = Canvas(ax, study.results.simulated, len(panels), height=height)
-    _list(canvas, len(values), partial(labels.distinct, values))
-    ends = table[["lower", "upper", "separate", "separate_lower", "separate_upper"]].to_numpy()
-    low, high = min(0, np.nanmin(ends)), max(0, np.nanmax(ends))
-    room = canvas.letters() - int(canvas.listed / canvas.theme.text / min(len(panels), 4))
-    titles = labels.distinct([str(name) for name in panels], max(8, room), 2)
-    models = list(dict.fromkeys(shown.bare(study, name) for name in study))
-    for axes, title, rows in zip(canvas.axes, titles, panels.values(), strict=True):
-        canvas.title(axes, title)
-        axes.axvline(0, color=canvas.theme.muted, lw=0.7)
-        axes.set_xlim(low - 0.05 * (high - low) - 1e-6, high + 0.05 * (high - low) + 1e-6)
-        colour = canvas.theme.nth(models.index(shown.bare(study, rows["config"].iloc[0]))).colour
-        places = np.array([values.index(value) for value in rows["subgroup"]])
-        for shift, (kind, (columns, like)) in zip((-0.16, 0.2), _POOLING.items(), strict=True):
-            style = _scaled(canvas, axes, _style(canvas, like))
-            # One broken line holds a panel's intervals, with a marker at each estimate.
-            x = np.column_stack([rows[columns], np.full(len(rows), np.nan)]).ravel()
-            axes.plot(x, np.repeat(places + shift, 4), color=colour, markevery=(1, 4), **style)
-            canvas.key(Line2D([], [], color=canvas.theme.ink, **_style(canvas, like)), kind)
-    name = labels.alpha(fits) if at is None else f"{shown.alpha_name(at)}, log-odds"
-    note = f"α: log-odds per 10× {shown.spent(fits)}. {shown.intervals(table['method'].tolist())}."
-    return canvas.finish(name if len(panels) == 1 else shown.alpha_name(at or np.nan), note=note)
+    subgroup = table[f"by_{column}" if f"by_{column}" in table else column]  # as for a column named like ours
+    values, separate = sorted(set(subgroup)), ["separate_lower", "separate", "separate_upper"]
+    panels = dict(
+        list(table.groupby([str(study.keys[c].without(column)) for c in table["config"]], sort=False))
+    )
+    with drawing(ax, study.results.simulated, len(panels), height=rows_height(values, 0.27)) as canvas:
+        rule(canvas, values, table[BOUNDS + separate])
+        canvas.titles([str(name) for name in panels])
+        kinds = {"partly pooled": (BOUNDS, _SOLID), "separate": (separate, _kind("wls-video"))}
+        for axes, rows in zip(canvas.axes, panels.values(), strict=True):
+            look = style.nth(selection.models(study).index(study.keys[rows["config"].iloc[0]].name))
+            y = np.array([values.index(value) for value in subgroup[rows.index]])
+            for k, (label, (columns, kind)) in enumerate(kinds.items()):
+                bars(axes, y + shift(k, 2), rows[columns], look.colour, kind)
+                canvas.key(Line2D([], [], color=ink(), **kind), label)
+        name = terms.alpha_name(at or np.nan)
+        note = f"α: log-odds per 10× {terms.spent(fits)}. {labels.intervals(table['method'])}."
+        return canvas.finish(f"{name}, log-odds" if len(panels) == 1 else name, note=note)
 
 
-def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = shown.LEVEL) -> Drawn:
+def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = 0.95) -> Drawn:
     """How often each method's intervals held the truth, with a panel for each setting and process.
 
     Args:
@@ -195,51 +175,50 @@ def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = shown.LEV
         raise NotEstimableError("the table has no coverage to draw")
     panels = list(table.groupby(["setting", "process"], sort=False))
     quantities, methods = (table[column].unique().tolist() for column in ("quantity", "method"))
-    names = [wording.symbol(quantity) for quantity in quantities]
-    canvas = Canvas(ax, True, len(panels), across=2, height=rows_height(labels.distinct(names), 0.25) + 0.5)
-    _list(canvas, len(names), partial(labels.distinct, names))
-    titles = labels.distinct(
-        [f"{setting}, {process}" for (setting, process), _ in panels], canvas.letters() - 8
-    )
-    least = min(level - 0.1, (table["coverage"] - 2 * table["se"].fillna(0)).min() - 0.03)
-    for axes, title, (_, rows) in zip(canvas.axes, titles, panels, strict=True):
-        canvas.title(axes, title)
-        axes.axvline(level, color=canvas.theme.ink, lw=0.8)
-        axes.set_xlim(max(least, -0.02), 1.01)
-        axis.percent(axes.xaxis)
-        for row in rows.to_dict("records"):
-            ends = np.clip(row["coverage"] + 2 * row["se"] * np.array([-1, 1]), 0, 1)
-            values = {"estimate": row["coverage"], "lower": ends[0], "upper": ends[1]}
-            colour = canvas.theme.nth(methods.index(row["method"])).colour
-            _interval(canvas, axes, quantities.index(row["quantity"]), methods, row["method"], values, colour)
-    for place, method in enumerate(methods):
-        handle = Line2D([], [], color=canvas.theme.nth(place).colour, **_style(canvas, method))
-        canvas.key(handle, plain(METHOD_NAMES.get(method, method)))
-    note = f"Bars: two standard errors. Vertical line: the nominal {100 * level:g}%."
-    return canvas.finish("Intervals that held the truth", note=note)
+    names = [wording.symbol(name) for name in quantities]
+    least = min(level - 0.1, (table["coverage"] - 2 * table["se"].fillna(0)).min())
+    with drawing(
+        ax, True, len(panels), across=2, height=rows_height(names, 0.09 * max(3, len(methods)))
+    ) as canvas:
+        rule(canvas, names, [max(least, 0), 1], level)
+        canvas.titles([f"{setting}, {process}" for (setting, process), _ in panels])
+        for axes, (_, panel) in zip(canvas.axes, panels, strict=True):
+            axis.percent(axes.xaxis)
+            for k, method in enumerate(methods):
+                rows, colour = panel[panel["method"] == method], style.nth(k).colour
+                y = np.array([quantities.index(name) for name in rows["quantity"]]) + shift(k, len(methods))
+                spread = np.outer(rows["se"].fillna(0), [-2, 0, 2])
+                bars(axes, y, (rows[["coverage"]].to_numpy() + spread).clip(0, 1), colour, _kind(method))
+                canvas.key(Line2D([], [], color=colour, **_kind(method)), METHOD_NAMES.get(method, method))
+        note = f"Bars: two standard errors. Vertical line: the nominal {wording.percent(level)}."
+        return canvas.finish("Intervals that held the truth", note=note)
 
 
-def _list(canvas: Canvas, count: int, written: Callable[[int, int], Sequence[str]]) -> None:
-    canvas.rows(count, written)
+def rule(canvas: Canvas, names: list[str], values: Any, null: float | None = 0) -> None:
+    """Give each name a ruled row, on an x axis that holds the values and a line at `null`."""
+    canvas.rows(names)
+    ends = np.append(values, np.nan if null is None else null)
+    low, high = ends[np.isfinite(ends)].min(), ends[np.isfinite(ends)].max()
     for ax in canvas.axes:
-        between = np.arange(count - 1) + 0.5
-        ax.hlines(between, 0, 1, transform=ax.get_yaxis_transform(), color=canvas.theme.rule, lw=0.6)
+        ax.hlines(
+            np.arange(len(names) - 1) + 0.5, 0, 1, transform=ax.get_yaxis_transform(), color=ink(0.12), lw=0.6
+        )
+        ax.set_xlim(low - 0.05 * (high - low) - 1e-6, high + 0.05 * (high - low) + 1e-6)
+        if null is not None:
+            ax.axvline(null, color=ink(0.7), lw=0.7)
 
 
-def _style(canvas: Canvas, method: str) -> dict[str, Any]:
-    hollow = {} if method == "hierarchical" else {"mfc": canvas.theme.paper}
-    return _METHODS.get(method, _METHODS["wls-video"]) | hollow
+def shift(index: int, among: int) -> float:
+    """How far one of several intervals lies from the middle of their row."""
+    return (index - (among - 1) / 2) * 0.78 / max(2.2, among)
 
 
-def _interval(
-    canvas: Canvas, ax: Axes, place: int, methods: list[str], method: str, row: dict, colour: str
-) -> None:
-    y = place + (methods.index(method) - (len(methods) - 1) / 2) * 0.78 / max(3, len(methods))
-    style = _scaled(canvas, ax, _style(canvas, method))
-    ax.plot([row["lower"], row["estimate"], row["upper"]], [y] * 3, color=colour, markevery=[1], **style)
+def bars(ax: Axes, y: Any, bounds: Any, colour: str, kind: Mapping[str, Any]) -> None:
+    """Rows of (lower, estimate, upper) as one broken line, which is far quicker than a line for each."""
+    x = np.column_stack([bounds, np.full(len(y), np.nan)]).ravel()
+    ax.plot(x, np.repeat(y, 4), **{"color": colour, "markevery": (1, 4), **kind})
 
 
-def _scaled(canvas: Canvas, ax: Axes, style: dict[str, Any]) -> dict[str, Any]:
-    """Thinner where a caller's axes leave the rows close together."""
-    scale = float(np.clip(canvas.room[1] / (ax.get_ylim()[0] + 0.5) / 24, 0.35, 1))
-    return style | {key: scale * style[key] for key in ("ms", "lw")} | {"mew": scale}
+def _kind(method: str) -> dict[str, Any]:
+    kind = _METHODS.get(method, _HOLLOW)
+    return kind if kind is _SOLID else kind | {"mfc": ink(0)}

@@ -1,17 +1,15 @@
-"""Names and axis labels as text that fits."""
+"""Names, axis labels and notes."""
 
 import textwrap
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 from unicodedata import east_asian_width
 
+import pandas as pd
+
+from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.fits.fit import Fit
-from bayeslaw.report import shown
-
-
-def columns(text: str) -> int:
-    """The width of the widest line, in Latin letters."""
-    return max(sum(1 + (east_asian_width(c) in "WF") for c in line) for line in text.split("\n"))
+from bayeslaw.report import terms
 
 
 def plain(text: str, width: int = 30, lines: int = 3) -> str:
@@ -20,80 +18,61 @@ def plain(text: str, width: int = 30, lines: int = 3) -> str:
 
 
 def distinct(texts: Sequence[str], width: int = 30, lines: int = 3) -> list[str]:
-    """`plain` for several texts. Those that a cut would make alike keep the part where they differ."""
+    """`plain` for several texts. Those that a cut would make alike show where they first differ."""
     texts = ["".join(c if c.isprintable() else " " for c in text) for text in texts]
-    widths = [max(4, width * len(text) // max(1, columns(text))) for text in texts]
-    cuts = [_cut(text, own * lines) for text, own in zip(texts, widths, strict=True)]
-    for places in _alike(cuts):
-        group = [texts[place] for place in places]
-        start = _agree(group)
-        end = _agree([text[start:][::-1] for text in group])
-        for place in places:
-            cuts[place] = _around(texts[place], start, len(texts[place]) - end, widths[place] * lines)
-    wrapped = [_wrap(cut, own, lines) for cut, own in zip(cuts, widths, strict=True)]
-    for places in _alike(wrapped):  # they differ in more places than there is room for
-        for count, place in enumerate(places, 1):
-            wrapped[place] += f" #{count}"
-    return wrapped
-
-
-def _alike(texts: Sequence[str]) -> list[list[int]]:
-    places = defaultdict(list)
-    for place, text in enumerate(texts):
-        places[text].append(place)
-    return [group for group in places.values() if len(group) > 1]
-
-
-def _agree(texts: Sequence[str]) -> int:
-    """For how many letters all the texts start alike."""
-    differing = (k for k, letters in enumerate(zip(*texts, strict=False)) if len(set(letters)) > 1)
-    return next(differing, min(map(len, texts)))
+    cuts, written = [_cut(text, width * lines) for text in texts], []
+    for text, cut in zip(texts, cuts, strict=True):
+        alike = {other for other, same in zip(texts, cuts, strict=True) if same == cut}
+        start = max(0, len(commonprefix(list(alike))) - 4)  # noqa: RUF071
+        written.append(_wrap(cut if len(alike) == 1 else _cut(f"…{text[start:]}", len(cut)), width, lines))
+    return [f"{text} #{k}" if written.count(text) > 1 else text for k, text in enumerate(written, 1)]
 
 
 def _cut(text: str, room: int) -> str:
-    if len(text) <= room:
-        return text
-    return f"{text[: room // 2]}…{text[len(text) - (room - 1) // 2 :]}"
-
-
-def _around(text: str, start: int, end: int, room: int) -> str:
-    """The text cut to `room`, keeping what lies from `start` to `end`."""
-    core = _cut(text[start:end], room - 2)
-    before = (room - len(core) + 1) // 2
-    return _cut(text[:start], before) + core + _cut(text[end:], room - len(core) - before)
+    return text if len(text) <= room else f"{text[: room // 2]}…{text[len(text) - (room - 1) // 2 :]}"
 
 
 def _wrap(text: str, width: int, lines: int) -> str:
-    head, slash, tail = text.rpartition("/")
-    halves = [head + slash, tail]
+    width = max(4, width * len(text) // max(1, letters(text)))
+    model, slash, strategy = text.rpartition("/")
+    halves = [model + slash, strategy]
     parts = halves if max(map(len, halves)) <= width < len(text) else textwrap.wrap(text, width)
     if len(parts) > lines:
         parts = [text[start : start + width] for start in range(0, len(text), width)]
     return "\n".join(parts).replace("$", r"\$")
 
 
-def names(fits: Sequence[Fit], width: int = 30, lines: int = 3, without: str = "") -> dict[Fit, str]:
-    """Each configuration's name, less the ending `without`, and a warning where it must not be used."""
-    found = dict(
-        zip(fits, distinct([f.config.removesuffix(without) for f in fits], width, lines), strict=True)
-    )
-    for fit in fits:
-        if shown.method(fit) == "hierarchical" and fit.failed:
-            found[fit] += "\n(did not converge)" if lines > 1 else " (did not converge)"
-    return found
+def letters(text: str) -> int:
+    """The width of the widest line, in Latin letters."""
+    return max(sum(1 + (east_asian_width(c) in "WF") for c in line) for line in text.split("\n"))
+
+
+def name(fit: Fit, shown_as: str = "") -> str:
+    """A configuration's name in a figure of the law, with a warning where its fit must not be used."""
+    return (shown_as or fit.config) + (" (did not converge)" if fit.failed else "")
+
+
+def intervals(methods: Iterable[str]) -> str:
+    """Such as "95% intervals (hierarchical)"."""
+    return f"95% intervals ({' or '.join(METHOD_NAMES[method] for method in dict.fromkeys(methods))})"
 
 
 def budget(fits: Sequence[Fit]) -> str:
-    units = {fit.form.unit for fit in fits}
-    if len(units) > 1:
-        return "Budget"
-    (unit,) = units
-    return {"frames": "Frames", "fraction": "Share of frames, B"}.get(unit, f"Budget ({unit})")
+    unit, *others = {fit.form.unit for fit in fits}
+    known = {"frames": "Frames", "fraction": "Share of frames, B"}
+    return "Budget" if others else known.get(unit, f"Budget ({unit})")
 
 
 def alpha(fits: Sequence[Fit]) -> str:
-    return f"α, log-odds per 10× {shown.spent(fits)}"
+    return f"α, log-odds per 10× {terms.spent(fits)}"
 
 
 def distance(fits: Sequence[Fit]) -> str:
     return "Video length (s)" if all(fit.form.distance_is_length for fit in fits) else "Distance, D (s)"
+
+
+def alpha_at(rows: pd.DataFrame) -> str:
+    """The α that some rows of a table hold, such as "α(9000 s) (extrapolated)"."""
+    return terms.alpha_name(rows["distance"].iloc[0]) + (
+        " (extrapolated)" if rows["extrapolated"].any() else ""
+    )
