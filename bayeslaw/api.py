@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bayeslaw.analysis import checks
-from bayeslaw.core.settings import CHAINS, Settings
+from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.spec import Spec
 from bayeslaw.design.splitting import describing, split
 from bayeslaw.errors import InputError
-from bayeslaw.fits.fitted import BENCHMARK
 from bayeslaw.fits.runner import Fitter
-from bayeslaw.reading.read import read
-from bayeslaw.reading.results import Results
+from bayeslaw.storage.extension import Inputs, gather
 from bayeslaw.study import Study
 
 if TYPE_CHECKING:
@@ -26,12 +24,12 @@ if TYPE_CHECKING:
 def fit(
     results: Any,
     *more: Any,
-    seed: int = 0,
+    seed: int | None = None,
     spec: Spec | str | Path | None = None,
     model: Callable[[Any], Any] | None = None,
     by: str | None = None,
     draws: int | None = None,
-    chains: int = CHAINS,
+    chains: int | None = None,
     distance_edges: Sequence[float] | None = None,
     length_edges: Sequence[float] | None = None,
     progress: bool = True,
@@ -42,20 +40,21 @@ def fit(
     """Fit the paper's estimator and the hierarchical model to each configuration, and check the fits.
 
     Args:
-        results: What `read` returns, or anything that it takes.
-        *more: More sources for `read`.
-        seed: On one machine, the same seed and rows give the same numbers.
+        results: What `read` returns, or anything that it takes. A study, its file or its folder can be among
+            the sources. Then only what is new is fitted, and arguments that are left out keep its values.
+        *more: More sources.
+        seed: 0 by default. On one machine, the same seed and rows give the same numbers.
         spec: A `Spec`, a TOML file, or the name of a shipped one, such as "straight".
         model: A function that builds your own PyMC model from a configuration's `Parts`, in place of ours.
         by: A column such as "task". Each of its values is fitted separately, as "name [value]".
         draws: Per chain. By default 250, with longer chains thinned to that until the fit converges.
-        chains: How many chains the sampler runs.
+        chains: How many chains the sampler runs; 4 by default.
         distance_edges: Inner edges, in seconds, of the paper's distance tiers.
         length_edges: The same for its length buckets.
         progress: Whether to show a bar, in a terminal or notebook.
         executor: Runs the fits. The default uses the local cores.
         cache: A folder that keeps each fit as it completes, and supplies those that have not changed.
-        **reading: Options for `read`, such as `unit=`.
+        **reading: Options for `read`, such as `unit=`. They leave a study's own rows as they are.
 
     Returns:
         The study. With several benchmarks, each is fitted separately, as "name [benchmark]".
@@ -70,17 +69,23 @@ def fit(
         raise InputError(f"model is {model!r}; it takes a function that builds a PyMC model")
     if model is not None and cache is not None:
         raise InputError("cache= cannot tell when your own model changes, so it does not go with model=")
-    settings = Settings(Spec.load(spec), seed, draws, chains, distance_edges, length_edges)  # type: ignore[arg-type]
-    kept = Cache(cache) if isinstance(cache, str | Path) else cache
-    study = _study(read(results, *more, **reading), Fitter(settings, executor, progress, kept, model), by)
-    checks.results(study, study.configs)  # every result carries their verdicts
+    inputs = gather(results, *more, **reading)
+    if model is None and any(study.own_model for study in inputs.studies):
+        raise InputError(
+            "the study was fitted with your own model, which it does not keep; give model= again"
+        )
+    edges = {"distance_edges": distance_edges, "length_edges": length_edges}
+    settings = inputs.settings(spec=spec, seed=seed, draws=draws, chains=chains, hierarchical=True, **edges)
+    kept = Cache(Path(cache)) if isinstance(cache, str | Path) else cache
+    study = _study(inputs, Fitter(settings, executor, progress, kept, model, checks.run), by)
+    checks.results(study, study.configs)  # those of an earlier format have none yet
     return study
 
 
 def wls(
     results: Any,
     *more: Any,
-    seed: int = 0,
+    seed: int | None = None,
     spec: Spec | str | Path | None = None,
     by: str | None = None,
     distance_edges: Sequence[float] | None = None,
@@ -100,8 +105,11 @@ def wls(
         >>> bl.wls(results).methods
         ['wls-cell', 'wls-video']
     """
-    settings = Settings(Spec.load(spec), seed, None, CHAINS, distance_edges, length_edges, False)  # type: ignore[arg-type]
-    return _study(read(results, *more, **reading), Fitter(settings, executor), by)
+    inputs = gather(results, *more, **reading)
+    edges = {"distance_edges": distance_edges, "length_edges": length_edges}
+    return _study(
+        inputs, Fitter(inputs.settings(spec=spec, seed=seed, hierarchical=False, **edges), executor), by
+    )
 
 
 def load(path: str | Path) -> Study:
@@ -122,13 +130,16 @@ def load(path: str | Path) -> Study:
     return study_file.load(path, Study)
 
 
-def _study(results: Results, fitter: Fitter, by: str | None) -> Study:
-    table, by = results.table, None if by is None else describing(results.table, by, "by")
+def _study(inputs: Inputs, fitter: Fitter, by: str | None) -> Study:
+    table = inputs.results.table
+    by = inputs.studies[0].by if by is None and inputs.studies else by
+    by = None if by is None else describing(table, by, "by")
     several = BENCHMARK in table and table.groupby("config")[BENCHMARK].nunique().max() > 1
     splits = tuple(column for column in dict.fromkeys([BENCHMARK if several else None, by]) if column)
-    results = reduce(split, splits, results)
-    fits = fitter.fit(
-        [rows.reset_index(drop=True) for _, rows in results.table.groupby("config", sort=False)]
-    )
+    results = reduce(split, splits, inputs.results)
+    answers = [rows.reset_index(drop=True) for _, rows in results.table.groupby("config", sort=False)]
+    # Nothing tells whether a user's own model is the one that it was, so it is fitted to everything.
+    earlier = [] if fitter.builder else [fit for study in inputs.studies for fit in study.fits.values()]
+    fits = fitter.fit(answers, earlier)
     fitter.executor = None  # it may be shut down long before the study is done with
     return Study(results, {fit.config: fit for fit in fits}, fitter, splits, by, fitter.builder is not None)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.core.grouping import first_rows
@@ -25,9 +26,11 @@ def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
     Configurations with no hierarchical fit are left out.
     """
     fits, rows = list(fits), []
-    for fit in [fit for fit in fits if fit.trace is not None] or fits[:1]:  # with none, `idata` says why
+    for fit in [fit for fit in fits if fit.posterior or fit.with_effects] or fits[
+        :1
+    ]:  # with none, `idata` says why
         structure, trials = fit.structure, fit.sample.trials
-        variables = _variables(fit)
+        variables = _variables(fit, fit.parameters)
         theta = variables["conditional"]
         spread = np.atleast_2d(np.cov(structure.x.T, aweights=trials, ddof=0))
         parts = {("fixed", "law"): (np.sqrt((theta @ spread * theta).sum(axis=1).clip(0)), 1.0)}
@@ -49,7 +52,7 @@ def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
     if of not in LEVELS:
         raise InputError(f"of is {of!r}; it takes one of: {', '.join(LEVELS)}")
     structure = fit.structure
-    variables = _variables(fit)
+    variables = _variables(fit, fit.idata["posterior"].to_dataset())
     if of not in structure.effects:
         alone = of == "question" and getattr(fit.settings.spec, of)
         why = 'each video has one question; use of="video"' if alone else "the specification has none"
@@ -69,8 +72,8 @@ def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
     )
 
 
-def _variables(fit: Fit) -> dict[str, Array]:
-    variables = stacked(fit.structure, fit.idata["posterior"].to_dataset())
+def _variables(fit: Fit, draws: xr.Dataset) -> dict[str, Array]:
+    variables = stacked(fit.structure, draws)
     if "p" in variables:
         raise NotEstimableError(f"{fit.config}: the effects of your own model are in its `idata`")
     return variables

@@ -23,8 +23,8 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
 from bayeslaw.core.streams import stream
 from bayeslaw.errors import InputError
-from bayeslaw.fits.cache import build
 from bayeslaw.reading.results import Results
+from bayeslaw.version import build
 
 STANDARD: Sequence[Design | tuple[Design, int]] = ("river", ("river", 20), "mlvu", "lvomnibench")
 MAX_RUNS = 100_000

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 from concurrent.futures import Executor
 from pathlib import Path
 
@@ -14,6 +15,7 @@ _OWN_HEADER = b"config,method,quantity,"  # how the estimates that `fit` writes 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     inputs.add_results(parser)
     common.add_out(parser, "bayeslaw-out")
+    parser.set_defaults(seed=None)  # a study that is extended keeps its own
     common.add_distances(parser)
     common.add_adjust(parser)
     add = parser.add_argument
@@ -33,14 +35,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.analysis.scope import lens
     from bayeslaw.api import fit, wls
+    from bayeslaw.storage.extension import gather
     from bayeslaw.storage.folder import ESTIMATES, FINISHED_FITS, REPORT, STUDY
 
     options = {name: getattr(args, name) for name in ("seed", "spec", "by", "distance_edges", "length_edges")}
     sampling = {name: value for name in ("draws", "chains") if (value := getattr(args, name)) is not None}
     if args.wls_only and sampling:
         raise InputError(f"--{next(iter(sampling))} sets the sampler, which --wls-only does not run")
-    results = inputs.read_results(args)
-    lens(results.table, args.adjust, args.floor)  # refuses a wrong one before the fit, not after it
+    results = gather(inputs.sources(args), **inputs.options(args))
+    lens(results.results.table, args.adjust, args.floor)  # refuses a wrong one before the fit, not after it
     targets = [args.out / ESTIMATES] if args.wls_only else [args.out / ESTIMATES, args.out / REPORT]
     outputs.guard(targets, [*_read_files(args), *(args.annotations or ()), args.spec])
     with outputs.locked(args.out):
@@ -51,12 +54,12 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
 
         from bayeslaw.storage.cache import Cache
 
-        cache = Cache(args.out / FINISHED_FITS, [args.out / STUDY])
+        cache = Cache(args.out / FINISHED_FITS, args.out / STUDY)
         study = fit(results, executor=executor, cache=cache, **options, **sampling)
         if study.fitter.reused:
-            print(f"Reused {study.fitter.reused} of {len(study)} fits from {args.out}\n")
+            print(f"Reused {study.fitter.reused} of {len(study)} fits\n")
         status = outputs.finish(study, args.out, args.distance, args.adjust, args.floor)
-        cache.clear()  # study.nc now holds them all
+        shutil.rmtree(cache.folder, ignore_errors=True)  # study.nc now holds them all
     return status
 
 

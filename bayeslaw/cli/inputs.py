@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bayeslaw.errors import InputError
 
@@ -43,26 +43,34 @@ def add_results(parser: argparse.ArgumentParser) -> None:
     )
     add("--unit", metavar="NAME", help="the budget is the column of this name, such as tokens or fps")
     add("--scale", type=float, metavar="N", help="the greatest possible score, such as 5 for a judge's grade")
-    add("--length", choices=["video", "seen"], default="video", help="T: the whole video, or the part seen")
+    add("--length", choices=["video", "seen"], help="T: the whole video, or the part seen")
 
 
 def read_results(args: argparse.Namespace) -> Results:
     from bayeslaw.reading.read import read
 
-    sources: list[str | dict[str, str]] = []
-    for given in args.results:
-        name, _, path = given.partition("=")
-        sources.append({name: path} if name and path and not Path(given).exists() else given)
-    columns = dict(_pair(text, "--column", "OURS=THEIRS") for text in args.column)
-    return read(
-        sources,
-        columns=columns,
-        annotations=args.annotations,
-        frames=_frames(args.frames),
-        length=args.length,
-        unit=args.unit,
-        scale=args.scale,
-    )
+    return read(sources(args), **options(args))
+
+
+def sources(args: argparse.Namespace) -> list[str | dict[str, str]]:
+    parts = [(given, *given.partition("=")) for given in args.results]
+    return [
+        {name: path} if name and path and not Path(given).exists() else given
+        for given, name, _, path in parts
+    ]
+
+
+def options(args: argparse.Namespace) -> dict[str, Any]:
+    """The options for `read` that were given."""
+    given = {
+        "columns": dict(_pair(text, "--column", "OURS=THEIRS") for text in args.column) or None,
+        "annotations": args.annotations,
+        "frames": _frames(args.frames),
+        "length": args.length,
+        "unit": args.unit,
+        "scale": args.scale,
+    }
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def _pair(text: str, option: str, shape: str) -> tuple[str, str]:

@@ -25,22 +25,21 @@ _MARK = b"bayeslaw crc32 "
 _SEAL_BYTES = len(_MARK) + 4
 _SEALED = "checksum"  # an attribute that tells a file that has lost its seal from one that never had it
 _BLOCK = 2**20  # small enough to stay in the processor's cache
-_intact: set[tuple[int, ...]] = set()  # a study is opened once for each fit that it might supply
 
 
-def write(path: str | Path, found: dict[str, xr.Dataset]) -> None:
+def write(path: str | Path, groups: dict[str, xr.Dataset]) -> None:
     """Write datasets, by the path of their group, as one file. The time goes with the number of variables."""
     # In memory, since HDF5 crashes after a write that fails. On another thread, since Ctrl-C reaches only
     # the main one, and inside the writer it would leave half-made handles behind.
     with ThreadPoolExecutor(1) as aside:
-        content = aside.submit(_encoded, found).result()
+        content = aside.submit(_encoded, groups).result()
     with content, atomic(path, study=True) as scratch, scratch.open("wb") as file:
         file.write(content)
         file.write(_seal(zlib.crc32(content)))
 
 
 @contextmanager
-def opened(path: str | Path, group: str | None = None) -> Iterator[xr.DataTree]:
+def opened(path: str | Path) -> Iterator[xr.DataTree]:
     """Open a file of ours. Whatever goes wrong while reading it is an InputError."""
     try:
         with Path(path).open("rb") as file:
@@ -48,7 +47,7 @@ def opened(path: str | Path, group: str | None = None) -> Iterator[xr.DataTree]:
                 raise InputError(f"{path}: is damaged (it does not match its checksum); fit it again")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*phony_dims")  # a foreign HDF5 file
-            tree = xr.open_datatree(path, engine="h5netcdf", group=group)
+            tree = xr.open_datatree(path, engine="h5netcdf")
         with tree:
             yield tree
     except InputError:
@@ -61,11 +60,11 @@ def opened(path: str | Path, group: str | None = None) -> Iterator[xr.DataTree]:
         raise InputError(f"{path}: not a bayeslaw study, or a damaged one") from error
 
 
-def _encoded(found: dict[str, xr.Dataset]) -> memoryview:
+def _encoded(groups: dict[str, xr.Dataset]) -> memoryview:
     # Not `to_netcdf`: beside a Dask client it takes its lock from the cluster, which then fails at random.
     content = io.BytesIO()
     with h5netcdf.File(content, "w") as file:
-        for group, dataset in found.items():
+        for group, dataset in groups.items():
             dataset.dump_to_store(xr.backends.H5NetCDFStore(file, group.strip("/") or None, "a"))
         file.attrs[_SEALED] = "the file's last 4 bytes are the CRC-32 of the netCDF before them"
     return content.getbuffer()
@@ -76,10 +75,6 @@ def _seal(checksum: int) -> bytes:
 
 
 def _damaged(file: BinaryIO) -> bool:
-    status = os.fstat(file.fileno())
-    version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    if version in _intact:
-        return False
     size = file.seek(-_SEAL_BYTES, os.SEEK_END)
     seal = file.read()
     if not seal.startswith(_MARK):
@@ -89,7 +84,4 @@ def _damaged(file: BinaryIO) -> bool:
     checksum = 0
     for start in range(0, size, _BLOCK):
         checksum = zlib.crc32(file.read(min(_BLOCK, size - start)), checksum)
-    if seal != _seal(checksum):
-        return True
-    _intact.add(version)
-    return False
+    return seal != _seal(checksum)

@@ -2,10 +2,10 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from numbers import Integral
 
 import numpy as np
 
+from bayeslaw.core import arguments
 from bayeslaw.core.spec import Spec
 from bayeslaw.errors import InputError
 
@@ -28,12 +28,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is None and name == "draws":
-                continue
-            if not isinstance(value, Integral) or not low <= int(value) <= high:
-                raise InputError(f"{name} is {value!r}; it takes a whole number from {low} to {high:,}")
-            object.__setattr__(self, name, int(value))
+            if (value := getattr(self, name)) is not None or name != "draws":
+                object.__setattr__(self, name, arguments.whole(value, name, low, high))
         for name in ("distance_edges", "length_edges"):
             if (edges := getattr(self, name)) is not None:
                 if np.ndim(edges) != 1 or not (np.diff(edges) > 0).all():

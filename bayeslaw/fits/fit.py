@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from bayeslaw import version
+from bayeslaw.core.check import Check
 from bayeslaw.core.draws import Draws
 from bayeslaw.core.law import TERMS, Array, Form
 from bayeslaw.core.settings import Settings
@@ -36,7 +38,11 @@ class Fit:
         settings: The specification, seed and sampler settings.
         laws: Each method's draws of the five coefficients.
         answers: All of the configuration's rows, those set aside included.
-        posterior: The hierarchical model's draws, or None where it was not fitted.
+        posterior: The hierarchical model's draws, or None where it was not sampled. A saved study keeps
+            all of them but the effects of videos and questions.
+        checks: Its checks by name, once they have been run.
+        build: The versions that made it, as JSON.
+        sampler: Samples its posterior when `idata` is asked for and is not at hand.
 
     Example:
         >>> study["A"].form.terms
@@ -48,6 +54,9 @@ class Fit:
     laws: dict[str, Draws]
     answers: pd.DataFrame
     posterior: Posterior | None = None
+    checks: dict[str, Check] = field(default_factory=dict)
+    build: str = field(default_factory=version.build)
+    sampler: Callable[[Fit], Posterior | None] | None = None
     views: dict[Any, Any] = field(default_factory=dict, init=False)  # the latest, kept by `fits.view`
 
     def __repr__(self) -> str:
@@ -63,14 +72,23 @@ class Fit:
         """Which terms its law has, and the ranges over which it was observed."""
         return self.sample.form
 
+    @cached_property
+    def with_effects(self) -> Posterior | None:
+        """The posterior with the effects of videos and questions, which is sampled now if need be."""
+        at_hand = self.posterior and self.posterior.has_effects
+        return self.sampler(self) if self.sampler and not at_hand else self.posterior
+
     @property
     def trace(self) -> xr.DataTree | None:
         """As `idata`, or None where there is no hierarchical fit."""
-        return None if self.posterior is None else self.posterior.trace
+        return None if self.with_effects is None else self.with_effects.trace
 
     @property
     def idata(self) -> xr.DataTree:
         """The posterior, for ArviZ. Population values have the paper's names; θ is `conditional`.
+
+        A loaded study samples it again at first use. That gives the same draws on the machine and version
+        that fitted it, and elsewhere others from the same posterior.
 
         Example:
             >>> study["A"].idata["posterior"]["alpha"].dims
@@ -80,6 +98,11 @@ class Fit:
             why = self.sample.unclustered or "only the paper's estimator was run; use bayeslaw.fit"
             raise NotEstimableError(f"{self.config} has no posterior: {why}")
         return self.trace
+
+    @property
+    def parameters(self) -> xr.Dataset:
+        """The draws of θ and the scales. Unlike `idata`, a loaded study has them at hand."""
+        return (self.posterior.trace if self.posterior else self.idata)["posterior"].to_dataset()
 
     @property
     def convergence(self) -> Convergence | None:
@@ -165,7 +188,8 @@ class Fit:
         """
         from bayeslaw.hierarchical import for_arviz
 
-        return for_arviz.prior_predictive(self.structure, self.trace, self.settings.seed, draws)
+        trace = self.posterior.trace if self.posterior else None
+        return for_arviz.prior_predictive(self.structure, trace, self.settings.seed, draws)
 
     def log_likelihood(self, draws: int | None = None) -> xr.DataTree:
         """Each row's log-likelihood, for `az.loo`.

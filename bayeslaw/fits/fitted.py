@@ -24,7 +24,6 @@ class Fitted:
     Attributes:
         splits: The columns whose values were fitted apart: "benchmark", then the user's `by`.
         own_model: Whether the user's PyMC model was fitted in place of ours.
-        builds: For each fit that was loaded from a file, the versions that made it.
         cautions: For each configuration that has been checked, the notes of the checks that it did not pass.
         remembered: What the stages have worked out about this study and will need again.
     """
@@ -35,7 +34,6 @@ class Fitted:
     splits: tuple[str, ...] = ()
     by: str | None = None
     own_model: bool = False
-    builds: Mapping[str, str] = field(default_factory=dict)
     cautions: dict[str, tuple[Note, ...]] = field(default_factory=dict)
     remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 

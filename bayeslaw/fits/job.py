@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import law
+from bayeslaw.core import law, parallel
 from bayeslaw.core.draws import Draws
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.view import View
-from bayeslaw.hierarchical.structure import Structure
 
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.posterior import Posterior
@@ -30,14 +29,28 @@ class Estimates:
 
 def estimates(sample: Sample, settings: Settings, answers: pd.DataFrame, builder: Any = None) -> Estimates:
     """`sample` is selected from `answers`. `builder` makes the user's own model in place of ours."""
-    posterior = None
-    if settings.hierarchical and not sample.unclustered:
-        from bayeslaw.hierarchical.posterior import sample_posterior
-
-        posterior = sample_posterior(Structure(sample, settings.spec), settings, builder)
-    fit = Fit(sample, settings, {}, answers, posterior)
+    fit = Fit(sample, settings, {}, answers)
+    # A law that is only an intercept leaves the model nothing to say. A user's own cannot be sampled later.
+    if builder or sample.form.terms != ("c",):
+        fit = _with_posterior(fit, builder)
     add_posterior(fit)
-    return Estimates(fit.laws, posterior)
+    return Estimates(fit.laws, fit.posterior)
+
+
+def sampled(fit: Fit) -> Posterior | None:
+    """A fit's posterior, as its own job would have sampled it."""
+    ((_, again),) = parallel.run(_with_posterior, [(fit, None)])
+    add_posterior(again)
+    return again.posterior
+
+
+def _with_posterior(fit: Fit, builder: Any) -> Fit:
+    if not fit.settings.hierarchical or fit.sample.unclustered:
+        return fit
+    from bayeslaw.hierarchical.posterior import sample_posterior
+
+    posterior = sample_posterior(fit.structure, fit.settings, builder)
+    return Fit(fit.sample, fit.settings, {}, fit.answers, posterior)
 
 
 def add_posterior(fit: Fit) -> None:

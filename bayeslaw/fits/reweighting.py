@@ -12,6 +12,7 @@ from bayeslaw.core.law import Array
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.runner import Fitter
+from bayeslaw.hierarchical.predictions import kept_step
 
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.posterior import Posterior
@@ -35,9 +36,7 @@ def under_scaled_priors(study: Fitted, fits: Sequence[Fit], factor: float) -> li
 
 
 def _resampled(posterior: Posterior, weights: Array) -> Posterior:
-    """Each draw about as often as its weight says, by systematic resampling."""
-    chosen = np.searchsorted(weights.cumsum() / weights.sum(), (np.arange(len(weights)) + 0.5) / len(weights))
-    trace = posterior.trace.copy()
+    chosen, trace, predictions = _systematic(weights), posterior.trace.copy(), posterior.predictions
     trace["posterior"] = (
         trace["posterior"]
         .to_dataset()
@@ -46,4 +45,13 @@ def _resampled(posterior: Posterior, weights: Array) -> Posterior:
             keep_attrs=True,
         )
     )
-    return replace(posterior, trace=trace, sums=None)
+    chances = predictions.chances[
+        :, _systematic(weights[:: kept_step(posterior.structure.sample, len(weights))])
+    ]
+    variance = (chances * (1 - chances)).mean(axis=1, dtype=float)
+    return replace(posterior, trace=trace, saved=(predictions.scores[chosen], variance, chances))
+
+
+def _systematic(weights: Array) -> Array:
+    """Each draw about as often as its weight says."""
+    return np.searchsorted(weights.cumsum() / weights.sum(), (np.arange(len(weights)) + 0.5) / len(weights))

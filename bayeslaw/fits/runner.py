@@ -3,75 +3,113 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Protocol
 
 import pandas as pd
 
 from bayeslaw.core import parallel
+from bayeslaw.core.check import Check
+from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample, prepare
 from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.job import Estimates, estimates
+from bayeslaw.fits.job import estimates, sampled
+from bayeslaw.fits.view import View
+from bayeslaw.hierarchical.structure import Structure
+from bayeslaw.version import build
 
-_NAMES = ["config", "model", "strategy"]
+if TYPE_CHECKING:
+    from bayeslaw.hierarchical.sampling import Builder
 
-
-def key(sample: Sample, settings: Settings) -> str:
-    """A digest of all that decides a fit's numbers. The configuration's name does not."""
-    rows = sample.rows.drop(columns=_NAMES)
-    digest = hashlib.sha256(f"{settings.to_json()} {sample.form.describe()} {list(rows)}".encode())
-    digest.update(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
-    return digest.hexdigest()[:32]
+type Checker = Callable[[Fit], dict[str, Check]]
 
 
-class Cache(Protocol):
-    """Keeps finished estimates by their `key`."""
+class Store(Protocol):
+    """Keeps finished fits by their `digest`."""
 
-    def get(self, key: str, sample: Sample, settings: Settings) -> Estimates | None: ...
-    def put(self, key: str, found: Estimates) -> None: ...
+    def get(self, digest: str, answers: pd.DataFrame, settings: Settings) -> Fit | None: ...
+    def put(self, digest: str, fit: Fit) -> None: ...
+
+
+def digest(answers: pd.DataFrame, settings: Settings) -> str:
+    """Of all that decides a fit's numbers. Names do not, nor columns that only other configurations fill."""
+    rows = answers.drop(columns=["config", "model", "strategy", BENCHMARK], errors="ignore")
+    rows = rows.assign(setting=rows.get("setting", rows["budget"])).astype({"correct": float})
+    filled = sorted(str(name) for name, column in rows.items() if (column.notna() & (column != "")).any())
+    hashed = pd.util.hash_pandas_object(rows[filled], index=False).to_numpy().tobytes()
+    return hashlib.sha256(f"{settings.to_json()} {filled}".encode() + hashed).hexdigest()[:32]
+
+
+def laid_over(sample: Sample, answers: pd.DataFrame) -> Sample:
+    """The same selection from `answers`, which may have another name and more columns."""
+    seen = {name: sample.rows[name].to_numpy() for name in ("distance", "length")}
+    rows = answers.iloc[sample.places].reset_index(drop=True).assign(**seen)
+    findings = tuple(replace(note, config=rows["config"].iloc[0]) for note in sample.findings)
+    return replace(sample, rows=rows, findings=findings)
 
 
 @dataclass(eq=False)
 class Fitter:
-    """How a study's fits are run."""
+    """How a study's fits are run. `check` runs in each fit's job, so that a kept fit has its checks."""
 
     settings: Settings
     executor: Executor | None = None
     progress: bool = True
-    cache: Cache | None = None
-    builder: Any = None
-    reused: int = 0  # how many fits the cache supplied
+    cache: Store | None = None
+    builder: Builder | None = None
+    check: Checker | None = None
+    reused: int = 0  # how many fits were not run again
 
-    def fit(self, answers: Sequence[pd.DataFrame]) -> list[Fit]:
-        """A fit for each configuration's rows."""
-        samples = [prepare(rows, self.settings.spec.terms) for rows in answers]
-        keys = [key(sample, self.settings) for sample in samples]
-        wanted = dict(zip(keys, zip(samples, answers, strict=True), strict=True))
-        done: dict[str, Estimates] = {}
-        if self.cache:
-            kept = {name: self.cache.get(name, sample, self.settings) for name, (sample, _) in wanted.items()}
-            done = {name: found for name, found in kept.items() if found}
-            self.reused += len(done)
+    def fit(self, answers: Sequence[pd.DataFrame], earlier: Iterable[Fit] = ()) -> list[Fit]:
+        """A fit for each configuration's rows. Those of `earlier` fits serve where nothing has changed."""
+        digests = [digest(rows, self.settings) for rows in answers]
+        wanted = dict(zip(digests, answers, strict=True))
+        known = {digest(fit.answers, fit.settings): fit for fit in earlier}
+        done = {name: _current(known[name]) for name in wanted if name in known}
+        for name, rows in wanted.items():
+            if name not in done and self.cache and (fit := self.cache.get(name, rows, self.settings)):
+                done[name] = fit
+        self.reused += sum(name in done for name in digests)
         # Long jobs go first, so that the cores finish together.
-        order = sorted(
-            (name for name in wanted if name not in done), key=lambda name: -len(wanted[name][0].rows)
-        )
-        jobs = [(wanted[name][0], self.settings, wanted[name][1], self.builder) for name in order]
-        if (
-            self.builder and not self.executor
-        ):  # PyMC compiles one model at a time, and its chains fill the cores
-            results: Any = enumerate(estimates(*job) for job in jobs)
-        else:
-            shown = "Fitting" if self.progress and self.settings.hierarchical else None
-            results = parallel.run(estimates, jobs, executor=self.executor, progress=shown)
-        for index, result in results:
-            done[order[index]] = result
-            if self.cache:
-                self.cache.put(order[index], result)
-        return [
-            Fit(sample, self.settings, done[name].laws, rows, done[name].posterior)
-            for name, sample, rows in zip(keys, samples, answers, strict=True)
-        ]
+        order = sorted((name for name in wanted if name not in done), key=lambda name: -len(wanted[name]))
+        for index, fit in self._run([wanted[name] for name in order]):
+            done[order[index]] = fit
+            if self.cache and fit.posterior:  # any other is as quick to fit again
+                self.cache.put(order[index], fit)
+        return [_named(done[name], rows) for name, rows in zip(digests, answers, strict=True)]
+
+    def _run(self, answers: list[pd.DataFrame]) -> Iterable[tuple[int, Fit]]:
+        jobs = [(rows, self.settings, self.builder, self.check) for rows in answers]
+        if self.builder and not self.executor:
+            # PyMC compiles one model at a time, and its chains fill the cores.
+            return enumerate(_fitted(*job) for job in jobs)
+        label = "Fitting" if self.progress and self.settings.hierarchical else None
+        return parallel.run(_fitted, jobs, executor=self.executor, progress=label)
+
+
+def _fitted(answers: pd.DataFrame, settings: Settings, builder: Builder | None, check: Checker | None) -> Fit:
+    sample = prepare(answers, settings.spec.terms)
+    result = estimates(sample, settings, answers, builder)
+    fit = Fit(sample, settings, result.laws, answers, result.posterior, sampler=sampled)
+    if check:
+        fit.checks.update(check(fit))
+    return fit
+
+
+def _current(fit: Fit) -> Fit:
+    """Another build's draws need not pair with this one's, so they are taken from its posterior again."""
+    if fit.build == build():
+        return fit
+    view = View.of(replace(fit, laws={}))
+    return replace(fit, laws={method: view.law(method) for method in view.methods})
+
+
+def _named(fit: Fit, answers: pd.DataFrame) -> Fit:
+    if fit.answers is answers:
+        return fit
+    sample = laid_over(fit.sample, answers)
+    posterior = fit.posterior and replace(fit.posterior, structure=Structure(sample, fit.settings.spec))
+    return replace(fit, sample=sample, answers=answers, posterior=posterior)

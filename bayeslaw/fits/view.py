@@ -178,7 +178,8 @@ class View:
 
             return credible.draws(estimand, self.fit.posterior, seed, self.lens.adjust)
         found = self.projection(estimand).draws(seed, fingerprint(self.fit.sample.correct))
-        return replace(found, note=self.fit.convergence.failure) if self.fit.convergence else found
+        unsampled = "not sampled, as the law is only an intercept: this interval is the answers' own"
+        return replace(found, note=self.fit.convergence.failure if self.fit.convergence else unsampled)
 
     def projection(self, estimand: Estimand) -> "Projection":
         from bayeslaw.hierarchical.population import Projection  # loads SciPy

@@ -1,7 +1,7 @@
 """Sampling one configuration until its population values converge."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,9 +15,9 @@ from bayeslaw.errors import InputError
 from bayeslaw.hierarchical import forward, sampling
 from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
 from bayeslaw.hierarchical.diagnostics import diagnose
-from bayeslaw.hierarchical.packing import round_draws
+from bayeslaw.hierarchical.packing import rounded
 from bayeslaw.hierarchical.population import model_weight
-from bayeslaw.hierarchical.predictions import Predictions, kept_step
+from bayeslaw.hierarchical.predictions import Predictions
 from bayeslaw.hierarchical.structure import Structure
 
 MAX_VALUES = 4_000_000_000  # in one posterior: 16 GB, or about a million questions under the defaults
@@ -28,13 +28,12 @@ _EFFORTS = (1, 2, 4)
 class Posterior:
     """A model's draws for one sample.
 
-    `sums` are the `scores` and `variance` of its predictions, where they were saved. They spare the first
-    question to a loaded study a pass over all of the draws.
+    Given the `saved` scores, variance and chances of its predictions, `trace` needs no effects.
     """
 
     structure: Structure
     trace: xr.DataTree
-    sums: tuple[Array, Array] | None = None
+    saved: Sequence[Array] | None = None
 
     @property
     def convergence(self) -> Convergence:
@@ -45,6 +44,12 @@ class Posterior:
         """Whether the draws are from a model of the user's own, of which only the rows' chances are known."""
         return "p" in self.trace["posterior"]
 
+    @property
+    def has_effects(self) -> bool:
+        return self.own_model or all(
+            f"z_{level}" in self.trace["posterior"] for level in self.structure.effects
+        )
+
     @cached_property
     def variables(self) -> dict[str, Array]:
         """What the rows' chances are computed from, with chains end to end."""
@@ -52,7 +57,7 @@ class Posterior:
 
     @cached_property
     def predictions(self) -> Predictions:
-        return _predictions(self.structure, self.variables, self.sums)
+        return _predictions(self.structure, self.variables, self.saved)
 
     @property
     def chains(self) -> int:
@@ -97,13 +102,12 @@ class Posterior:
 
 
 def _predictions(
-    structure: Structure, variables: dict[str, Array], sums: tuple[Array, Array] | None = None
+    structure: Structure, variables: dict[str, Array], saved: Sequence[Array] | None = None
 ) -> Predictions:
     columns, draws = structure.sample.x if "p" in variables else structure.x, forward.count(variables)
-    if sums is None:
+    if saved is None:
         return Predictions.of(structure.sample, columns, forward.chances(structure, variables), draws)
-    chosen = np.arange(0, draws, kept_step(len(columns), draws))
-    return Predictions(columns, *sums, np.hstack(list(forward.chances(structure, variables, chosen=chosen))))
+    return Predictions(columns, *saved)
 
 
 def sample_posterior(
@@ -123,7 +127,7 @@ def sample_posterior(
         began = time.perf_counter()
         draws, statistics = run(effort, careful)
         seconds += time.perf_counter() - began
-        round_draws(draws)
+        draws = rounded(draws)
         predictions = _predictions(structure, forward.stacked(structure, draws))
         unweighted = _unweighted(structure, predictions)
         judged = unweighted[:, sample.form.mask]

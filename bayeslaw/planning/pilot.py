@@ -43,7 +43,7 @@ def check(fit: Fit) -> None:
         raise InputError(f"{fit.config} has graded scores, and {why}")
     if "a" in fit.form.absent:
         raise NotEstimableError(f"{fit.config} has no α to plan from: {fit.form.absent['a']}; try lead=")
-    if fit.idata and fit.convergence and fit.convergence.failure:
+    if fit.parameters and fit.convergence and fit.convergence.failure:
         raise NotEstimableError(f"{fit.config} cannot be planned from: {fit.convergence.failure}")
     if fit.posterior and fit.posterior.own_model:
         raise InputError(f"{fit.config} was fitted with your own model; plan from a fit without model=")
@@ -148,7 +148,7 @@ def _unexplained(values: Array, x: Array) -> Array:
 
 def _scales(fit: Fit, share: float | None) -> Array:
     """How much videos and questions differ, as (2, EFFECTS)."""
-    posterior, variances = fit.idata["posterior"].to_dataset(), np.zeros((2, len(EFFECTS)))
+    posterior, variances = fit.parameters, np.zeros((2, len(EFFECTS)))
 
     def draws(name: str) -> Array:
         return posterior[name].stack(sample=("chain", "draw")).transpose("sample", ...).to_numpy()

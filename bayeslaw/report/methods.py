@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 
-from bayeslaw import version
 from bayeslaw.core import wording
 from bayeslaw.core.resampling import RESAMPLES
 from bayeslaw.fits.fit import Fit
@@ -23,10 +22,12 @@ _SET_ASIDE = {
 
 def paragraph(study: Fitted) -> str:
     fits = list(study.fits.values())
-    sampled = [fit for fit in fits if fit.trace is not None]
+    sampled = [fit for fit in fits if fit.posterior]
     # A saved study knows the versions that fitted it.
-    build = json.loads(study.builds.get(fits[0].config, version.build()))
-    samplers = {fit.idata["posterior"].attrs.get("inference_library") for fit in sampled}
+    build = json.loads(fits[0].build)
+    samplers = {
+        fit.posterior.trace["posterior"].attrs.get("inference_library") for fit in fits if fit.posterior
+    }
     libraries = ["NumPy"]
     if sampled:
         libraries += ["Numba"] if samplers == {"bayeslaw"} else ["nutpie", "Numba"]
@@ -165,7 +166,7 @@ def _effects(fits: list[Fit]) -> str:
 
 def _sampling(study: Fitted, fits: list[Fit]) -> str:
     posteriors, found = (
-        [fit.idata["posterior"] for fit in fits],
+        [fit.posterior.trace["posterior"] for fit in fits if fit.posterior],
         [f.convergence for f in fits if f.convergence],
     )
     text = f"We ran Hamiltonian Monte Carlo for {count(study.settings.chains, 'chain')} of "

@@ -147,7 +147,7 @@ def variance(study: Fitted) -> Table | None:
     """None where there is no fit of our own model."""
     if study.own_model or all(fit.posterior is None for fit in study.fits.values()):
         return None
-    table = effects.variance_shares(study.fits.values(), shown.LEVEL)
+    table = effects.variance_shares([fit for fit in study.fits.values() if fit.posterior], shown.LEVEL)
     sources = {"question": "Questions", "video": "Videos", "fixed": "Fixed terms", "answer": "Chance"}
     shares = table.groupby(["config", "level"], sort=False)["share"].sum()
     rows = [

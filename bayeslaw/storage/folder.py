@@ -15,9 +15,8 @@ from bayeslaw.core import files
 from bayeslaw.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from bayeslaw.fits.fitted import Fitted
+    from bayeslaw.reading.results import Results
 
 STUDY, REPORT, ESTIMATES = "study.nc", "report.html", "estimates.csv"
 FINISHED_FITS = ".finished-fits"
@@ -43,14 +42,15 @@ def locked(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
 
 def lacks(new: Fitted, old: Fitted) -> str | None:
     """What the old study holds and the new one does not, in words."""
-    if missing := [config for config in old.fits if config not in new.fits]:
+    names = {key.name for key in new.keys.values()}
+    if missing := sorted({key.name for key in old.keys.values()} - names):
         more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         return f"has {missing[0]}{more}, which the new one lacks"
-    if old.results.simulated != new.results.simulated or not _within(old.results.table, new.results.table):
+    if old.results.simulated != new.results.simulated or not _within(old.results, new.results):
         return "has rows that the new one lacks"
     if (old.settings, old.by) != (new.settings, new.by):
         return "was fitted with other settings"
-    if any(fit.posterior and fit.posterior.own_model for fit in old.fits.values()):
+    if old.own_model:
         return "was fitted with a model of your own"
     return None
 
@@ -77,11 +77,16 @@ def keep_earlier(folder: Path, new: Fitted) -> str | None:
     return f"The earlier study {reason}, so it is kept in {place}"
 
 
-def _within(old: pd.DataFrame, new: pd.DataFrame) -> bool:
+def _within(old: Results, new: Results) -> bool:
     """Whether every row of `old`, in every column and as often, is in `new`."""
     from pandas.util import hash_pandas_object
 
-    if not set(old.columns) <= set(new.columns):
+    earlier, later = (
+        rows.to_frame().drop(columns="config").astype({"correct": float}) for rows in (old, new)
+    )
+    if not set(earlier) <= set(later):
         return False
-    before, after = (hash_pandas_object(rows[old.columns], index=False).value_counts() for rows in (old, new))
+    before, after = (
+        hash_pandas_object(rows[list(earlier)], index=False).value_counts() for rows in (earlier, later)
+    )
     return bool((after.reindex(before.index, fill_value=0) >= before).all())

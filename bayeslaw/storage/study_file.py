@@ -9,57 +9,42 @@ import pandas as pd
 import xarray as xr
 
 from bayeslaw.core import netcdf
-from bayeslaw.core.law import Form
-from bayeslaw.core.settings import Settings
-from bayeslaw.design.sample import Sample
+from bayeslaw.core.bundle import bundled, unbundled
+from bayeslaw.core.notes import Note
 from bayeslaw.errors import InputError
-from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.job import Estimates, add_posterior
-from bayeslaw.fits.runner import Fitter, key
-from bayeslaw.reading.results import Finding, Results
-from bayeslaw.storage import cache, format_1
-from bayeslaw.version import __version__, build
+from bayeslaw.fits.runner import Fitter
+from bayeslaw.reading.results import Results
+from bayeslaw.storage import earlier, record
+from bayeslaw.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 2**36  # of arrays, as the file declares them
-_PLACE = "place in answers"
 
 
 def save(study: Fitted, path: str | Path) -> Path:
     results, settings = study.results, study.settings
-    keys = {config: key(fit.sample, settings) for config, fit in study.fits.items()}
-    # Each fit's rows and form are stored, not derived again, so that later rules cannot change an old study.
-    configs = [
-        {"key": keys[config], "form": asdict(fit.form), "findings": list(map(asdict, fit.sample.findings))}
-        for config, fit in study.fits.items()
-    ]
     contents = {
+        "configs": study.configs,
         "by": study.by,
         "splits": study.splits,
         "own_model": study.own_model,
         "simulated": results.simulated,
         "findings": list(map(asdict, results.findings)),
-        "cautions": {config: list(map(asdict, notes)) for config, notes in sorted(study.cautions.items())},
-        "configs": configs,
     }
     attrs = {"format": "bayeslaw study", "format_version": FORMAT_VERSION, "bayeslaw_version": __version__}
     attrs |= {"settings": settings.to_json(), "seed": settings.seed}
-    fitted = [
-        fit.sample.rows[["config", "distance", "length"]].assign(**{_PLACE: fit.sample.places})
-        for fit in study.fits.values()
-    ]
+    fits = {
+        f"fit_{index}": bundled(record.of(fit), f"byte_{index}")
+        for index, fit in enumerate(study.fits.values())
+    }
     groups = {
         "/": xr.Dataset({"contents": _text(contents)}, attrs=attrs),
         "table": _from_frame(results.table),
-        "fitted_rows": _from_frame(pd.concat(fitted)),
+        "fits": xr.Dataset(fits),
     }
     if len(results.blind):
         groups["blind"] = _from_frame(results.blind)
-    for config, fit in study.fits.items():
-        groups |= cache.groups(
-            keys[config], Estimates(fit.laws, fit.posterior), study.builds.get(config, build())
-        )
     netcdf.write(path, groups)
     return Path(path)
 
@@ -76,42 +61,26 @@ def load[S: Fitted](path: str | Path, kind: type[S]) -> S:
             raise InputError(f"{path}: has format version {version}, which needs a newer bayeslaw")
         if tree.nbytes > MAX_BYTES:
             raise InputError(f"{path}: holds more than {MAX_BYTES >> 30} GiB, the limit for a study")
-        contents, settings = json.loads(tree["contents"].item()), tree.attrs["settings"]
-        table, fitted = (_to_frame(tree[name].to_dataset()) for name in ("table", "fitted_rows"))
-        if version == 1:
-            contents, settings = format_1.contents(contents), format_1.settings(settings)
-            fitted[_PLACE] = format_1.places(table, fitted)
-        settings = Settings.from_json(settings)
-        answers = {name: rows.reset_index(drop=True) for name, rows in table.groupby("config", sort=False)}
-        fits, builds = {}, {}
-        for (name, rows), stored in zip(
-            fitted.groupby("config", sort=False), contents["configs"], strict=True
-        ):
-            sample, node = _sample(answers[name], rows, stored), tree["fits"].children[stored["key"]]
-            found = cache.estimates(node, sample, settings)
-            fits[str(name)] = Fit(sample, settings, found.laws, answers[name], found.posterior)
-            if settings.hierarchical and "posterior" not in found.laws:
-                add_posterior(fits[str(name)])
-            builds[str(name)] = node.attrs["build"]
+        contents, settings = json.loads(tree["contents"].item()), earlier.settings(tree.attrs["settings"])
+        table = _to_frame(tree["table"].to_dataset())
+        answers = {name: rows.reset_index(drop=True) for name, rows in table.groupby("config")}
+        if version < 3:
+            fitted = _to_frame(tree["fitted_rows"].to_dataset())
+            fits = list(earlier.fits(tree, contents["configs"], table, fitted, settings))
+        else:
+            bundles = tree["fits"].variables
+            fits = [
+                record.restored(unbundled(bundles[f"fit_{index}"]), answers[config], settings)
+                for index, config in enumerate(contents["configs"])
+            ]
         blind = _to_frame(tree["blind"].to_dataset()) if "blind" in tree.children else pd.DataFrame()
-        results = Results(table, _findings(contents), contents["simulated"], blind)
-        cautions = {
-            config: _findings({"findings": notes}) for config, notes in contents.get("cautions", {}).items()
-        }
-        splits, by = tuple(contents["splits"]), contents["by"]
-        return kind(results, fits, Fitter(settings), splits, by, contents["own_model"], builds, cautions)
-
-
-def _sample(answers: pd.DataFrame, fitted: pd.DataFrame, stored: dict) -> Sample:
-    places = fitted[_PLACE].to_numpy()
-    rows = answers.iloc[places].reset_index(drop=True)
-    rows = rows.assign(**{name: fitted[name].to_numpy() for name in ("distance", "length")})
-    ranges = {name: tuple(pair) for name, pair in stored["form"]["ranges"].items()}
-    return Sample(rows, Form(**{**stored["form"], "ranges": ranges}), _findings(stored), places)
-
-
-def _findings(stored: dict) -> tuple[Finding, ...]:
-    return tuple(Finding(**finding) for finding in stored["findings"])
+        findings = tuple(Note(**note) for note in contents["findings"])
+        results, by = Results(table, findings, contents["simulated"], blind), contents["by"]
+        splits, own_model = (
+            tuple(contents.get("splits", [by] if by else [])),
+            contents.get("own_model", False),
+        )
+        return kind(results, {fit.config: fit for fit in fits}, Fitter(settings), splits, by, own_model)
 
 
 def _text(value: object) -> xr.DataArray:

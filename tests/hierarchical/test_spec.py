@@ -14,7 +14,7 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import prepare
 from bayeslaw.hierarchical.posterior import sample_posterior
 from bayeslaw.hierarchical.structure import Structure
-from bayeslaw.storage import format_1
+from bayeslaw.storage import earlier
 
 LAW = ["intercept", "budget", "distance", "budget:distance"]
 
@@ -58,10 +58,10 @@ def test_budgets_that_are_no_grid_get_a_few_knots():
 def test_the_straight_model_is_that_of_format_1():
     table = sweep(task=np.arange(200) % 3)
     stored = {"name": "default", "terms": ["c", "a", "beta", "e", "delta"], "curved": False, "scale_sd": 5.0}
-    spec = Settings.from_json(format_1.settings(json.dumps({"spec": stored}))).spec
+    spec = earlier.settings(json.dumps({"spec": stored})).spec
     assert spec == bl.Spec.load("straight")
     assert Structure(laid(table).sample, spec).terms == LAW
-    curved = Settings.from_json(format_1.settings(json.dumps({"spec": stored | {"curved": True}}))).spec
+    curved = earlier.settings(json.dumps({"spec": stored | {"curved": True}})).spec
     assert Structure(laid(table).sample, curved).terms == [*LAW, "budget:budget"]
 
 

@@ -21,7 +21,7 @@ def assert_same(study, loaded):
     for name in study:
         assert (loaded[name].trace is None) == (study[name].trace is None)
         if study[name].trace is not None:
-            xr.testing.assert_identical(loaded[name].idata, study[name].idata)
+            xr.testing.assert_equal(loaded[name].idata, study[name].idata)  # but for the time it took
 
 
 def test_a_study_comes_back_whole(small_study, tmp_path):
@@ -29,6 +29,69 @@ def test_a_study_comes_back_whole(small_study, tmp_path):
     assert_same(small_study, loaded)
     pd.testing.assert_frame_equal(loaded.compare("A", "B"), small_study.compare("A", "B"))
     assert_same(small_study, bl.load(loaded.save(tmp_path / "study.nc")))
+
+
+def forbid(monkeypatch, *names):
+    def refuse(*arguments, **options):
+        raise AssertionError("this should not have been run")
+
+    for name in names:
+        monkeypatch.setattr(name, refuse)
+
+
+SAMPLER = "bayeslaw.hierarchical.posterior.sample_posterior"
+
+
+def test_a_loaded_study_answers_without_sampling_or_checking(small_study, tmp_path, monkeypatch):
+    path = small_study.save(tmp_path / "study.nc")
+    forbid(monkeypatch, SAMPLER, "bayeslaw.analysis.checks.run")
+    loaded = bl.load(path)
+    for ask in (
+        lambda study: study.summary(adjust="task"),
+        lambda study: study.compare("A", "B", by="task"),
+        lambda study: study.subgroups("task"),
+        lambda study: study.best(),
+        lambda study: study.variance_shares(),
+        lambda study: study.check(),
+        lambda study: bl.plan(pilot=study, config="A").table,
+    ):
+        pd.testing.assert_frame_equal(ask(loaded), ask(small_study), check_exact=True)
+    for name, check in small_study.checks("A").items():
+        pd.testing.assert_frame_equal(loaded.checks("A")[name].table, check.table)
+        assert {**vars(loaded.checks("A")[name]), "table": 0} == {**vars(check), "table": 0}
+
+
+def test_what_needs_the_effects_gives_the_same_numbers_after_loading(small_study, tmp_path):
+    loaded = bl.load(small_study.save(tmp_path / "study.nc"))
+    assert "z_video" not in loaded["A"].parameters
+    pd.testing.assert_frame_equal(loaded.effects("A"), small_study.effects("A"), check_exact=True)
+    pd.testing.assert_frame_equal(loaded.robustness("A", "B"), small_study.robustness("A", "B"))
+    xr.testing.assert_identical(
+        loaded["A"].posterior_predictive()["posterior_predictive"],
+        small_study["A"].posterior_predictive()["posterior_predictive"],
+    )
+
+
+def test_one_budget_and_no_distance_is_sampled_only_on_request(answers, tmp_path, monkeypatch):
+    table = answers(videos=30, budgets=(16,)).drop(columns=["distance", "length"])
+    with monkeypatch.context() as patched:
+        forbid(patched, SAMPLER)
+        study = bl.load(bl.fit(table, **QUICK).save(tmp_path / "study.nc"))
+        study.report(tmp_path / "report.html")
+        before = study.summary()
+    name = study.configs[0]
+    assert "not sampled" in before.query("method == 'hierarchical' and quantity == 'c'")["note"].iloc[0]
+    assert study[name].idata["posterior"].sizes["draw"] == 20
+    assert len(study.effects(name)) == 30
+    pd.testing.assert_frame_equal(study.summary(), before)
+
+
+def test_graded_scores_survive(answers, tmp_path):
+    table = answers()
+    table["correct"] = (table["correct"] + np.arange(len(table)) % 3) / 3
+    study = bl.fit(table, **QUICK)
+    assert study.graded
+    assert_same(study, bl.load(study.save(tmp_path / "study.nc")))
 
 
 @pytest.mark.parametrize("dtypes", [{}, {"dtype_backend": "pyarrow"}])

@@ -18,14 +18,14 @@ __all__ = ["Check", "results", "run", "table"]
 
 def results(study: Fitted, configs: Sequence[str]) -> dict[str, dict[str, Check]]:
     """These configurations' checks by name. Each is run once, and leaves its cautions with the study."""
-    known = study.remembered.setdefault("checks", {})
-    fits = [study[config] for config in dict.fromkeys(configs) if config not in known]
+    unchecked = [study[config] for config in dict.fromkeys(configs) if not study[config].checks]
     shown = "Checking" if study.fitter.progress and study.settings.hierarchical else None
-    for index, found in parallel.run(run, [(fit,) for fit in fits], progress=shown):
-        known[fits[index].config] = found
-        config = fits[index].config
-        study.cautions[config] = tuple(check._note(config) for check in found.values() if check.caution)
-    return {config: known[config] for config in configs}
+    for index, checks in parallel.run(run, [(fit,) for fit in unchecked], progress=shown):
+        unchecked[index].checks.update(checks)
+    for config in configs:
+        checks = study[config].checks
+        study.cautions[config] = tuple(check._note(config) for check in checks.values() if check.caution)
+    return {config: study[config].checks for config in configs}
 
 
 def table(study: Fitted, config: Names | None = None) -> pd.DataFrame:

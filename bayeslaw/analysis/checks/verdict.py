@@ -1,17 +1,12 @@
 """What a check returns, and the pieces that several checks share."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 import numpy as np
-import pandas as pd
 
 from bayeslaw.core import wording
+from bayeslaw.core.check import Check as Check
+from bayeslaw.core.check import Status as Status
 from bayeslaw.core.law import Array
-from bayeslaw.core.notes import Level, Note
 from bayeslaw.fits.fit import Fit
-
-Status = Literal["pass", "warn", "fail"]
 
 SLOPES = ("alpha", "a", "e")
 # "accuracy" is the law's; "curve" is the answers' own, and "accuracy by distance" the curve at a distance.
@@ -19,38 +14,6 @@ EVERYTHING = (*SLOPES, "beta", "delta", "accuracy", "accuracy by distance", "cur
 LEVEL = 0.95
 # A study runs a dozen checks on each of many configurations, so 0.05 would bury the real warnings.
 SURPRISING = 0.02
-
-
-@dataclass(frozen=True, eq=False)
-class Check:
-    """One check of one configuration.
-
-    Attributes:
-        name: Such as "fit in budget".
-        status: "pass", "warn" or "fail".
-        detail: What was seen, and what to do.
-        table: The numbers behind the verdict.
-        affects: What a warning casts doubt on, from `EVERYTHING` and "wls-cell".
-            Empty for a pass, and for a warning that leaves all of these standing.
-        caution: What a warning means for such a result, in words that follow "for this configuration,".
-        needs: The conditions that a result must meet for the warning to reach it, such as "most videos".
-
-    Example:
-        >>> study.checks("A")["chance"].status
-        'pass'
-    """
-
-    name: str
-    status: Status
-    detail: str
-    table: pd.DataFrame
-    affects: tuple[str, ...] = ()
-    caution: str = ""
-    needs: tuple[str, ...] = ()
-
-    def _note(self, config: str) -> Note:
-        level: Level = "note" if self.status == "pass" else self.status
-        return Note(config, self.name, 0, self.caution, level, self.affects, self.needs)
 
 
 def adjusted(z: Array, families: Array) -> Array:

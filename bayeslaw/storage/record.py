@@ -1,0 +1,87 @@
+"""One fit as JSON and arrays, apart from its answers and its name."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayeslaw.core.check import Check
+from bayeslaw.core.draws import Draws
+from bayeslaw.core.law import Form
+from bayeslaw.core.notes import Note
+from bayeslaw.core.settings import Settings
+from bayeslaw.design.sample import Sample
+from bayeslaw.fits import job, runner
+from bayeslaw.fits.fit import Fit
+from bayeslaw.hierarchical.packing import EFFECTS, packed, unpacked
+from bayeslaw.hierarchical.posterior import Posterior
+from bayeslaw.hierarchical.structure import Structure
+from bayeslaw.version import build
+
+type Record = dict[str, Any]
+
+
+def of(fit: Fit) -> Record:
+    """Its rows and form are stored, not derived again, so that later rules cannot change an old study."""
+    sample = fit.sample
+    return {
+        "build": fit.build,
+        "places": sample.places,
+        "rows": {name: sample.rows[name].to_numpy() for name in ("distance", "length")},
+        "form": asdict(sample.form),
+        "findings": list(map(asdict, sample.findings)),
+        "laws": {method: asdict(draws) for method, draws in fit.laws.items()},
+        "checks": [vars(check) | {"table": dict(check.table.items())} for check in fit.checks.values()],
+        **(_posterior(fit.posterior, fit.build) if fit.posterior else {}),
+    }
+
+
+def _posterior(posterior: Posterior, built: str) -> Record:
+    groups = {name: node.to_dataset() for name, node in posterior.trace.children.items()}
+    # The effects would be nearly all of the file. They go only if this build can sample them again.
+    if built == build() and not posterior.own_model:
+        groups["posterior"] = groups["posterior"].drop_vars(EFFECTS, errors="ignore")
+    groups["posterior"] = packed(groups["posterior"])
+    predictions = posterior.predictions
+    return {
+        "trace": {name: group.to_dict(data="array") for name, group in groups.items()},
+        "predictions": [predictions.scores, predictions.variance, predictions.chances.astype(np.float16)],
+    }
+
+
+def restored(record: Record, answers: pd.DataFrame, settings: Settings) -> Fit:
+    groups = {name: xr.Dataset.from_dict(group) for name, group in record.get("trace", {}).items()}
+    if groups:
+        groups["posterior"] = unpacked(groups["posterior"])
+    return with_trace(record, groups, answers, settings)
+
+
+def with_trace(
+    record: Record, groups: dict[str, xr.Dataset], answers: pd.DataFrame, settings: Settings
+) -> Fit:
+    """The fit whose posterior has these groups, or which has none."""
+    ranges = {name: tuple(pair) for name, pair in record["form"]["ranges"].items()}
+    form, findings = (
+        Form(**record["form"] | {"ranges": ranges}),
+        [Note(**note) for note in record["findings"]],
+    )
+    sample = runner.laid_over(
+        Sample(pd.DataFrame(record["rows"]), form, tuple(findings), record["places"]), answers
+    )
+    posterior = None
+    if groups:
+        trace = xr.DataTree.from_dict(groups)
+        posterior = Posterior(Structure(sample, settings.spec), trace, record.get("predictions"))
+    laws = {method: Draws(**draws) for method, draws in record["laws"].items()}
+    checks = {check["name"]: _check(check) for check in record["checks"]}
+    return Fit(sample, settings, laws, answers, posterior, checks, record["build"], job.sampled)
+
+
+def _check(stored: Record) -> Check:
+    fields: Record = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+    }
+    fields["table"] = pd.DataFrame(stored["table"])
+    return Check(**fields)
