@@ -88,22 +88,23 @@ def real(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def leads(path: Path, runs: int = 2000) -> pd.DataFrame:
-    """The power of plans for 80%, for each selector that truly differs from aks by two points or more."""
+    """The power of plans for 80%, for 20 pairs of selectors that truly differ by two points or more."""
     table, rng = pd.read_parquet(path).query("frames == 16"), np.random.default_rng(0)
-    wide = table.pivot_table("correct", ["video", "question"], "model")
-    gaps, powers = wide.sub(wide["aks"], axis=0), []
-    everyone = bl.wls(table)
-    for rival in gaps.columns[gaps.mean().abs() >= 0.02]:
-        pair = table[table["model"].isin(["aks", rival])]
+    wide, everyone, powers = table.pivot_table("correct", ["video", "question"], "model"), bl.wls(table), []
+    apart = [(a, b) for a, b in product(wide, wide) if wide[b].mean() - wide[a].mean() >= 0.02]
+    for baseline, rival in rng.choice(apart, 20, replace=False).tolist():
+        pair, gaps = table[table["model"].isin([baseline, rival])], wide[rival] - wide[baseline]
         few = rng.choice(table["video"].unique(), PILOT_VIDEOS, replace=False)
-        by_video = gaps[rival].groupby("video").agg(["sum", "size"]).to_numpy()
+        by_video = gaps.groupby("video").agg(["sum", "size"]).to_numpy()
         for name, pilot in {
             "The pair": bl.wls(pair),
             f"The pair on {PILOT_VIDEOS} videos": bl.wls(pair[pair["video"].isin(few)]),
             "All 36 selectors": everyone,
         }.items():
-            lead, items = 100 * abs(gaps[rival].mean()), wide.index.to_frame(index=False)
-            design = bl.plan(items, pilot=pilot, config="aks", frames=16, lead=lead, questions=3).recommended
+            lead, items = 100 * gaps.mean(), wide.index.to_frame(index=False)
+            design = bl.plan(
+                items, pilot=pilot, config=baseline, frames=16, lead=lead, questions=3
+            ).recommended
             sums, sizes = by_video[rng.integers(len(by_video), size=(runs, design["videos"]))].T
             gap = sums.sum(axis=0) / sizes.sum(axis=0)
             error = np.sqrt(((sums - gap * sizes) ** 2).sum(axis=0)) / sizes.sum(axis=0)
