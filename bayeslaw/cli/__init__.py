@@ -2,6 +2,7 @@
 
 import _thread
 import argparse
+import re
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,8 @@ _COMMANDS = {
     "plan": "find the cheapest design for the next run",
     "calibrate": "measure how often the intervals hold the truth",
 }
+# How the system's refusal of memory or of a thread reaches us through the loader, Python, Arrow and HDF5.
+_EXHAUSTED = r"(?i)failed to map segment|(cannot|unable to) allocate|start new thread|launch worker thread"
 _PARALLEL = {"fit", "plan", "calibrate"}
 
 
@@ -52,15 +55,25 @@ def _run(args: argparse.Namespace) -> int:
             status = int(args.run(args, executor))
         sys.stdout.flush()
         return status
-    except (BayeslawError, OSError) as error:  # the latter from a library's own files, on a full disk
-        print(f"bayeslaw: {error}", file=sys.stderr)
-        return REFUSED
-    except MemoryError:
-        print("bayeslaw: out of memory; take fewer --draws or --chains, or use --wls-only", file=sys.stderr)
+    except Exception as error:
+        if _exhausted(error):
+            cures = "raise the job's limits, take fewer --draws or --chains, or use --wls-only"
+            print(f"bayeslaw: out of memory or threads; {cures}", file=sys.stderr)
+        elif isinstance(error, BayeslawError | OSError):  # the latter from a library's files, on a full disk
+            print(f"bayeslaw: {error}", file=sys.stderr)
+        else:
+            raise
         return REFUSED
     except KeyboardInterrupt:
         print("bayeslaw: stopped; finished work is kept, and the same command resumes", file=sys.stderr)
         return INTERRUPTED
+
+
+def _exhausted(error: BaseException) -> bool:
+    text = "" if isinstance(error, BayeslawError) else str(error)  # ours may quote a user's cell
+    if isinstance(error, MemoryError) or re.search(_EXHAUSTED, text):
+        return True
+    return error.__context__ is not None and _exhausted(error.__context__)
 
 
 @contextmanager

@@ -9,7 +9,6 @@ import os
 import warnings
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +18,7 @@ import h5py
 import xarray as xr
 
 from bayeslaw.core.files import atomic
+from bayeslaw.core.parallel import Threads
 from bayeslaw.errors import InputError
 
 _MARK = b"bayeslaw crc32 "
@@ -31,7 +31,7 @@ def write(path: str | Path, groups: dict[str, xr.Dataset]) -> None:
     """Write datasets, by the path of their group, as one file. The time goes with the number of variables."""
     # In memory, since HDF5 crashes after a write that fails. On another thread, since Ctrl-C reaches only
     # the main one, and inside the writer it would leave half-made handles behind.
-    with ThreadPoolExecutor(1) as aside:
+    with Threads(1) as aside:
         content = aside.submit(_encoded, groups).result()
     with content, atomic(path, study=True) as scratch, scratch.open("wb") as file:
         file.write(content)

@@ -1,16 +1,29 @@
 """Running independent jobs, on the local cores or on any executor, with progress and prompt Ctrl-C."""
 
+import mmap
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+_ROOM = 160 * 2**20  # bytes of address space: a thread's stack, and what malloc reserves for it
 _job = threading.local()
+
+
+class Threads(ThreadPoolExecutor):
+    """A pool that raises where memory is short. Python waits for ever on a thread that dies as it starts."""
+
+    def submit[T](self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        try:
+            mmap.mmap(-1, _ROOM).close()
+        except OSError as error:
+            raise MemoryError("no room for another thread") from error
+        return super().submit(function, *args, **kwargs)
 
 
 def available_cores() -> int:
@@ -58,7 +71,7 @@ def run[T](
         if executor is None:
             workers = min(len(jobs), cores())
             stack.enter_context(threadpool_limits(1))
-            pool = stack.enter_context(ThreadPoolExecutor(workers))
+            pool = stack.enter_context(Threads(workers))
             share = cores() // workers
             futures = {pool.submit(_call, function, job, share, reporter(i)): i for i, job in enumerate(jobs)}
         else:
@@ -92,16 +105,17 @@ def _bar(label: str | None, total: int) -> Iterator[Callable[[float], None]]:
     layout = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}, about {remaining} left"
     options: dict[str, Any] = {"leave": False, "delay": 1, "miniters": 0, "smoothing": 0}
     over = threading.Event()
-    with tqdm(desc=label, total=total, disable=hidden, bar_format=layout, **options) as bar:
+    with (
+        tqdm(desc=label, total=total, disable=hidden, bar_format=layout, **options) as bar,
+        Threads(1) as clock,
+    ):
 
         def keep_time() -> None:  # a first run compiles for a while before any job reports
             while not over.wait(0.5):
                 bar.update(0)
 
-        clock = threading.Thread(target=keep_time, daemon=True)
-        clock.start()
+        clock.submit(keep_time)
         try:
             yield lambda done: bar.update(max(0, min(done, total) - bar.n))
         finally:
             over.set()
-            clock.join()

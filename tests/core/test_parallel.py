@@ -1,6 +1,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -43,6 +45,40 @@ def test_a_failure_stops_the_other_jobs(monkeypatch):
     with pytest.raises(ValueError, match="no"):
         list(parallel.run(job, [(True,), (False,)]))
     assert not outcome
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on address space")
+def test_jobs_with_little_memory_left_raise_and_never_hang():
+    script = """
+import os, resource
+from bayeslaw.core import parallel
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+for spare in range(8 * 2**20, 9 * 2**20, 4096):  # about a thread's stack
+    resource.setrlimit(resource.RLIMIT_AS, (used + spare, resource.RLIM_INFINITY))
+    try:
+        list(parallel.run(int, [()]))
+    except MemoryError:
+        continue
+    os._exit(1)
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "error",
+    [MemoryError(), RuntimeError("can't start new thread"), ImportError("x.so: failed to map segment")],
+)
+def test_the_command_says_in_one_line_that_it_ran_out(error, monkeypatch, capsys):
+    def run(*_):
+        try:
+            raise error
+        except Exception:
+            raise OSError("could not load a library") from None
+
+    monkeypatch.setattr("bayeslaw.cli.plan.run", run)
+    assert main(["plan"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "out of memory or threads" in line
 
 
 @pytest.mark.slow

@@ -1,6 +1,5 @@
 """Warming up and running the chains of the fast back end."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -85,7 +84,7 @@ class Sampler:
         at_once = max(1, _ROWS_PER_CALL // (len(self.layout.structure.sample.rows) * thinning))
         advance = partial(self.advance, draws=draws, thinning=thinning, acceptance=acceptance)
 
-        with ThreadPoolExecutor(parallel.cores()) as pool:
+        with parallel.Threads(parallel.cores()) as pool:
             for start in range(0, count, at_once):
                 parallel.tick(0 if acceptance else 0.9 * start / count)
                 list(pool.map(partial(advance, part=slice(start, start + at_once)), chains))
