@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 OLD ?= ../bayeslaw-61e99cd
 export PYTHON
 
-.PHONY: demo quick test lint notebooks reports calibration benchmarks pins
+.PHONY: demo quick test lowest lint notebooks reports calibration benchmarks pins
 
 demo: .venv/.runtime
 	$(BIN)/bayeslaw demo
@@ -15,6 +15,10 @@ quick: .venv/.dev
 
 test: .venv/.dev
 	$(BIN)/pytest
+
+# The quick tests on the lower bounds of pyproject.toml, in an environment of their own.
+lowest: .venv-lowest/.dev
+	.venv-lowest/bin/pytest -m "not slow"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -37,9 +41,12 @@ calibration: .venv/.runtime
 benchmarks: .venv/.dev
 	$(BIN)/python benchmarks/targets.py $(DATA) $(OLD)
 
+# The last step keeps the lowest versions, and adds current tools to them.
+COMPILE := uv pip compile --quiet --python-version 3.12 --all-extras --no-header --no-annotate pyproject.toml
 pins:
-	uv pip compile --quiet --universal --python-version 3.12 --all-extras --group dev \
-		--no-header --no-annotate --output-file constraints.txt pyproject.toml
+	$(COMPILE) --universal --group dev --output-file constraints.txt
+	$(COMPILE) --upgrade --resolution lowest-direct --output-file constraints-lowest.txt
+	$(COMPILE) --group dev --output-file constraints-lowest.txt
 
 $(BIN)/pip:
 	@python=$$(scripts/find-python) && "$$python" -m venv .venv
@@ -52,3 +59,8 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --upgrade "pip>=25.1"
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dask,inspect]" --group dev
 	@touch $@ .venv/.runtime
+
+.venv-lowest/.dev: pyproject.toml constraints-lowest.txt
+	@python=$$(scripts/find-python 3.12) && "$$python" -m venv --clear .venv-lowest
+	.venv-lowest/bin/pip install --quiet --requirement constraints-lowest.txt --editable .
+	@touch $@
