@@ -15,7 +15,7 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
 from bayeslaw.fits import job, runner
 from bayeslaw.fits.fit import Fit
-from bayeslaw.hierarchical.packing import EFFECTS, packed, unpacked
+from bayeslaw.hierarchical.packing import packed, unpacked
 from bayeslaw.hierarchical.posterior import Posterior
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.version import build
@@ -42,7 +42,7 @@ def _posterior(posterior: Posterior, built: str) -> Record:
     groups = {name: node.to_dataset() for name, node in posterior.trace.children.items()}
     # The effects would be nearly all of the file. They go only if this build can sample them again.
     if built == build() and not posterior.own_model:
-        groups["posterior"] = groups["posterior"].drop_vars(EFFECTS, errors="ignore")
+        groups["posterior"] = groups["posterior"].drop_dims(["video", "question"], errors="ignore")
     groups["posterior"] = packed(groups["posterior"])
     predictions = posterior.predictions
     return {

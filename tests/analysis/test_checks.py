@@ -262,14 +262,7 @@ CASES = {
     ),
     "one answer a question": (
         lambda t: t.query("budget == 0.1 and tier == 'long'").drop(columns=["distance", "length", "tier"]),
-        ALL
-        - {
-            "fit in budget",
-            "fit in distance",
-            "prior sensitivity",
-            "influential videos",
-            "clustering",
-        },
+        OF_ANSWERS,  # a law that is only an intercept is not sampled
     ),
     "trials": (lambda t: t.assign(trials=3, correct=2 * t["correct"] + t.index % 3 // 2), ALL),
     "a fraction per video": (lambda t: t.assign(budget=t["budget"] * 3600 / t["length"]), ALL),

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -235,7 +236,6 @@ def test_wls_only_uses_the_scheduler(monkeypatch):
     assert cluster.jobs == 2
 
 
-def test_a_study_under_the_users_own_model_is_kept(small_study, monkeypatch):
+def test_a_study_under_the_users_own_model_is_kept(small_study):
     assert folder.lacks(small_study, small_study) is None
-    monkeypatch.setattr(type(small_study["A"].posterior), "own_model", True)
-    assert "your own" in folder.lacks(small_study, small_study)
+    assert "your own" in folder.lacks(small_study, replace(small_study, own_model=True))

@@ -32,7 +32,7 @@ def test_damage_anywhere_is_refused(groups, tmp_path):
     cut = [whole[:-count] for count in range(1, 30)]
     for number, content in enumerate({*flipped, *blocks, *cut} - {whole}):
         (path := tmp_path / f"{number}.nc").write_bytes(content)
-        with pytest.raises(bl.InputError, match="damaged"), netcdf.opened(path, "fits/one"):
+        with pytest.raises(bl.InputError, match="damaged"), netcdf.opened(path):
             pass
 
 
