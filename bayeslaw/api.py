@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bayeslaw.analysis import checks
-from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.spec import Spec
-from bayeslaw.design.splitting import describing, split
+from bayeslaw.design.splitting import describing, split, splits_of
 from bayeslaw.errors import InputError
 from bayeslaw.fits.runner import Fitter
 from bayeslaw.storage.extension import Inputs, gather
@@ -133,9 +132,8 @@ def load(path: str | Path) -> Study:
 def _study(inputs: Inputs, fitter: Fitter, by: str | None) -> Study:
     table = inputs.results.table
     by = inputs.studies[0].by if by is None and inputs.studies else by
+    splits = splits_of(table, by)
     by = None if by is None else describing(table, by, "by")
-    several = BENCHMARK in table and table.groupby("config")[BENCHMARK].nunique().max() > 1
-    splits = tuple(column for column in dict.fromkeys([BENCHMARK if several else None, by]) if column)
     results = reduce(split, splits, inputs.results)
     answers = [rows.reset_index(drop=True) for _, rows in results.table.groupby("config", sort=False)]
     # Nothing tells whether a user's own model is the one that it was, so it is fitted to everything.

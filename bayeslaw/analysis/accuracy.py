@@ -3,81 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
 
 import numpy as np
-import pandas as pd
 
-from bayeslaw.analysis import answer, scope, shared
-from bayeslaw.analysis.answer import Answer, Row
+from bayeslaw.analysis import answer, scope
+from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.contrast import difference, equivalence
-from bayeslaw.analysis.curve import SOURCES, Curve, Where, places
-from bayeslaw.analysis.doubts import cautions
+from bayeslaw.analysis.curve import Curve
+from bayeslaw.analysis.reading_off import Curves, Readout, asides, place
+from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.view import View
 
 
-def wheres(
-    groups: Sequence[scope.Group], distance: Numbers | None, length: Numbers | None, source: str
-) -> list[Where]:
-    """The places that were asked for. One that no configuration can tell from another is refused."""
-    arguments.choice(source, "source", SOURCES)
-    asked = product(arguments.optional(distance, "distance"), arguments.optional(length, "length"))
-    found = [Where(*place, source) for place in asked]
-    for where in found:
-        reasons = [where.obstacle(view.fit.form) for group in groups for view in group.views]
-        if all(reasons):
-            raise InputError(reasons[0])
-    return found
-
-
-def about(study: Fitted, curves: Sequence[Curve], place: Row, value: Value, write: answer.Writer) -> Answer:
-    """An answer that is read from some curves, with what they rest on."""
-    first, views = curves[0], [curve.view for curve in curves]
-    where = first.where.on(first.view.form)
-    kind = "accuracy" if where.source == "law" else "accuracy by distance" if where.stated else "curve"
-    length = where.length if np.isnan(where.distance) else places(first.view, where)[0, 1]
-    return Answer(
-        tuple(view.config for view in views),
-        {"method": first.method, **place, "distance": where.distance},
-        value,
-        write,
-        {"length": length, "source": where.source, "extrapolated": any(where.outside(v.form) for v in views)},
-        note=wording.notes(*(curve.note for curve in curves)),
-        cautions=cautions(study, views, kind, first.method) if value.known else (),
-        unit=first.view.unit,
-        asked=repr(first.where),
-    )
-
-
-def basis(source: str, questions: str) -> str:
-    return f"the {'fitted law' if source == 'law' else 'answers'} on {questions}"
-
-
-def own_questions(view: View, needed: Sequence[float] = ()) -> str:
-    grid = view.grid(needed)
-    if ("questions", grid.thin) not in view.remembered:
-        view.remembered["questions", grid.thin] = wording.questions(view.answers.iloc[grid.row])
-    return view.remembered["questions", grid.thin]
-
-
-def _at(found: Answer, curves: Sequence[Curve], budgets: Sequence[float], questions: str) -> Answer:
-    """The answer, marked with where its accuracies come from."""
-    sides = list(zip(curves, budgets, strict=True))
-    beyond = any(curve.outside(budget) for curve, budget in sides)
-    source = "/".join(dict.fromkeys(curve.source(budget) for curve, budget in sides))
-    details = found.details | {"source": source, "extrapolated": found.details["extrapolated"] or beyond}
-    if not found.value.known:
-        why = [curve.why_not(budget) for curve, budget in sides if not curve.at(budget).known]
-        return replace(found, details=details, note=wording.notes(*why))
-    note = wording.notes(found.note, "beyond the budgets that were run" if beyond else "")
-    return replace(found, details=details, note=note, basis=basis(curves[0].where.source, questions))
-
-
+@question
 def accuracy(
     study: Fitted,
     config: Names | None = None,
@@ -90,48 +32,51 @@ def accuracy(
     by: str | None = None,
     method: Names | None = None,
     level: float = 0.95,
-) -> pd.DataFrame:
-    groups = scope.each(study, config, by)
-    asked = wheres(groups, distance, length, source)
+) -> list[Result]:
+    """Accuracy at any budget. Where runs have holes, it allows for which questions each one got.
 
-    def answers(group: scope.Group) -> Iterator[Answer]:
-        (view,) = group.views
-        needed = arguments.budgets(budget, frames, view.config, view.unit)
-        grid, methods = view.grid(needed), scope.methods([view], method)
-        curves = {(where, name): Curve.of(view, name, where, needed) for where in asked for name in methods}
-        for at, ((where, _), curve) in product(needed or sorted([*grid.budgets, *grid.thin]), curves.items()):
-            place, write = {"budget": float(at), "unit": view.unit}, partial(_accuracy_rows, where=where)
-            if at in grid.thin and source == "curve":
-                why = (
-                    "too few questions were run at this budget to set it beside "
-                    "the others; ask for it by name to see them"
-                )
-                yield replace(about(study, [curve], place, Value.missing(), write), note=why)
-            else:
-                yield _at(
-                    about(study, [curve], place, curve.at(at), write),
-                    [curve],
-                    [at],
-                    own_questions(view, needed),
-                )
+    Args:
+        config: One configuration or several; by default, all.
+        budget, frames: By default, the budgets that were run.
+        distance, length, source, by, method, level: See `Study`.
 
-    return answer.table(study, groups, answers, level)
+    Returns:
+        A row per configuration and budget. `observed` is the run's plain mean, on its own `questions`.
+        Beyond the budgets that were run, a row is `extrapolated`, and wide.
+
+    Example:
+        >>> study.accuracy("A", frames=[8, 12])["source"].tolist()
+        ['answers', 'curve']
+    """
+
+    def readouts(curve: Curve) -> Iterator[Readout]:
+        asked = arguments.budgets(budget, frames, curve.view.config, curve.view.unit)
+        return (at_budget(float(at), curve.view.unit) for at in asked or _run(curve))
+
+    curves = Curves.asked(study, distance, length, source, method)
+    return answer.ask(study, scope.each(study, config, by), partial(curves.read, readouts=readouts), level)
 
 
-def _accuracy_rows(found: Answer, level: float, where: Where) -> list[Row]:
-    row, at = found.value.row(level), f"{wording.budgets([found.place['budget']], found.unit)}{where.words()}"
-    if not found.value.known:
-        return [row | {"sentence": f"{found.names[0]} has no accuracy at {at}: {found.note}"}]
-    bounds = wording.span(100 * row["lower"], 100 * row["upper"], 1)
-    return [
-        row | {"sentence": f"{found.names[0]} scores {row['estimate']:.1%} at {at} ({bounds}{beyond(found)})"}
-    ]
+def at_budget(budget: float, unit: str) -> Readout:
+    return Readout(lambda curve: curve.at(budget), _scores, {"budget": budget, "unit": unit}, [[budget]])
 
 
-def beyond(found: Answer) -> str:
-    return "; extrapolated" if found.details["extrapolated"] else ""
+def _run(curve: Curve) -> list[float]:
+    """The budgets that were run; failing those, the ends of the law's range."""
+    return curve.view.runs.used.tolist() or list(curve.view.form.ranges["budget"])
 
 
+def _scores(scored: Answer, level: float) -> list[Row]:
+    row, budget, name = scored.value.row(level), scored.asked["budget"], scored.names[0]
+    observed, questions = scored.curves[0].observed(budget)
+    at, bounds = f"{wording.budgets([budget], scored.unit)}{place(scored)}", wording.percent_span(row)
+    sentence = f"{name} has no {scored.measure} at {at}: {scored.why}"
+    if scored.value.known:
+        sentence = f"{name} scores {row['estimate']:.1%} at {at} ({bounds}{asides(scored, (0, budget))})"
+    return [row | {"observed": observed, "questions": questions, "sentence": sentence}]
+
+
+@question
 def gain(
     study: Fitted,
     config: Names | None = None,
@@ -144,97 +89,84 @@ def gain(
     by: str | None = None,
     method: Names | None = None,
     level: float = 0.95,
-) -> pd.DataFrame:
-    groups = scope.each(study, config, by)
-    asked = wheres(groups, distance, length, source)
+) -> list[Result]:
+    """The change in accuracy from one budget to another, in percentage points.
+
+    Args:
+        config: One configuration or several; by default, all.
+        budget, frames: Two budgets; by default, the least and the greatest that were run.
+        distance, length, source, by, method, level: See `Study`.
+
+    Returns:
+        A row per configuration. `p_greater` is the probability of a gain.
+
+    Example:
+        >>> study.gain("A", frames=(8, 32))[["from", "to"]].values.tolist()
+        [[8.0, 32.0]]
+    """
+    curves = Curves.asked(study, distance, length, source, method)
 
     def answers(group: scope.Group) -> Iterator[Answer]:
         (view,) = group.views
-        needed = arguments.budgets(budget, frames, view.config, view.unit)
-        ends = needed or list(view.form.ranges["budget"] if source == "law" else view.grid().budgets[[0, -1]])
-        if len(ends) != 2:
-            raise InputError(f"a gain takes two budgets, such as frames=(16, 64), not {ends}")
-        for where, name in product(asked, scope.methods([view], method)):
-            curve = Curve.of(view, name, where, needed)
-            value = Value.stack([curve.at(end) for end in ends]).map(lambda v: 100 * (v[..., 1] - v[..., 0]))
-            found = about(study, [curve], {}, value, partial(_gain_rows, where=where))
-            found = replace(found, details={"from": float(ends[0]), "to": float(ends[1])} | found.details)
-            yield _at(found, [curve, curve], ends, own_questions(view, needed))
+        asked = arguments.budgets(budget, frames, view.config, view.unit)
+        if len(asked) not in (0, 2):
+            raise InputError(f"a gain takes two budgets, such as frames=(16, 64), not {asked}")
+        run = view.form.ranges["budget"] if source == "law" or not len(view.runs.used) else view.runs.used
+        start, end = asked or (float(run[0]), float(run[-1]))
 
-    return answer.table(study, groups, answers, level)
+        def points(curve: Curve) -> Value:
+            if len(curve.budgets) == 1:
+                return Value.missing()
+            return Value.stack([curve.at(end), curve.at(start)]).map(
+                lambda two: 100 * (two[..., 0] - two[..., 1])
+            )
 
+        readout = Readout(points, _gains, at=[[start, end]], averaged=not asked)
+        for one in curves.read(group, lambda _: [readout]):
+            yield replace(one, details={"from": start, "to": end} | one.details)
 
-def _gain_rows(found: Answer, level: float, where: Where) -> list[Row]:
-    row, ends = found.value.row(level), [found.details[end] for end in ("from", "to")]
-    if not found.value.known:
-        sentence = f"{found.names[0]} has no gain to give: {found.note}"
-    else:
-        between = (
-            "the least budget to the greatest"
-            if np.isnan(ends).any()
-            else " to ".join(wording.budgets([end], found.unit) for end in ends)
-        )
-        verb, (by, bounds) = "loses" if row["estimate"] < 0 else "gains", wording.size(row, 1)
-        sentence = (
-            f"From {between}{where.words()}, {found.names[0]} {verb} {by} points ({bounds}{beyond(found)})"
-        )
-    return [row | {"p_greater": found.value.p_positive, "sentence": sentence}]
+    return answer.ask(study, scope.each(study, config, by), answers, level)
 
 
-def gaps(
-    study: Fitted,
-    views: Sequence[View],
-    budgets: Sequence[float],
-    asked: Sequence[Where],
-    method: Names | None,
-    rope: float | None,
-) -> Iterator[Answer]:
-    """A's accuracy at its budget less B's at its own, on the questions that they share."""
-    # A baseline that was run at one budget stands at that budget.
-    budgets = [
-        run[0] if len(run := view.grid(budgets).budgets) == 1 else at
-        for view, at in zip(views, budgets, strict=True)
+def _gains(change: Answer, level: float) -> list[Row]:
+    row, name = change.value.row(level), change.names[0]
+    ends = [change.details[end] for end in ("from", "to")]
+    sentence = f"{name} has no gain to give: {change.why}"
+    if change.value.known:
+        between = "the least budget to the greatest"
+        if not np.isnan(ends).any():
+            between = " to ".join(wording.budgets([end], change.unit) for end in ends)
+        quoted = [] if change.is_mean else [(0, end) for end in ends]
+        sentence = f"From {between}{place(change)}, {name} {wording.change(row, asides(change, *quoted))}"
+    return [row | {"p_greater": change.value.p_positive, "sentence": sentence}]
+
+
+def gap(budgets: Sequence[float], rope: float | None, a: Curve, b: Curve) -> list[Readout]:
+    """A's accuracy at its budget less B's at its own. A side that was run at one budget stands there."""
+    at = [
+        float(curve.budgets[0]) if len(curve.budgets) == 1 else x
+        for curve, x in zip((a, b), budgets, strict=True)
     ]
-    for where in asked:
-        common = shared.for_curves(views, budgets, where.stated)
-        for name in scope.methods(views, method):
-            curves = [Curve.of(view, name, where, budgets) for view in common.views]
-            value = Value.stack(
-                common.coupled([curve.at(at) for curve, at in zip(curves, budgets, strict=True)])
-            )
-            found = about(
-                study, curves, {"quantity": "accuracy_gap"}, value, partial(_gap_rows, where=where, rope=rope)
-            )
-            details = {
-                "budget_a": float(budgets[0]),
-                "budget_b": float(budgets[1]),
-                "paired": common.paired,
-            } | found.details
-            found = replace(
-                found, details=details, claim=difference, note=wording.notes(found.note, common.note)
-            )
-            yield _at(found, curves, budgets, common.basis)
+
+    def both(a: Curve, b: Curve) -> Value:
+        return Value.stack([a.at(at[0]), b.at(at[1])])
+
+    phrase = partial(_leads, at=at, rope=rope)
+    return [Readout(both, phrase, {"quantity": "accuracy_gap"}, [[at[0]], [at[1]]], tested=difference)]
 
 
-def _gap_rows(found: Answer, level: float, where: Where, rope: float | None) -> list[Row]:
-    gap = difference(found.value)
-    row, p = gap.widened(found.stretch).row(level), gap.p_positive
-    a, b = (
-        name
-        if np.isnan(at := found.details[f"budget_{side}"])
-        else f"{name} at {wording.budgets([at], found.unit)}"
-        for name, side in zip(found.names, "ab", strict=True)
-    )
-    columns, within = equivalence(gap, rope, f"{100 * (rope or 0):g} points")
-    verb, (by, bounds) = "trails" if row["estimate"] < 0 else "leads", wording.size(row, 1, 100)
-    lead = f"ties with {b}{where.words()}" if by == "0.0" else f"{verb} {b}{where.words()} by {by} points"
-    chance = wording.surely(p, row["estimate"], verb)
-    sentence = f"{a} {lead} ({bounds}{chance}{within}{beyond(found)})"
-    return [
-        row
-        | {
-            "p_greater": p,
-            **columns,
-            "sentence": sentence if gap.known else f"{a} and {b} were not compared: {found.note}",
-        }
-    ]
+def _leads(pair: Answer, level: float, at: list[float], rope: float | None) -> list[Row]:
+    lead = difference(pair.value)
+    row, p = lead.widened(pair.stretch).row(level), lead.p_positive
+    a, b = (f"{name} at {wording.budgets([x], pair.unit)}" for name, x in zip(pair.names, at, strict=True))
+    columns, within = equivalence(lead, rope, f"{100 * (rope or 0):g} points")
+    sentence = f"{' and '.join(pair.names)} were not compared: {pair.why}"
+    if lead.known:
+        verb, (by, bounds) = "trails" if row["estimate"] < 0 else "leads", wording.size(row, 1, 100)
+        claim = f"{verb} {b}{place(pair)} by {by} points"
+        # The probability is for this pair alone.
+        chance = wording.surely(p, row["estimate"], verb) if pair.stretch == 1 else ""
+        if by == "0.0":
+            claim, chance = f"ties with {b}{place(pair)}", ""
+        sentence = f"{a} {claim} ({bounds}{chance}{within}{asides(pair, *enumerate(at))})"
+    return [row | {"p_greater": p, **columns, "budget_a": at[0], "budget_b": at[1], "sentence": sentence}]

@@ -1,27 +1,23 @@
-"""An answer: draws of a value, and how to write them as rows. Every question ends in `table`."""
+"""An answer: the draws of a value, and the phrase that turns them into results."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from bayeslaw.analysis.joint import stretches
+from bayeslaw.analysis import checks
+from bayeslaw.analysis.curve import Curve
+from bayeslaw.analysis.result import Result, Row, phrases
 from bayeslaw.analysis.scope import Group
-from bayeslaw.core import wording
-from bayeslaw.core.draws import Value, tails
-from bayeslaw.core.key import BENCHMARK
-from bayeslaw.core.law import Array
-from bayeslaw.core.resampling import fingerprint
-from bayeslaw.core.streams import stream
-from bayeslaw.design.grid import joining
-from bayeslaw.design.splitting import label
+from bayeslaw.core import notes, wording
+from bayeslaw.core.draws import MODEL_METHODS, Value, tails
+from bayeslaw.core.key import BENCHMARK, Key, Labels
+from bayeslaw.core.notes import Note, remarks
+from bayeslaw.core.resampling import stretches
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.view import View
 
-Row = dict[str, Any]
-Writer = Callable[["Answer", float], list[Row]]
-MEAN = "mean"  # what the benchmark column holds in the rows that average them
+Phrase = Callable[["Answer", float], list[Row]]  # from an answer and a level; a row's `sentence` is its claim
 
 
 @dataclass(frozen=True)
@@ -29,217 +25,249 @@ class Answer:
     """One value that was asked for.
 
     Attributes:
-        names: The configurations that it is about.
-        place: The columns that say what was asked, such as the method and the distance.
+        views: The configurations that it is about, as it sees them.
+        quantity: What it is to the checks, whose warnings reach it by that name.
+        asked: The columns that say what was asked, the method first.
         value: Its draws, on a scale on which benchmarks can be averaged.
-        write: Turns the answer and a level into rows. A row's `sentence` has no full stop yet.
         details: Columns that say what it rests on.
-        basis: The same in words.
-        cautions: What checks have to say about it.
-        unit: The unit of the budgets.
-        budgets: For a value that runs along budgets, those.
-        claim: From the value, the number that is claimed, which joint intervals and benchmarks are judged on.
-        ceiling: Where the claim is only a lower bound, the upper one.
+        basis: The same in words, which follow "This comes from".
+        slot: Tells it from other answers that differ only in their distance, or in no column at all.
+        tested: From the value, the number on which joint intervals and benchmarks are judged.
+        ceiling: Where that is only a lower bound, the upper one.
         degrees: How many degrees of freedom its spread is estimated with.
         stretch: The factor by which its intervals must widen to hold jointly with others.
-        asked: Whatever else was asked and is in no column of `place`.
-        labels: The benchmark and subgroup that it lies in.
+        curves: Those that it was read from.
+        reread: Reads the same from other curves. The mean over benchmarks then asks the mean curve.
     """
 
-    names: tuple[str, ...]
-    place: Row
+    views: Sequence[View]
+    quantity: str
+    asked: Row
     value: Value
-    write: Writer
+    phrase: Phrase
     details: Row = field(default_factory=dict)
     basis: str = ""
-    note: str = ""
-    cautions: tuple[str, ...] = ()
-    unit: str = "frames"
-    budgets: Array | None = None
-    claim: Callable[[Value], Value] = lambda value: value
+    notes: tuple[Note, ...] = ()
+    slot: Hashable = None
+    tested: Callable[[Value], Value] = lambda value: value
     ceiling: Callable[[Value], Value] | None = None
     degrees: float = np.inf
     stretch: float = 1.0
-    asked: str = ""
-    labels: Mapping[str, str] = field(default_factory=dict)
+    curves: Sequence[Curve] = ()
+    reread: Callable[[Sequence[Curve]], "Answer"] | None = None
+    # `gathered` fills in the rest.
+    keys: tuple[Key, ...] = ()
+    labels: Labels = ()
+    unit: str = ""
+    measure: str = ""
+    is_mean: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        """For a sentence, which starts with the labels and so need not repeat them."""
+        return [str(key.without(*dict(self.labels))) for key in self.keys]
+
+    @property
+    def why(self) -> str:
+        """Why it has no value."""
+        return wording.notes(*phrases(note for note in self.notes if note.level == "note"))
 
 
-def table(
+def gathered(
+    study: Fitted, groups: Iterable[Group], answers: Callable[[Group], Iterable[Answer]], level: float
+) -> list[Answer]:
+    """Each group's answers with their cautions and, where there are several benchmarks, their means."""
+    tails(level)
+    every = [
+        replace(
+            answer,
+            views=(),  # those of thousands of pairs would fill the memory
+            notes=(*answer.notes, *(_cautions(study, answer) if answer.value.known else ())),
+            keys=tuple(study.keys[view.config] for view in answer.views),
+            labels=group.labels + answer.labels,
+            unit=answer.views[0].unit,
+            measure=study.measure,
+        )
+        for group in groups
+        for answer in answers(group)
+    ]
+    return _with_means(study, every, level) if BENCHMARK in study.splits else every
+
+
+def written(answers: Iterable[Answer], level: float, *, joint: bool = False) -> list[Result]:
+    kind = "interval holds jointly with the others, and" if joint else "interval"
+    interval = f"The {wording.percent(level)} {kind}"
+    return [result(answer, row, interval) for answer in answers for row in answer.phrase(answer, level)]
+
+
+def ask(
     study: Fitted,
     groups: Iterable[Group],
     answers: Callable[[Group], Iterable[Answer]],
     level: float,
-    simultaneous: bool = False,
-) -> pd.DataFrame:
-    """The answers for each group and, where there are several benchmarks, their mean."""
-    tails(level)
-    found = [
-        replace(answer, labels={**group.labels, **answer.labels})
-        for group in groups
-        for answer in answers(group)
-    ]
-    found = _with_means(study, found, level)
-    return frame(
-        study, _jointly(found, level, study.settings.seed) if simultaneous else found, level, simultaneous
-    )
+    *,
+    joint: bool = False,
+) -> list[Result]:
+    """Every question ends here. With `joint`, each method's intervals all hold at once."""
+    every = gathered(study, groups, answers, level)
+    return written(jointly(every, level, study.settings.seed) if joint else every, level, joint=joint)
 
 
-def frame(study: Fitted, answers: Iterable[Answer], level: float, simultaneous: bool = False) -> pd.DataFrame:
-    kind = "interval holds jointly with the others, and" if simultaneous else "interval"
-    rows = [
-        _row(answer, row, f"{wording.percent(level)} {kind}")
-        for answer in answers
-        for row in answer.write(answer, level)
-    ]
-    return marked(study, pd.DataFrame(rows))
+def result(answer: Answer, row: Row, interval: str) -> Result:
+    """A row that an answer's phrase gave, with its `sentence` and `note` taken out of the columns."""
+    row = dict(row)
+    claim, said, basis = row.pop("sentence", ""), (*remarks(row.pop("note", "")), *answer.notes), []
+    if np.isnan(row["lower"]) and not said:
+        said = remarks("these answers give no interval")
+    if answer.basis and answer.value.known:
+        bounded = 0 < abs(row["estimate"]) < np.inf or row["lower"] < 0 < row["upper"]
+        basis.append(
+            f"{interval if bounded and not np.isnan(row['lower']) else 'This'} comes from {answer.basis}."
+        )
+    if answer.is_mean and answer.details["disagree"]:
+        basis.append("The benchmarks disagree, so quote each one.")
+    columns = answer.asked | row | {name: value for name, value in answer.details.items() if name not in row}
+    return Result(answer.keys, columns, claim, " ".join(basis), said, answer.labels, answer.is_mean)
 
 
-def marked(study: Fitted, rows: pd.DataFrame) -> pd.DataFrame:
-    """A table that says so if its answers are simulated."""
-    if not study.results.simulated:
-        return rows
-    if "sentence" in rows:
-        rows = rows.assign(sentence="Simulated: " + rows["sentence"].astype("str"))
-    return rows.assign(simulated=True)
+def jointly(answers: Sequence[Answer], level: float, seed: int) -> list[Answer]:
+    """Stretch each method's intervals until all of them hold at once with probability `level`."""
+    by_method: dict[str, dict[int, Value]] = {}
+    for index, answer in enumerate(answers):
+        tested = answer.tested(answer.value)
+        if len(tested.sound) and tested.sound.std() > 1e-12:
+            by_method.setdefault(answer.asked["method"], {})[index] = tested
+    stretched = list(answers)
+    for values in by_method.values():
+        degrees = np.array([answers[index].degrees for index in values])
+        factors = stretches([value.draws for value in values.values()], degrees, level, seed)
+        for index, factor in zip(values, factors, strict=True):
+            stretched[index] = replace(answers[index], stretch=float(factor))
+    return stretched
 
 
-def _row(answer: Answer, own: Row, interval: str) -> Row:
-    names = (
-        {}
-        if "config" in own
-        else dict(zip(["config"] if len(answer.names) == 1 else "ab", answer.names, strict=True))
-    )
-    row = names | {key: own[key] for key in own if key == "config"} | answer.place | own
-    row |= {key: value for key, value in answer.details.items() if key not in own}
-    row["note"] = wording.notes(own.get("note", ""), answer.note, *answer.cautions)
-    if "sentence" in own:
-        parts = [f"{_where(answer.labels)}{row.pop('sentence')}."]
-        if answer.basis and answer.value.known:
-            shown = 0 < abs(own["estimate"]) < np.inf or own["lower"] < 0 < own["upper"]
-            opening = f"The {interval}" if shown and not np.isnan(row["lower"]) else "This"
-            parts.append(f"{opening} comes from {answer.basis}.")
-        if answer.details.get("disagree") and answer.labels.get(BENCHMARK) == MEAN:
-            parts.append("The benchmarks disagree, so quote each one.")
-        if answer.cautions:
-            parts.append(f"Caution: {'; '.join(answer.cautions)}.")
-        row["sentence"] = " ".join(parts)
-        for (
-            value
-        ) in answer.labels.values():  # the sentence starts with them, so the names need not repeat them
-            row["sentence"] = row["sentence"].replace(label("", value), "")
-    return row | {
-        f"by_{column}" if column in row else column: value for column, value in answer.labels.items()
-    }
-
-
-def _where(labels: Mapping[str, str]) -> str:
-    parts = [f"{column} {value}" for column, value in labels.items() if column != BENCHMARK]
-    if BENCHMARK in labels:
-        parts.insert(0, "average over the benchmarks" if labels[BENCHMARK] == MEAN else labels[BENCHMARK])
-    return f"{'On' if BENCHMARK in labels else 'In'} {', '.join(parts)}: " if parts else ""
+def _cautions(study: Fitted, answer: Answer) -> list[Note]:
+    """The warnings of the checks that reach it."""
+    method, reaching = answer.asked["method"], []
+    model = {notes.MODEL} if method in MODEL_METHODS else set()
+    for view in answer.views:
+        if view.config not in study.cautions:
+            checks.results(study, [view.config])
+        bearing = [
+            note for note in study.cautions[view.config] if {answer.quantity, method} & set(note.bears_on)
+        ]
+        reaching += [
+            note for note in bearing if set(note.needs) <= model or set(note.needs) <= model | view.conditions
+        ]
+    return reaching
 
 
 def _with_means(study: Fitted, answers: list[Answer], level: float) -> list[Answer]:
-    if BENCHMARK not in study.splits:
-        return answers
-    alike: dict[str, dict[int, Answer]] = {}
-    present: dict[tuple[str, ...], set[str]] = {}
+    # For each thing that was asked: each configuration's answers, by benchmark, as places in `answers`.
+    alike: dict[str, dict[tuple[Key, ...], dict[str, int]]] = {}
     for index, answer in enumerate(answers):
-        if BENCHMARK in answer.labels:
-            names = tuple(study.name_without(name, [BENCHMARK]) for name in answer.names)
-            key = repr((names, answer.place, answer.asked, {**answer.labels, BENCHMARK: ""}))
-            alike.setdefault(key, {})[index] = replace(answer, names=names)
-            present.setdefault(names, set()).add(answer.labels[BENCHMARK])
+        labels = dict(answer.labels)
+        if BENCHMARK in labels:
+            benchmark, keys = labels.pop(BENCHMARK), tuple(key.without(BENCHMARK) for key in answer.keys)
+            asked = repr((answer.asked | {"distance": answer.slot}, labels, keys if len(keys) > 1 else None))
+            alike.setdefault(asked, {}).setdefault(keys, {})[benchmark] = index
+    run_on: dict[tuple[Key, ...], set[str]] = {}
+    for side_by_side in alike.values():
+        for keys, parts in side_by_side.items():
+            run_on.setdefault(keys, set()).update(parts)
     means, disagreeing = [], set()
-    for parts in alike.values():
-        own = list(parts.values())
-        # A mean over some of the benchmarks at one budget and others at the next would be no curve.
-        whole = "budget" not in own[0].place or len(own) == len(present[own[0].names])
-        if whole and (mean := _mean(own, level, study.settings.seed)):
-            means.append(mean)
-            disagreeing |= set(parts) if mean.details["disagree"] else set()
-    return [
-        replace(a, details=a.details | {"disagree": k in disagreeing}) for k, a in enumerate(answers)
-    ] + means
-
-
-def _mean(answers: Sequence[Answer], level: float, seed: int) -> Answer | None:
-    """Benchmarks weigh equally, whatever their size."""
-    parts = [answer for answer in answers if answer.value.known]
-    if len(answers) < 2:
-        return None
-    if len(parts) < 2:
-        blank = next(answer for answer in answers if not answer.value.known)
-        labels, details = {**blank.labels, BENCHMARK: MEAN}, blank.details | {"disagree": False}
-        return replace(
-            blank, labels=labels, details=details, note="fewer than two benchmarks have an estimate"
+    for side_by_side in alike.values():
+        # Means stand beside each other, so they are over the same benchmarks, and the same at every budget.
+        singles = [run for keys, run in run_on.items() if len(keys) == 1]
+        common = _in_all([run_on[keys] for keys in side_by_side if len(keys) > 1] or singles)
+        known = _in_all(
+            [{on for on, k in parts.items() if answers[k].value.known} for parts in side_by_side.values()]
         )
-    values, budgets = [apart(part.value, part.labels[BENCHMARK], seed) for part in parts], None
-    if parts[0].budgets is not None:
-        own = [np.asarray(part.budgets) for part in parts]
-        if not len(budgets := overlap_of(own)):
+        for parts in side_by_side.values():
+            first = answers[next(iter(parts.values()))]
+            over = sorted(common if first.reread or len(common & known) < 2 else common & known)
+            if len(over) < 2 or not set(over) <= set(parts):
+                continue
+            if mean := _mean(
+                study, [answers[parts[on]] for on in over], sorted(set(parts) - set(over)), level
+            ):
+                means.append((min(parts.values()), mean))
+                disagreeing |= {parts[on] for on in over if mean.details["disagree"]}
+    marked = [replace(a, details=a.details | {"disagree": k in disagreeing}) for k, a in enumerate(answers)]
+    return marked + [mean for _, mean in sorted(means, key=lambda pair: pair[0])]
+
+
+def _in_all(benchmarks: list[set[str]]) -> set[str]:
+    """Those common to the configurations that have enough for a mean."""
+    several = [each for each in benchmarks if len(each) > 1]
+    return set.intersection(*several) if several else set()
+
+
+def _mean(study: Fitted, parts: list[Answer], left_out: list[str], level: float) -> Answer | None:
+    """Benchmarks weigh equally, whatever their size."""
+    first, names = parts[0], [dict(part.labels)[BENCHMARK] for part in parts]
+    values = [part.value for part in parts]
+    if first.reread:
+        curves = [Curve.mean(side) for side in zip(*(part.curves for part in parts), strict=True)]
+        if not all(len(curve.budgets) for curve in curves):
             return None
-        joins = [joining(knots, budgets) for knots in own]
-        values = [Value(v.estimate @ join, v.draws @ join) for v, join in zip(values, joins, strict=True)]
-    first, names = parts[0], [part.labels[BENCHMARK] for part in parts]
-    details = {key: _common([part.details[key] for part in parts]) for key in first.details}
-    details["disagree"] = _disagree(first, values, level)
-    lacking = [f"no estimate on {answer.labels[BENCHMARK]}" for answer in answers if not answer.value.known]
+        mean = first.reread(curves)
+        if mean.value.estimate.ndim:  # one that runs along budgets is compared on those of the mean
+            cut = [
+                [c.cut(whole.budgets) for c, whole in zip(part.curves, curves, strict=True)] for part in parts
+            ]
+            values = [first.reread(each).value for each in cut]
+    else:
+        asked, details = (_common([getattr(part, name) for part in parts]) for name in ("asked", "details"))
+        mean = replace(first, value=Value.mean(values), asked=asked, details=details, notes=())
+    disagree = mean.value.known and _disagree(mean, values, level)
+    said = [
+        f"the mean leaves out {wording.some(left_out)}, which not all have an estimate on" if left_out else ""
+    ]
+    if not all(value.known for value in values):
+        said = ["fewer than two benchmarks have an estimate for all"]
+    apart = (
+        ", each at its own median distance"
+        if mean.asked.get("distance") != first.asked.get("distance", 0) > 0
+        else ""
+    )
     return replace(
-        first,
-        value=Value.stack(values).map(lambda stacked: stacked.mean(axis=-1)),
-        labels={**first.labels, BENCHMARK: MEAN},
-        details=details,
-        basis=f"{wording.listing(names)}, weighted equally",
-        note=wording.notes(*lacking, "the benchmarks disagree" if details["disagree"] else ""),
-        cautions=tuple(dict.fromkeys(caution for part in parts for caution in part.cautions)),
-        budgets=budgets,
+        mean,
+        details=mean.details | {"disagree": disagree},
+        basis=f"{wording.listing(names)}, weighted equally{apart}",
+        notes=(
+            *remarks(*said, "the benchmarks disagree" if disagree else ""),
+            *(note for part in parts for note in part.notes if note.level != "note"),
+        ),
+        keys=tuple(key.on(study.mean) for key in first.keys),
+        labels=((BENCHMARK, study.mean), *(label for label in first.labels if label[0] != BENCHMARK)),
+        unit=first.unit,
+        measure=first.measure,
+        is_mean=True,
     )
 
 
-def apart(value: Value, name: str, seed: int) -> Value:
-    """Draws that share no randomness with those under another name, even where video ids collide."""
-    return value.shuffled(stream(seed, "unpaired", fingerprint(np.frombuffer(name.encode(), np.uint8))))
-
-
-def overlap_of(budgets: Sequence[Array]) -> Array:
-    """Every budget of several curves that lies within the range of all."""
-    every = np.unique(np.concatenate(budgets))
-    return every[(every >= max(own[0] for own in budgets)) & (every <= min(own[-1] for own in budgets))]
-
-
-def _common(values: list[Any]) -> Any:
-    """What the benchmarks' values of a column come to in their mean."""
-    if isinstance(values[0], bool | np.bool_):
-        return any(values)
-    if all(value == values[0] for value in values):
-        return values[0]
-    return "" if isinstance(values[0], str) else np.nan
+def _common(rows: list[Row]) -> Row:
+    """What the benchmarks' columns come to in their mean."""
+    common: Row = {}
+    for name, first in rows[0].items():
+        if isinstance(first, bool | np.bool_):
+            common[name] = any(row[name] for row in rows)
+        elif all(row[name] == first for row in rows):
+            common[name] = first
+        else:
+            common[name] = "" if isinstance(first, str) else np.nan
+    return common
 
 
 def _disagree(like: Answer, values: Sequence[Value], level: float) -> bool:
     """Whether some two benchmarks differ, allowing for the number of such comparisons."""
     least, most = (
         Value.stack([read(value) for value in values]).draws
-        for read in (like.claim, like.ceiling or like.claim)
+        for read in (like.tested, like.ceiling or like.tested)
     )
     if not least.size:
         return False
     above = (least[..., :, None] > most[..., None, :]).mean(axis=0)
     comparisons = above.size * (len(values) - 1) / len(values)
     return bool(above.max() > 1 - (1 - level) / comparisons)
-
-
-def _jointly(answers: list[Answer], level: float, seed: int) -> list[Answer]:
-    """Stretch each method's intervals until all of them hold at once with probability `level`."""
-    claims: dict[str, dict[int, Array]] = {}
-    for index, answer in enumerate(answers):
-        claim = answer.claim(answer.value)
-        if len(claim.sound) and claim.sound.std() > 1e-12:
-            claims.setdefault(answer.place["method"], {})[index] = claim.draws
-    found = list(answers)
-    for own in claims.values():
-        degrees = np.array([answers[index].degrees for index in own])
-        for index, stretch in zip(own, stretches(list(own.values()), degrees, level, seed), strict=True):
-            found[index] = replace(answers[index], stretch=float(stretch))
-    return found

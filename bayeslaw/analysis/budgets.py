@@ -1,27 +1,26 @@
-"""How large a budget one configuration needs: for a target accuracy, and at best."""
+"""How large a budget a configuration needs: for a target, to match another, and at best."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
-from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from bayeslaw.analysis import answer, scope
-from bayeslaw.analysis.accuracy import about, basis, beyond, own_questions, wheres
-from bayeslaw.analysis.answer import Answer, Row
-from bayeslaw.analysis.curve import Curve, Where
+from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.curve import Curve
+from bayeslaw.analysis.reading_off import Curves, Readout, asides, place
+from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
-from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import Fitted
 
 SURE = 0.8  # the probability of being within the tolerance at which a cheaper budget is recommended
 _TIED = 0.02  # probabilities this close differ by Monte Carlo error, so the cheaper budget wins
+_EQUAL = 1e-12
 
 
+@question
 def budget_for(
     study: Fitted,
     target: Numbers,
@@ -33,78 +32,137 @@ def budget_for(
     by: str | None = None,
     method: Names | None = None,
     level: float = 0.95,
-) -> pd.DataFrame:
-    if max(targets := arguments.positive(target, "target")) >= 1:
-        raise InputError(f"target is {target!r}; it takes an accuracy such as 0.6")
-    groups = scope.each(study, config, by)
-    asked = wheres(groups, distance, length, source)
+) -> list[Result]:
+    """The least budget that reaches a target accuracy, searched among the budgets that were run.
 
-    def answers(group: scope.Group) -> Iterator[Answer]:
-        (view,) = group.views
-        for goal, where, name in product(targets, asked, scope.methods([view], method)):
-            curve = Curve.of(view, name, where)
-            value = curve.heights.map(partial(curve.needed, targets=np.array(goal)))
-            write = partial(needed_rows, goal=f"to reach {wording.percent(goal)}{where.words()}")
-            found = about(study, [curve], {"target": goal, "unit": view.unit}, value, write)
-            yield searched(found, curve, own_questions(view))
+    Args:
+        target: An accuracy such as 0.6, or several.
+        config: One configuration or several; by default, all.
+        distance, length, source, by, method, level: See `Study`.
 
-    return answer.table(study, groups, answers, level)
+    Returns:
+        A row per configuration and target. The budget is infinite where the target is not reached, and
+        `p_never` is the probability of that.
+
+    Example:
+        >>> study.budget_for(0.99, "A")["note"].item()
+        'not reached by 64 frames'
+    """
+    targets = [
+        arguments.share(x, "target", "an accuracy such as 0.6") for x in arguments.positive(target, "target")
+    ]
+
+    def needed(goal: float, curve: Curve) -> Value:
+        return curve.heights.map(partial(curve.needed, targets=np.array(goal)))
+
+    def readouts(curve: Curve) -> Iterator[Readout]:
+        for goal in targets:
+            phrase = partial(_needs, goal=f"to reach {wording.percent(goal)}")
+            yield Readout(partial(needed, goal), phrase, {"target": goal, "unit": curve.view.unit})
+
+    curves = Curves.asked(study, distance, length, source, method)
+    return answer.ask(study, scope.each(study, config, by), partial(curves.read, readouts=readouts), level)
 
 
-def searched(found: Answer, curve: Curve, questions: str) -> Answer:
-    """An answer that is a budget on a curve, with the range that was searched."""
-    budget = 10 ** float(found.value.estimate)
-    outside = found.details["extrapolated"] or bool(np.isfinite(budget) and curve.outside(budget))
-    details = found.details | {
-        "extrapolated": outside,
-        "least": curve.budgets[0],
-        "greatest": curve.budgets[-1],
-    }
-    return replace(found, details=details, basis=basis(curve.where.source, questions))
+@question
+def match(
+    study: Fitted,
+    a: str,
+    b: str,
+    *,
+    budget: Numbers | None = None,
+    frames: Numbers | None = None,
+    distance: Numbers | None = None,
+    length: Numbers | None = None,
+    source: str = "curve",
+    by: str | None = None,
+    method: Names | None = None,
+    level: float = 0.95,
+) -> list[Result]:
+    """The least budget at which A is as accurate as B.
+
+    Args:
+        a, b: Two configurations.
+        budget, frames: B's budget; by default, its greatest.
+        distance, length, source, by, method, level: See `Study`.
+
+    Returns:
+        A row for each of B's budgets, as for `budget_for`.
+
+    Example:
+        >>> study.match("A", "A", frames=16)["upper"].item()
+        16.0
+    """
+
+    def readouts(mine: Curve, theirs: Curve) -> Iterator[Readout]:
+        for at in arguments.budgets(budget, frames, theirs.view.config, theirs.view.unit) or (None,):
+            asked = {"quantity": "match", "unit": mine.view.unit, "budget_b": at}
+            yield Readout(partial(_matching, at), partial(_matches, at=at), asked)
+
+    curves = Curves.asked(study, distance, length, source, method)
+    return answer.ask(
+        study, scope.together(study, [a, b], by), partial(curves.read, readouts=readouts), level
+    )
 
 
-def needed_rows(found: Answer, level: float, goal: str) -> list[Row]:
+def _greatest(curve: Curve) -> float:
+    """The greatest budget that was run, also where the law's curve goes on past it."""
+    if curve.where.source != "law":
+        return float(curve.budgets[-1])
+    return min(part.view.answers["budget"].max() for part in curve.parts or [curve])
+
+
+def _matching(at: float | None, mine: Curve, theirs: Curve) -> Value:
+    target, count = theirs.at(at or _greatest(theirs)), len(mine.heights.draws)
+    count = min(count, len(target.draws))
+    draws = mine.needed(mine.heights.draws[:count], target.draws[:count])
+    return Value(mine.needed(mine.heights.estimate, target.estimate), draws)
+
+
+def _matches(needed: Answer, level: float, at: float | None) -> list[Row]:
+    at = at or _greatest(needed.curves[1])
+    (row,) = _needs(needed, level, f"to match {needed.names[1]} at {wording.budgets([at], needed.unit)}")
+    return [row | {"budget_b": at, "extrapolated": row["extrapolated"] or needed.curves[1].outside(at)}]
+
+
+def _needs(needed: Answer, level: float, goal: str) -> list[Row]:
     """`goal` follows "needs 64 frames"."""
-    row = {column: float(f"{10**log:.8g}") for column, log in found.value.row(level).items()}
-    row["p_never"] = found.value.share(np.isinf)
-    name, least, greatest = found.names[0], found.details["least"], found.details["greatest"]
-    top = "the greatest budget" if np.isnan(greatest) else wording.budgets([greatest], found.unit)
+    row: Row = {column: float(f"{10**log:.8g}") for column, log in needed.value.row(level).items()}
+    curve, name, unit = needed.curves[0], needed.names[0], needed.unit
+    least, greatest, estimate = curve.budgets[0], curve.budgets[-1], row["estimate"]
+    beyond = needed.details["extrapolated"] or bool(np.isfinite(estimate) and curve.outside(estimate))
+    row |= {
+        "p_never": needed.value.share(np.isinf),
+        "extrapolated": beyond,
+        "least": least,
+        "greatest": greatest,
+    }
+    if not needed.value.known:
+        return [row | {"sentence": f"Not estimable: {needed.why}"}]
+    goal += place(needed)
+    if np.isinf(estimate):
+        verb = "may need" if row["p_never"] < level else "needs"
+        note = f"not reached by {wording.budgets([greatest], unit)}"
+        chance = "" if np.isnan(row["p_never"]) else f" ({wording.probability(row['p_never'])})"
+        return [row | {"note": note, "sentence": f"{name} {verb} more than was run {goal}: {note}{chance}"}]
 
     def amount(budget: float) -> str:
         if np.isinf(budget):
-            return "more than was run" if np.isnan(greatest) else f"over {wording.amount(greatest)}"
-        text = wording.estimated(budget, found.unit)
-        return f"{text} or less" if np.isclose(budget, least) else text
+            return f"over {wording.amount(greatest)}"
+        return wording.estimated(budget, unit) + (" or less" if np.isclose(budget, least) else "")
 
-    bounds = (
-        "no interval"
-        if np.isnan(row["lower"])
-        else " to ".join(dict.fromkeys(amount(row[end]) for end in ("lower", "upper")))
-    )
-    if not found.value.known:
-        return [row | {"sentence": f"Not estimable: {found.note}"}]
-    if np.isinf(row["estimate"]):
-        chance = "" if np.isnan(row["p_never"]) else f" ({wording.probability(row['p_never'])})"
-        return [
-            row
-            | {
-                "note": f"not reached by {top}",
-                "sentence": (
-                    f"{name} {'may need' if row['p_never'] < level else 'needs'} more "
-                    f"than was run {goal}: not reached by {top}{chance}"
-                ),
-            }
-        ]
-    at_least = np.isclose(row["estimate"], least)
-    needs = (
-        f"at most {wording.budgets([least], found.unit)}"
-        if at_least
-        else wording.in_unit(amount(row["estimate"]), found.unit)
-    )
-    note = "already reached at the least budget searched" if at_least else ""
-    return [row | {"note": note, "sentence": f"{name} needs {needs} {goal} ({bounds}{beyond(found)})"}]
+    bounds = " to ".join(dict.fromkeys(amount(row[end]) for end in ("lower", "upper")))
+    bounds = ("no interval" if np.isnan(row["lower"]) else bounds) + ("; extrapolated" if beyond else "")
+    needs = wording.in_unit(amount(estimate), unit)
+    if np.isclose(estimate, least):
+        needs, row["note"] = (
+            f"at most {wording.budgets([least], unit)}",
+            "already reached at the least budget searched",
+        )
+    return [row | {"sentence": f"{name} needs {needs} {goal} ({bounds})"}]
 
 
+@question
 def best(
     study: Fitted,
     config: Names | None = None,
@@ -113,101 +171,133 @@ def best(
     distance: Numbers | None = None,
     length: Numbers | None = None,
     by: str | None = None,
-    method: Names = scope.TRUSTED,
+    method: Names | None = None,
     level: float = 0.95,
-) -> pd.DataFrame:
-    if isinstance(within, str) or np.ndim(within) or not 0 <= within < 1:
-        raise InputError(f"within is {within!r}; it takes a fraction, such as 0.01 for one point of accuracy")
-    groups = scope.each(study, config, by)
-    asked = wheres(groups, distance, length, "curve")
+) -> list[Result]:
+    """Which of the budgets that were run to use.
 
-    def answers(group: scope.Group) -> Iterator[Answer]:
-        (view,) = group.views
-        for where, name in product(asked, scope.methods([view], method)):
-            curve = Curve.of(view, name, where)
-            found = about(
-                study,
-                [curve],
-                {"unit": view.unit},
-                curve.heights,
-                partial(_best_rows, within=within, where=where),
-            )
-            yield replace(
-                found, budgets=curve.budgets, basis=basis("curve", own_questions(view)), claim=_steps
-            )
+    Args:
+        config: One configuration or several; by default, all.
+        within: The loss of accuracy that you would accept for a cheaper budget. 0.01 is one point.
+        distance, length, by, method, level: See `Study`.
 
-    return answer.table(study, groups, answers, level)
+    Returns:
+        A row per budget, with its accuracy, `p_best`, `p_within` and its `gain` in points over the least.
+        `recommended` marks the cheapest budget whose `p_within` is 0.8 or more, or failing that the
+        likeliest. `trend` says whether accuracy is "rising" or "falling" at the top, or "unclear". `verdict`
+        has that in words, and rests on the `change` in points from the budget `change_from` to the greatest.
+
+    Example:
+        >>> int(study.best("A")["recommended"].sum())
+        1
+    """
+    within = arguments.number(
+        within, "within", 0, 0.999, "a fraction, such as 0.01 for one point of accuracy"
+    )
+
+    def readouts(curve: Curve) -> list[Readout]:
+        phrase, asked = partial(_advice, within=within), {"unit": curve.view.unit}
+        return [
+            Readout(lambda curve: curve.heights, phrase, asked, tested=lambda heights: heights.map(np.diff))
+        ]
+
+    curves = Curves.asked(study, distance, length, "curve", method)
+    return answer.ask(study, scope.each(study, config, by), partial(curves.read, readouts=readouts), level)
 
 
-def _steps(heights: Value) -> Value:
-    return heights.map(np.diff)
-
-
-def _best_rows(found: Answer, level: float, within: float, where: Where) -> list[Row]:
-    budgets, heights = np.asarray(found.budgets), found.value
-    losses = heights.map(lambda each: each.max(axis=-1, keepdims=True) - each)
-    draws, top = losses.sound, int(np.argmax(heights.estimate))
-    p_best = p_within = np.full(len(budgets), np.nan)
-    chosen = int(np.argmax(losses.estimate <= within + 1e-12))
-    if len(draws):
-        tied = draws < 1e-12
+def _advice(advised: Answer, level: float, within: float) -> list[Row]:
+    curve, heights, name = advised.curves[0], advised.value, advised.names[0]
+    p_best = p_within = np.full(len(curve.budgets), np.nan)
+    if heights.known:
+        losses = heights.draws.max(axis=1, keepdims=True) - heights.draws
+        tied = losses < _EQUAL
         p_best, p_within = (
             (tied / tied.sum(axis=1, keepdims=True)).mean(axis=0),
-            (draws <= within + 1e-12).mean(axis=0),
+            (losses <= within + _EQUAL).mean(axis=0),
         )
-        chosen = int(np.argmax(p_within >= (SURE if p_within.max() >= SURE else p_within.max() - _TIED)))
-    rising = heights[-1] - heights[-2] if len(budgets) > 1 else Value.missing()
-    # The best budget was picked from these answers, so the fall from it is judged against every budget.
-    clear = (1 + level) / 2
-    falls = (heights[top] - heights[-1]).p_positive > 1 - (1 - clear) / max(len(budgets) - 1, 1)
-    trend = "rising" if rising.p_positive > clear else "unclear"
-    if falls or rising.p_positive < 1 - clear:
-        trend = "falling"
-    sentence = (
-        _advice(found, level, within, where, chosen, p_within[chosen], trend)
-        if heights.known
-        else f"Not estimable: {found.note}"
-    )
-    return [
-        {"budget": float(budget), **heights[k].row(level), "p_best": p_best[k], "p_within": p_within[k]}
-        | {
-            "recommended": heights.known and k == chosen,
-            "p_rising": rising.p_positive,
-            "trend": trend,
-            "sentence": sentence,
+    chosen = int(np.argmax(p_within >= (SURE if p_within.max() >= SURE else p_within.max() - _TIED)))
+    top = _top(advised, level, chosen)
+    if not heights.known:
+        sentence = f"Not estimable: {advised.why}"
+    elif len(curve.budgets) == 1:
+        only = wording.budgets(curve.budgets, advised.unit)
+        sentence = f"{name} was run only at {only}, so there is no budget to choose"
+    else:
+        budget = curve.budgets[chosen]
+        near = f"within {100 * within:g} {'point' if within == 0.01 else 'points'} of its best"
+        reason = (
+            f"the cheapest budget {near}"
+            if p_within[chosen] >= SURE
+            else f"the budget likeliest to be {near}"
+        )
+        plain = asides(advised, (0, budget)).removeprefix("; ")
+        sentence = (
+            f"Give {name} {wording.budgets([budget], advised.unit)}{place(advised)}: it scores "
+            f"{heights.estimate[chosen]:.1%}{f' ({plain})' if plain else ''}, and this is {reason} "
+            f"({wording.probability(p_within[chosen])}). {top['sentence']}"
+        )
+    rows = []
+    for k, budget in enumerate(curve.budgets):
+        observed, questions = curve.observed(budget)
+        row = {"budget": float(budget), **heights[k].row(level), "observed": observed, "questions": questions}
+        row |= {"p_best": p_best[k], "p_within": p_within[k], "recommended": heights.known and k == chosen}
+        rows.append(row | _points(heights[k] - heights[0], level, "gain") | top | {"sentence": sentence})
+    return rows
+
+
+def _points(change: Value, level: float, name: str) -> Row:
+    estimate, lower, upper = (100 * bound for bound in change.row(level).values())
+    return {name: estimate, f"{name}_lower": lower, f"{name}_upper": upper}
+
+
+def _top(advised: Answer, level: float, chosen: int) -> Row:
+    """What happens at the top of the curve, in columns and in a sentence."""
+    budgets, heights = advised.curves[0].budgets, advised.value
+    last, clear = len(budgets) - 1, (1 + level) / 2
+    if not last or not heights.known:
+        blank = {
+            "p_rising": np.nan,
+            "trend": "unclear",
+            "verdict": "one budget only" if heights.known else "no curve",
         }
-        for k, budget in enumerate(budgets)
-    ]
-
-
-def _advice(
-    found: Answer, level: float, within: float, where: Where, chosen: int, p: float, trend: str
-) -> str:
-    budgets, heights = np.asarray(found.budgets), found.value
-    at = [wording.budgets([budget], found.unit) for budget in budgets]
-    if len(budgets) == 1:
-        return f"{found.names[0]} was run only at {at[0]}, so there is no budget to choose"
-    points = f"{100 * within:g} point" if within == 0.01 else f"{100 * within:g} points"
-    chance = "" if np.isnan(p) else f" ({wording.probability(p)})"
-    reason = (
-        f"the cheapest budget within {points} of its best"
-        if not p < SURE
-        else f"the budget likeliest to be within {points} of its best"
+        return blank | {
+            "change_from": np.nan,
+            **_points(Value.missing(), level, "change"),
+            "p_change": np.nan,
+        }
+    peak = int(np.flatnonzero(heights.estimate >= heights.estimate.max() - _EQUAL)[-1])
+    p_rising = (heights[last] - heights[last - 1]).p_positive
+    # The peak was picked from these answers, so the fall from it is judged against every budget.
+    if (heights[peak] - heights[last]).p_positive > 1 - (1 - clear) / last or p_rising < 1 - clear:
+        trend, start = "falling", peak
+    elif p_rising > clear:
+        trend, start = "rising", last - 1
+    else:
+        trend, start = "unclear", min(chosen, last - 1)
+    change = (heights[last] - heights[start]).map(lambda fraction: 100 * fraction)
+    row, (since, end) = (
+        change.row(level),
+        (wording.budgets([budgets[k]], advised.unit) for k in (start, last)),
     )
-    start = int(np.argmax(heights.estimate)) if trend == "falling" else len(budgets) - 2
-    change = (heights[-1] - heights[start]).row(level)
-    by, bounds = wording.size(change, 1, 100)
-    ends = (
-        f"From {at[start]} to {at[-1]} it "
-        f"{'loses' if change['estimate'] < 0 else 'gains'} {by} points ({bounds})"
-    )
-    verdict = {
-        "falling": "so it gets worse",
-        "rising": "so it was still rising",
-        "unclear": "which is no clear change",
+    if trend == "falling":
+        verdict, meaning = f"gets worse past {since}", "so it gets worse"
+    elif trend == "rising":
+        verdict, meaning = f"still gains at {end}", "so it was still rising"
+    elif row["lower"] > 0:
+        verdict, meaning = f"gains little past {since}", "with no clear gain from the last step"
+    elif chosen > start:
+        possible = f"may be as much as {wording.number(row['upper'], 1)} points"
+        verdict = f"the gain past {since} is not clear, but {possible}"
+        meaning = f"which is not clear but {possible}, too much to give up"
+    else:
+        verdict, meaning = f"no clear gain past {since}", "which is no clear change"
+    return {
+        "p_rising": p_rising,
+        "trend": trend,
+        "verdict": verdict,
+        "change_from": float(budgets[start]),
+    } | {
+        **_points(heights[last] - heights[start], level, "change"),
+        "p_change": change.p_positive,
+        "sentence": f"From {since} to {end} it {wording.change(row)}, {meaning}",
     }
-    return (
-        f"Give {found.names[0]} {at[chosen]}{where.words()}: it scores "
-        f"{heights.estimate[chosen]:.1%}, and this is {reason}{chance}. "
-        f"{ends}, {verdict[trend]}"
-    )

@@ -1,22 +1,23 @@
-"""What a larger budget buys one configuration against another, on the rows that they share."""
+"""One configuration against another: in what a larger budget buys, or in accuracy at a budget."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bayeslaw.analysis import accuracy, answer, scope, shared
-from bayeslaw.analysis.answer import Answer, Row
-from bayeslaw.analysis.contrast import Subject, contrast, difference
-from bayeslaw.analysis.doubts import cautions
+from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.contrast import Wording, contrast, difference
 from bayeslaw.analysis.quantities import NAMES, extrapolated, flat, obstacle, quantity, value_of
-from bayeslaw.analysis.summary import taken
+from bayeslaw.analysis.reading_off import Curves
+from bayeslaw.analysis.result import Result, Row, question, results
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
+from bayeslaw.core.notes import Note, remarks
 from bayeslaw.design.regressions import Floor
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
@@ -24,32 +25,125 @@ from bayeslaw.fits.view import View
 
 
 @dataclass(frozen=True)
-class Asked:
+class LawComparison:
     """Which of the law's quantities is compared, and how."""
 
+    study: Fitted
     of: str
-    distances: Sequence[float]
-    method: Names | None = None
+    distance: Numbers | None
+    method: Names | None
     rope: float | None = None
-    note: str = ""
 
-    @classmethod
-    def checked(
-        cls, study: Fitted, of: str, distance: Numbers | None, method: Names | None, rope: float | None = None
-    ) -> "Asked":
-        distances = scope.distances(study, distance)
-        rope = None if rope is None else arguments.one(rope, "rope")
-        if arguments.choice(of, "of", NAMES) == "alpha":
-            return cls(of, distances, method, rope)
-        return cls(
-            of,
-            [np.nan],
-            method,
-            rope,
-            "" if distance is None else f"{wording.symbol(of)} is the same at every distance",
+    def __post_init__(self) -> None:
+        arguments.choice(self.of, "of", NAMES)
+        arguments.optional(self.distance, "distance")
+
+    def places(self, group: scope.Group) -> Iterator[tuple[int, float, str]]:
+        """Each slot, its distance and a method."""
+        distances = scope.distances(self.study, group, self.distance) if self.of == "alpha" else {0: np.nan}
+        for (slot, distance), method in product(distances.items(), scope.methods(group.views, self.method)):
+            yield slot, distance, method
+
+    def notes(self, views: Sequence[View], distance: float, method: str) -> tuple[Note, ...]:
+        said = [note for view in views for note in remarks(view.law(method).note, config=view.config)]
+        unused = self.of != "alpha" and self.distance is not None
+        same = f"{wording.symbol(self.of)} is the same at every distance" if unused else ""
+        return (*said, *remarks(*(flat(view.form, self.of, distance) for view in views), same))
+
+    def contrasts(self, group: scope.Group) -> Iterator[Answer]:
+        """The ratio and gap of two configurations; NaN, with the reason, if they cannot be compared."""
+        views, said, refusal = group.views, tuple[Note, ...](), ""
+        try:
+            views, said = shared.for_laws(self.study, views)
+        except NotEstimableError as error:
+            refusal = str(error)
+        for slot, distance, method in self.places(group):
+            asked = {"method": method, "quantity": "", "of": self.of, "distance": distance}
+            details = {"extrapolated": False, "paired": views[0].paired and not refusal, "budgets": ""}
+            phrase = partial(_contrasts, rope=self.rope)
+            blank = Answer(
+                views, self.of, asked, Value.missing(2), phrase, details, slot=slot, tested=difference
+            )
+            reasons = [
+                f"{v.config}: {why}" for v in views if not refusal and (why := obstacle(v, method, self.of))
+            ]
+            if refusal or reasons:
+                yield replace(blank, notes=remarks(refusal or f"on the rows that they share, {reasons[0]}"))
+                continue
+            value = Value.stack([value_of(view, method, self.of, distance) for view in views])
+            fewer = any(view.law_budgets != views[0].law_budgets for view in group.views)
+            details["extrapolated"] = any(extrapolated(view.form, self.of, distance) for view in views)
+            yield replace(
+                blank,
+                value=value,
+                details=details | {"budgets": views[0].law_budgets if fewer else ""},
+                degrees=min(view.sample.effective_videos for view in views) - 1,
+                basis=law_basis(views),
+                notes=(*self.notes(views, distance, method), *said, *self._fragility(views, value, distance)),
+            )
+
+    def _fragility(self, views: Sequence[View], pair: Value, distance: float) -> tuple[Note, ...]:
+        """A caution if a clear gap changes its sign when one budget is left out."""
+        gap, read = difference(pair), quantity(self.of, distance)
+        if not abs(2 * gap.p_positive - 1) > 0.95:
+            return ()
+        first, second = (view.without_each_budget for view in views)
+        without = zip(first, first.values(), second.values(), strict=False)
+        flips = [
+            wording.budgets([at], views[0].unit) for at, a, b in without if read(a - b) * gap.estimate < 0
+        ]
+        return (
+            remarks(f"the gap changes sign without the runs at {' or '.join(flips)}", level="warn")
+            if flips
+            else ()
         )
 
 
+def law_basis(views: Sequence[View]) -> str:
+    return f"{shared.questions(views)} at {views[0].law_budgets}{views[0].taken}"
+
+
+def _contrasts(pair: Answer, level: float, rope: float | None) -> list[Row]:
+    a, b = pair.names
+    where = wording.at_distance(pair.asked["distance"]) + (
+        " (extrapolated)" if pair.details["extrapolated"] else ""
+    )
+    rows = contrast(
+        pair.value, level, Wording(a, b, pair.asked["of"], where, wording.noun(pair.unit)), rope, pair.stretch
+    )
+    if pair.value.known:
+        return rows
+    return [row | {"sentence": f"{a} and {b} were not compared: {pair.why}"} for row in rows]
+
+
+def at_a_budget(
+    budget: Numbers | None, frames: Numbers | None, of: str, adjust: Names | None, floor: Floor | None
+) -> bool:
+    """Whether a question is about accuracy, and not about the law."""
+    if budget is None and frames is None:
+        return False
+    if arguments.choice(of, "of", NAMES) != "alpha" or adjust is not None or floor is not None:
+        raise InputError("frames= and budget= compare accuracy, which takes no of=, adjust= or floor=")
+    return True
+
+
+def _gaps(
+    curves: Curves, budget: Numbers | None, frames: Numbers | None, rope: float | None
+) -> Callable[[scope.Group], Iterator[Answer]]:
+    if rope is not None:
+        arguments.share(rope, "rope", "a fraction of accuracy, such as 0.01 for one point")
+
+    def gaps(group: scope.Group) -> Iterator[Answer]:
+        shared.same_unit(group.views)
+        budgets = arguments.budgets(budget, frames, group.views[0].config, group.views[0].unit)
+        if len(budgets) > 2:
+            raise InputError(f"a comparison takes one budget, or one for each side, not {budgets}")
+        return curves.read(group, partial(accuracy.gap, [budgets[0], budgets[-1]], rope))
+
+    return gaps
+
+
+@question
 def compare(
     study: Fitted,
     a: str,
@@ -67,37 +161,50 @@ def compare(
     by: str | None = None,
     method: Names | None = None,
     level: float = 0.95,
-) -> pd.DataFrame:
-    groups, asked = scope.together(study, [a, b], by), Asked.checked(study, of, distance, method, rope)
-    if budget is None and frames is None:
-        if length is not None or source != "curve":
-            raise InputError("length= and source= go with a comparison of accuracy, at frames= or budget=")
-        lens = scope.lens(study.results.table, adjust, floor)
-        # One subgroup that cannot be compared should not cost the others.
-        laws = contrasts if len(groups) == 1 else contrasts_or_blanks
-        return answer.table(study, groups, lambda group: laws(study, group.through(lens).views, asked), level)
-    if of != "alpha" or adjust is not None or floor is not None:
-        raise InputError("frames= and budget= compare accuracy, which takes no of=, adjust= or floor=")
-    if asked.rope is not None and asked.rope >= 1:
-        raise InputError(f"rope is {rope!r}; for accuracy it takes a fraction, such as 0.01 for one point")
-    wheres = accuracy.wheres(groups, distance, length, source)
+) -> list[Result]:
+    """The ratio and gap of α, on the questions and budgets that A and B share; or their gap in accuracy.
 
-    def gaps(group: scope.Group) -> Iterator[Answer]:
-        shared.same_unit(group.views)
-        budgets = arguments.budgets(budget, frames, group.views[0].config, group.views[0].unit)
-        if len(budgets) > 2:
-            raise InputError(f"a comparison takes one budget, or one for each side, not {budgets}")
-        return accuracy.gaps(study, group.views, [budgets[0], budgets[-1]], wheres, method, asked.rope)
+    Args:
+        a, b: Two configurations.
+        distance: For α, by default the data's median.
+        of: "alpha", or a coefficient such as "e".
+        budget, frames: Compare accuracy at this budget, or at one for each side, in place of α.
+        length, source: For accuracy only. See `Study`.
+        adjust, floor: For α and the coefficients only. See `Study`.
+        rope: A gap too small to matter. Adds `p_equivalent`, the probability that the gap is smaller.
+        by, method, level: See `Study`.
 
-    return answer.table(study, groups, gaps, level)
+    Returns:
+        A row per method and `quantity`, "ratio" and "gap"; or one for the "accuracy_gap", as a fraction.
+        `p_greater` is the probability that A's is the greater. An unbounded side is infinite. `budgets`
+        names the shared budgets if a side has others too.
+
+    Example:
+        >>> study.compare("A", "B", 100, method="trusted")["quantity"].tolist()
+        ['ratio', 'gap']
+    """
+    groups = scope.together(study, [a, b], by)
+    if at_a_budget(budget, frames, of, adjust, floor):
+        gaps = _gaps(Curves.asked(study, distance, length, source, method), budget, frames, rope)
+        return answer.ask(study, groups, gaps, level)
+    if length is not None or source != "curve":
+        raise InputError("length= and source= go with a comparison of accuracy, at frames= or budget=")
+    asked = LawComparison(study, of, distance, method, None if rope is None else arguments.one(rope, "rope"))
+    groups = [group.through(scope.lens(study.results.table, adjust, floor)) for group in groups]
+    if len(groups) == 1:  # of several, one that cannot be compared should not cost the others
+        shared.for_laws(study, groups[0].views)
+    return answer.ask(study, groups, asked.contrasts, level)
 
 
+@question
 def pairs(
     study: Fitted,
     distance: Numbers | None = None,
     *,
     configs: Sequence[str] | None = None,
     of: str = "alpha",
+    budget: float | None = None,
+    frames: float | None = None,
     adjust: Names | None = None,
     floor: Floor | None = None,
     rope: float | None = None,
@@ -105,133 +212,59 @@ def pairs(
     by: str | None = None,
     method: Names | None = None,
     level: float = 0.95,
-) -> pd.DataFrame:
-    asked, lens = (
-        Asked.checked(study, of, distance, method, rope),
-        scope.lens(study.results.table, adjust, floor),
-    )
+) -> list[Result]:
+    """`compare` for every pair of configurations.
 
-    def answers(group: scope.Group) -> Iterator[Answer]:
-        for pair in combinations(group.through(lens).views, 2):
-            yield from contrasts_or_blanks(study, pair, asked)
+    Args:
+        configs: By default, all.
+        simultaneous: Widens a method's intervals until all hold at once, with probability `level`.
+        distance, of, budget, frames, adjust, floor, rope, by, method, level: As for `compare`.
 
-    if len(scope.named(study, configs)) < 2:
-        return pd.DataFrame(
-            columns=[
-                "a",
-                "b",
-                "method",
-                "quantity",
-                "of",
-                "distance",
-                "estimate",
-                "lower",
-                "upper",
-                "p_greater",
-                "paired",
-                "note",
-                "sentence",
-            ]
-        )
-    return answer.table(study, scope.together(study, configs, by), answers, level, simultaneous)
+    Returns:
+        The rows of `compare`. A pair that cannot be compared has NaN, and the reason in `note`.
 
-
-def strategies(study: Fitted, model: str, distance: Numbers | None = None, **options: object) -> pd.DataFrame:
-    own = [
-        name
-        for name, fit in study.fits.items()
-        if fit.answers["model"].iloc[0] == model or name.startswith(f"{model}/")
+    Example:
+        >>> study.pairs(frames=16, simultaneous=True)[["a", "b"]].values[0].tolist()
+        ['A', 'B']
+    """
+    lens = scope.lens(study.results.table, adjust, floor)
+    if at_a_budget(budget, frames, of, adjust, floor):
+        compared = _gaps(Curves.asked(study, distance, None, "curve", method), budget, frames, rope)
+    else:
+        rope = None if rope is None else arguments.one(rope, "rope")
+        compared = LawComparison(study, of, distance, method, rope).contrasts
+    if (
+        len({study.keys[fit.config].name for fit in scope.named(study, configs)}) < 2
+        and not (configs or ())[1:]
+    ):
+        return []
+    groups = [
+        scope.Group(group.labels, list(pair))
+        for group in scope.together(study, configs, by)
+        for pair in combinations(group.through(lens).views, 2)
     ]
-    configs = list(dict.fromkeys(study.name_without(name, study.splits) for name in own))
-    if len(configs) < 2:
+    return answer.ask(study, groups, compared, level, joint=simultaneous)
+
+
+@question
+def strategies(study: Fitted, model: str, distance: Numbers | None = None, **options: Any) -> list[Result]:
+    """`pairs` among one model's sampling strategies.
+
+    Args:
+        model: The name before the "/" in "model/strategy".
+        distance, **options: As for `pairs`.
+
+    Returns:
+        The rows of `pairs`.
+
+    Example:
+        >>> two = bl.simulate({"M/random": bl.Logit(), "M/uniform": bl.Logit()}, "lvomnibench")
+        >>> bl.wls(two.results).strategies("M")["b"].iloc[0]
+        'M/uniform'
+    """
+    names = [key.name for key in study.keys.values() if key.name == model or key.name.startswith(f"{model}/")]
+    if len(configs := list(dict.fromkeys(names))) < 2:
         raise InputError(
             f"{model!r} has {len(configs)} strategies here; the study has: {', '.join(study.fits)}"
         )
-    return pairs(study, distance, configs=configs, **options)  # type: ignore[arg-type]
-
-
-def contrasts(study: Fitted, views: Sequence[View], asked: Asked) -> list[Answer]:
-    """The ratio and gap of two configurations, at each distance and by each method."""
-    common, found = shared.for_laws(views), []
-    for blank in _blanks(views, asked, ""):
-        method, distance = blank.place["method"], blank.place["distance"]
-        details = {
-            "extrapolated": any(extrapolated(v.form, asked.of, distance) for v in common.views),
-            "paired": common.paired,
-        }
-        reasons = [
-            f"{view.config}: {why}" for view in common.views if (why := obstacle(view, method, asked.of))
-        ]
-        if reasons:
-            found.append(replace(blank, details=details, note=f"on the rows that they share, {reasons[0]}"))
-            continue
-        value = Value.stack(
-            common.coupled([value_of(view, method, asked.of, distance) for view in common.views])
-        )
-        notes = [f"{view.config}: {note}" for view in common.views if (note := view.law(method).note)]
-        notes += [flat(view.form, asked.of, distance) for view in common.views]
-        found.append(
-            replace(
-                blank,
-                value=value,
-                degrees=min(view.sample.effective_videos for view in common.views) - 1,
-                details=details,
-                basis=f"{common.basis}{taken(common.views[0])}",
-                note=wording.notes(*notes, common.note, asked.note),
-                cautions=(
-                    *_decided_by_one_budget(common.views, value, asked.of, distance),
-                    *cautions(study, common.views, asked.of, method),
-                ),
-            )
-        )
-    return found
-
-
-def contrasts_or_blanks(study: Fitted, views: Sequence[View], asked: Asked) -> list[Answer]:
-    try:
-        return contrasts(study, views, asked)
-    except NotEstimableError as error:
-        return _blanks(views, asked, str(error))
-
-
-def _blanks(views: Sequence[View], asked: Asked, why: str) -> list[Answer]:
-    return [
-        Answer(
-            (views[0].config, views[1].config),
-            {"method": method, "quantity": "", "of": asked.of, "distance": distance},
-            Value.missing(2),
-            partial(_rows, rope=asked.rope),
-            {"extrapolated": False, "paired": False},
-            note=why,
-            unit=views[0].unit,
-            claim=difference,
-        )
-        for distance, method in product(asked.distances, scope.methods(views, asked.method, law=True))
-    ]
-
-
-def _decided_by_one_budget(views: Sequence[View], pair: Value, of: str, distance: float) -> list[str]:
-    """A caution if a clear gap changes its sign when one budget is left out."""
-    gap, read = difference(pair), quantity(of, distance)
-    if not abs(2 * gap.p_positive - 1) > 0.95:
-        return []
-    first, second = (view.without_each_budget for view in views)
-    flips = [
-        at
-        for (at, a), b in zip(first.items(), second.values(), strict=False)
-        if read(a - b) * gap.estimate < 0
-    ]
-    without = " or ".join(wording.budgets([budget], views[0].unit) for budget in flips)
-    return [f"the gap changes sign without the runs at {without}"] if flips else []
-
-
-def _rows(found: Answer, level: float, rope: float | None) -> list[Row]:
-    a, b = found.names
-    where = wording.at_distance(found.place["distance"])
-    if found.details["extrapolated"]:
-        where += " (extrapolated)"
-    subject = Subject(a, b, found.place["of"], where, wording.noun(found.unit))
-    rows = contrast(found.value, level, subject, rope, found.stretch)
-    if found.value.known:
-        return rows
-    return [row | {"sentence": f"{a} and {b} were not compared: {found.note}"} for row in rows]
+    return results(pairs, study, distance, configs=configs, **options)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeslaw.core.draws import Value, quantiles, tails
-from bayeslaw.core.wording import amount, number, probability, size, span, surely, symbol
+from bayeslaw.core.wording import number, probability, size, span, surely, symbol, times
 
 
 def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
@@ -44,8 +44,8 @@ def equivalence(gap: Value, rope: float | None, size: str) -> tuple[dict[str, fl
 
 
 @dataclass(frozen=True)
-class Subject:
-    """What a contrast's sentences are about. `where` is a phrase such as " at 1000 s"."""
+class Wording:
+    """The words of a contrast's sentences. `where` is a phrase such as " at 1000 s"."""
 
     a: str
     b: str
@@ -59,7 +59,7 @@ class Subject:
 
 
 def contrast(
-    pair: Value, level: float, subject: Subject, rope: float | None = None, stretch: float = 1.0
+    pair: Value, level: float, words: Wording, rope: float | None = None, stretch: float = 1.0
 ) -> list[dict[str, Any]]:
     """A row for the ratio and one for the gap. `stretch` widens the intervals, and no probability."""
     gap, wide = difference(pair), pair.widened(stretch)
@@ -67,44 +67,41 @@ def contrast(
     columns, within = equivalence(gap, rope, f"{rope or 0:g}")
     side, (by, bounds) = "lower" if apart["estimate"] < 0 else "higher", size(apart)
     chance = surely(p, apart["estimate"], f"is {side}") if stretch == 1 else ""  # it is for this pair alone
-    gap_words = (
-        f"{subject.quantity} is {by} {side} for {subject.a} than for {subject.b} ({bounds}{chance}{within})"
-    )
+    gap_words = f"{words.quantity} is {by} {side} for {words.a} than for {words.b} ({bounds}{chance}{within})"
     return [
         {
             "quantity": "ratio",
             **quotient,
             "p_greater": p,
             **columns,
-            "sentence": _ratio_words(quotient, wide, level, subject),
+            "sentence": _ratio_words(quotient, wide, level, words),
         },
         {"quantity": "gap", **apart, "p_greater": p, **columns, "sentence": gap_words},
     ]
 
 
-def _ratio_words(quotient: dict[str, float], pair: Value, level: float, subject: Subject) -> str:
+def _ratio_words(quotient: dict[str, float], pair: Value, level: float, words: Wording) -> str:
     """A ratio says that A gains only where A's own interval says so."""
-    a, b, gains = subject.a, subject.b, f"from {subject.noun}{subject.where}"
+    a, b, gains = words.a, words.b, f"from {words.noun}{words.where}"
     (estimate, lower, upper), (top, bottom) = quotient.values(), pair.estimate
     if lower == -np.inf and upper == np.inf:
         return (
-            f"{b}'s {subject.quantity} may be zero and {a}'s is not "
-            f"clearly positive, so their ratio is unknown"
+            f"{b}'s {words.quantity} may be zero and {a}'s is not clearly positive, so their ratio is unknown"
         )
-    if subject.of not in ("alpha", "a") or top <= 0 or lower < 0 or pair[0].interval(level)[0] <= 0:
+    if words.of not in ("alpha", "a") or top <= 0 or lower < 0 or pair[0].interval(level)[0] <= 0:
         if np.isinf(estimate):
-            return f"{b} shows no positive {subject.quantity}, so read its gap to {a} and not the ratio"
+            return f"{b} shows no positive {words.quantity}, so read its gap to {a} and not the ratio"
         if estimate < 0:
             return (
-                f"{a}'s and {b}'s {subject.quantity} have opposite signs, so read their gap and not the ratio"
+                f"{a}'s and {b}'s {words.quantity} have opposite signs, so read their gap and not the ratio"
             )
-        return f"{a}'s {subject.quantity} is {number(estimate)} times {b}'s ({span(lower, upper)})"
+        return f"{a}'s {words.quantity} is {number(estimate)} times {b}'s ({span(lower, upper)})"
     if lower == np.inf:
         return f"{a} gains {gains} and {b} does not, so the ratio is infinite"
     if bottom <= 0:
         least = "" if np.isnan(lower) else f", and gains at least {times(lower)} times as much"
         return f"{a} gains {gains} where {b} may gain nothing{least}"
-    claim = f"{a} gains {times(estimate)} times as much from {subject.noun} as {b}{subject.where}"
+    claim = f"{a} gains {times(estimate)} times as much from {words.noun} as {b}{words.where}"
     if np.isnan(lower):
         return f"{claim} (no interval)"
     return (
@@ -112,10 +109,3 @@ def _ratio_words(quotient: dict[str, float], pair: Value, level: float, subject:
         if upper == np.inf
         else f"{claim} ({times(lower)} to {times(upper)})"
     )
-
-
-def times(factor: float) -> str:
-    """A factor to two figures, or three just above 1, where the second would hide which side it is on."""
-    if not np.isfinite(factor) or abs(factor) >= 9.95:
-        return amount(factor, 2)
-    return number(factor, 2 if abs(factor) < 1.1 else 1)

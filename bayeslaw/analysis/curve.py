@@ -1,23 +1,25 @@
-"""The curve: accuracy at the budgets that were run, on one set of questions, joined by straight lines.
+"""The curve: each run's accuracy in its benchmark's table of runs, joined by straight lines in log budget.
 
 The paper's law can stand in for it, as a curve with many more budgets.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bayeslaw.analysis.quantities import value_of
 from bayeslaw.core import law, wording
-from bayeslaw.core.draws import Draws, Value
-from bayeslaw.core.law import SAME, TERMS, Array, Form
+from bayeslaw.core.draws import CLUSTERED, Value
+from bayeslaw.core.law import SAME, Array, Form
+from bayeslaw.core.notes import Note, remarks
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
-from bayeslaw.design import regressions
-from bayeslaw.design.grid import joining
+from bayeslaw.design import accuracies
+from bayeslaw.design.run_table import RunTable
+from bayeslaw.design.runs import joining, overlap
+from bayeslaw.design.sample import MIN_VIDEOS
 from bayeslaw.errors import InputError
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 
 SOURCES = ("curve", "law")
@@ -52,7 +54,7 @@ class Where:
         return replace(self, distance=both, length=both)
 
     def obstacle(self, form: Form) -> str:
-        """Why the law cannot tell this place from any other, or ""."""
+        """Why these rows cannot tell this place from any other, or ""."""
         if not np.isnan(self.on(form).distance) and "beta" in form.absent:
             return f"accuracy cannot be given at a distance: {form.absent['beta']}"
         if not np.isnan(self.length) and not form.distance_is_length and "delta" in form.absent:
@@ -69,84 +71,129 @@ class Where:
         return f"{distance} on videos of {wording.amount(self.length, 4)} s"
 
 
+OVERALL = Where()
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One method's draws of accuracy at some budgets. NaN, with the reason in `note`, where it has none."""
+    """Draws of accuracy at some budgets. NaN, with the reason in `notes`, where there are none.
+
+    Attributes:
+        table, runs: The table that it comes from, and each budget's run in it. The law's curve has none.
+        exact: Accuracy at any budget, for a curve that its straight lines only approximate.
+        parts: For a mean over benchmarks, their curves.
+    """
 
     view: View
     method: str
     where: Where
     budgets: Array
     heights: Value
-    note: str = ""
+    notes: tuple[Note, ...] = ()
+    table: RunTable | None = None
+    runs: Array = field(default_factory=lambda: np.empty(0, dtype=int))
+    exact: Callable[[float], Value] | None = None
+    parts: Sequence["Curve"] = ()
 
     @classmethod
-    def of(cls, view: View, method: str, where: Where, needed: Sequence[float] = ()) -> "Curve":
-        """Any budget in `needed` that was run is on the curve, however few questions have it."""
+    def of(cls, study: Fitted, view: View, where: Where = OVERALL, method: str = CLUSTERED) -> "Curve":
+        """The answers' own curve, or with `where.source` "law" that of one of the law's methods."""
         if where.source == "law":
-            return _lawful(view, method, where)
-        grid = view.grid(needed)
-        if why := where.obstacle(view.form):
-            return cls(view, method, where, grid.budgets, Value.missing(len(grid.budgets)), why)
-        key = ("curve", where.stated, grid.thin)
-        if key not in view.remembered:
-            by_distance = partial(regressions.of_curve_by_distance, form=view.form)
-            view.remembered[key] = (by_distance if where.stated else regressions.of_curve)(grid, view.answers)
-        if (key, method) not in view.remembered:
-            view.remembered[key, method] = view.draws(view.remembered[key], method)
-        draws: Draws = view.remembered[key, method]
-        if not draws.estimable:
-            heights = Value.missing(len(grid.budgets))
-        elif where.stated:
-            shape, at = (len(grid.budgets), len(TERMS)), places(view, where)
-            heights = draws.of(lambda laws: _averaged(laws.reshape(*laws.shape[:-1], *shape), 1, at))
+            return _of_law(view, method, where)
+        table, seed = study.run_table(study.labels(view.config), view.subgroup), study.settings.seed
+        runs = table.runs_of[view.config]
+        why = (where.stated and where.obstacle(view.form)) or ("" if len(runs) else view.runs.remark)
+        budgets = table.budgets[runs] if len(runs) else np.array([np.nan])
+        if why:
+            return cls(view, CLUSTERED, where, budgets, Value.missing(len(budgets)), remarks(why))
+        if where.stated:
+            heights = accuracies.at(table, runs, _regressors(view, where), seed)
         else:
-            heights = draws.of(lambda accuracies: accuracies.clip(0, 1))
-        return cls(view, method, where, grid.budgets, heights, wording.notes(draws.note, grid.note))
+            heights = accuracies.overall(table, seed)[runs]
+        return cls(view, CLUSTERED, where, budgets, heights, remarks(view.runs.remark), table, runs)
 
-    def outside(self, budget: float) -> bool:
-        """Whether a budget lies beyond those that the curve or the law rests on."""
-        if self.where.source == "law":
-            return bool(self.view.form.outside("budget", budget))
-        return not self.budgets[0] / SAME <= budget <= self.budgets[-1] * SAME
+    @classmethod
+    def mean(cls, parts: Sequence["Curve"]) -> "Curve":
+        """The mean over benchmarks, on the budgets that all of them span."""
+        budgets, first = overlap(*(part.budgets for part in parts)), parts[0]
+        heights = Value.mean([part.along(budgets) for part in parts])
 
-    def source(self, budget: float) -> str:
-        """Where an accuracy comes from. It is the "answers" if it can be counted in the table."""
-        counted = not self.where.stated and np.isclose(self.budgets, budget, rtol=1e-6).any()
-        return "answers" if counted and self.where.source == "curve" else self.where.source
+        def exact(budget: float) -> Value:
+            return Value.mean([part.at(budget) for part in parts])
 
-    def at(self, budget: float) -> Value:
-        """Accuracy at any budget. Past the curve's ends it continues along α, with honest doubt."""
-        view = self.view
-        if self.where.source == "law":
-            if not self.heights.known or ("a" in view.form.absent and self.outside(budget)):
-                return Value.missing()
-            return view.law(self.method).of(lambda laws: _averaged(laws, budget, places(view, self.where)))
-        nearest = self.along(np.array([budget]))[0]
-        if not self.outside(budget):
-            return nearest
-        distance = 10 ** law.logs(places(view, self.where)[:, 0]).mean()
-        both = Value.stack([nearest, value_of(view, self.method, "alpha", distance)])
-        decades = np.log10(budget / np.clip(budget, self.budgets[0], self.budgets[-1]))
-        rng = stream(view.fit.settings.seed, "drift", fingerprint(view.fit.sample.correct), int(decades > 0))
-        drift = DRIFT_PER_DOUBLING * decades / law.PER_DOUBLING * rng.standard_normal(len(both.draws))
-        logits = both.map(lambda v: law.logit(v[..., 0].clip(_EDGE, 1 - _EDGE)) + decades * v[..., 1])
-        return Value(logits.estimate, logits.draws + drift).map(law.expit)
+        return cls(first.view, first.method, first.where, budgets, heights, exact=exact, parts=parts)
+
+    def cut(self, budgets: Array) -> "Curve":
+        """The curve at other budgets within its range."""
+        return replace(self, budgets=budgets, heights=self.along(budgets), table=None)
 
     def along(self, budgets: Array) -> Value:
         """The heights at budgets within the curve's range."""
         join = joining(self.budgets, budgets)
         return self.heights.map(lambda heights: heights @ join)
 
-    def why_not(self, budget: float) -> str:
-        """Why `at` has no value there."""
-        absent = self.view.form.absent.get("a")
-        if self.heights.known and absent:
-            return (
-                f"accuracy is known only at "
-                f"{wording.budgets(self.view.grid().budgets, self.view.unit)}: {absent}"
+    def at(self, budget: float) -> Value:
+        """Accuracy at any budget. Past the curve's ends it continues at its mean slope, with honest doubt."""
+        if self.exact:
+            return self.exact(budget)
+        if not self.outside(budget):
+            return self.along(np.array([budget]))[0]
+        if len(self.budgets) < 2 or not self.heights.known:
+            return Value.missing()
+        logs, end = np.log10(self.budgets), -1 if budget > self.budgets[-1] else 0
+        decades, centred = np.log10(budget) - logs[end], logs - logs.mean()
+        weights = np.eye(len(logs))[end] + decades * centred / (centred @ centred)
+        logits = self.heights.map(lambda heights: law.logit(heights.clip(_EDGE, 1 - _EDGE)) @ weights)
+        rng = stream(self.view.fit.settings.seed, "drift", fingerprint(self.heights.estimate), -end)
+        drift = DRIFT_PER_DOUBLING * decades / law.PER_DOUBLING * rng.standard_normal(len(logits.draws))
+        return Value(logits.estimate, logits.draws + drift).map(law.expit)
+
+    def outside(self, budget: float) -> bool:
+        """Whether a budget lies beyond those that the curve or the law rests on."""
+        if self.where.source == "law":
+            return any(bool(part.view.form.outside("budget", budget)) for part in self.parts or [self])
+        return not self.budgets[0] / SAME <= budget <= self.budgets[-1] * SAME
+
+    def runs_at(self, budget: float) -> list[int]:
+        """The runs that the accuracy at a budget is read from; for NaN, or beyond the ends, all of them."""
+        if self.table is None or self.outside(budget):
+            return self.runs.tolist()
+        return self.runs[joining(self.budgets, np.array([budget]))[:, 0] > 0].tolist()
+
+    def observed(self, budget: float) -> tuple[float, float]:
+        """The plain mean of the run at a budget, and its number of questions. NaN where none was made."""
+        if self.parts:
+            means, counts = np.transpose([part.observed(budget) for part in self.parts])
+            return means.mean(), counts.sum()
+        if (
+            self.table is None
+            or self.where.stated
+            or self.outside(budget)
+            or len(runs := self.runs_at(budget)) > 1
+        ):
+            return np.nan, np.nan
+        return self.table.observed[runs[0]], self.table.count(runs)[0]
+
+    def cautions(self, runs: Sequence[int]) -> tuple[Note, ...]:
+        """What the design leaves in doubt about some of the curve's runs."""
+        if (table := self.table) is None:
+            return ()
+        uneven: dict[str, list[float]] = {}
+        for run in runs:
+            uneven.setdefault(table.unevenness(run), []).append(table.budgets[run])
+        said = [
+            f"the run at {wording.budgets(at, self.view.unit)} {how}, so its accuracy on those is inferred"
+            for how, at in uneven.items()
+            if how
+        ]
+        if not table.clustered[runs].all():
+            why = f"are under {MIN_VIDEOS} videos" if table.count(runs)[1] else "are no ids"
+            said.append(f"there {why}, so the interval takes the answers as independent")
+        elif len(set(table.group[runs])) > 1:
+            said.append(
+                "the budgets have different questions, so they compare only if those were drawn at random"
             )
-        return self.note or self.view.law(self.method).note
+        return remarks(*said, config=self.view.config, level="warn")
 
     def needed(self, heights: Array, targets: Array) -> Array:
         """`reaching` on this curve's budgets. The law is straight in log-odds, so it is searched there."""
@@ -162,13 +209,13 @@ def reaching(budgets: Array, heights: Array, targets: Array) -> Array:
     """
     logs, targets = np.log10(budgets), np.asarray(targets) - 1e-12  # a curve reaches its own heights
     short = targets > heights[..., 0]
-    found = np.where(np.isnan(targets + heights.sum(axis=-1)), np.nan, logs[0])
+    reached = np.where(np.isnan(targets + heights.sum(axis=-1)), np.nan, logs[0])
     for k, step in enumerate(np.diff(logs)):
         start, end = heights[..., k], heights[..., k + 1]
         share = np.minimum((targets - start) / np.maximum(end - start, 1e-300), 1)
-        found = found + step * np.where(short, share, 0)
+        reached = reached + step * np.where(short, share, 0)
         short = short & (targets > end)
-    return np.where(short, np.inf, found)
+    return np.where(short, np.inf, reached)
 
 
 def places(view: View, where: Where) -> Array:
@@ -180,25 +227,32 @@ def places(view: View, where: Where) -> Array:
         )
     logs = np.log(rows[["distance", "length"]].to_numpy())
     parts = np.array_split(logs[np.lexsort(logs.T[::-1])], min(_PLACES, len(rows)))
-    found = np.exp([part.mean(axis=0) for part in parts])
+    spread = np.exp([part.mean(axis=0) for part in parts])
     if not np.isnan(where.length):
-        found[:, 1] = where.length
-    return found
+        spread[:, 1] = where.length
+    return spread
 
 
-def _averaged(laws: Array, budget: float | Array, at: Array) -> Array:
-    return sum(law.accuracy(laws, budget, *place) for place in at) / len(at)  # type: ignore[return-value]
+def _regressors(view: View, where: Where) -> dict[str, Array]:
+    """The columns in which each run has a slope, and their values at the places that are meant."""
+    form, (distance, length) = view.form, places(view, where).T
+    if form.distance_is_length or "beta" in form.absent:
+        return {"length": length}
+    return {"distance": distance} | ({"length": length} if "delta" in form.terms else {})
 
 
-def _lawful(view: View, method: str, where: Where) -> Curve:
-    draws, (low, high) = view.law(method), view.form.ranges["budget"]
-    least, most = low / _LAW_REACH, high * _LAW_REACH
-    budgets = np.geomspace(
-        max(least, 1) if view.unit == "frames" else least, 1 if view.unit == "fraction" else most, _LAW_POINTS
-    )
-    if "a" in view.form.absent:
-        budgets = np.array([low])
+def _of_law(view: View, method: str, where: Where) -> Curve:
+    draws, (low, high), flat = view.law(method), view.form.ranges["budget"], "a" in view.form.absent
+    least = max(low / _LAW_REACH, 1) if view.unit == "frames" else low / _LAW_REACH
+    most = 1 if view.unit == "fraction" else high * _LAW_REACH
+    budgets = np.array([low]) if flat else np.geomspace(least, most, _LAW_POINTS)
     if why := where.obstacle(view.form) or ("" if draws.estimable else draws.note):
-        return Curve(view, method, where, budgets, Value.missing(len(budgets)), why)
-    heights = draws.of(lambda laws: _averaged(laws, budgets, places(view, where)))
-    return Curve(view, method, where, budgets, heights, draws.note)
+        return Curve(view, method, where, budgets, Value.missing(len(budgets)), remarks(why))
+    at = places(view, where)
+
+    def exact(budget: float | Array) -> Value:
+        if flat and view.form.outside("budget", budget).any():
+            return Value.missing()
+        return draws.of(lambda laws: np.mean([law.accuracy(laws, budget, *place) for place in at], axis=0))
+
+    return Curve(view, method, where, budgets, exact(budgets), remarks(draws.note), exact=exact)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis import scope
-from bayeslaw.analysis.answer import marked
+from bayeslaw.analysis.result import marked
 from bayeslaw.core import parallel
 from bayeslaw.core.arguments import Names
 from bayeslaw.core.law import Array

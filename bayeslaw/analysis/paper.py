@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis.answer import marked
 from bayeslaw.analysis.quantities import absence, extrapolated, quantity
+from bayeslaw.analysis.result import marked
 from bayeslaw.core import arguments, law
 from bayeslaw.core.draws import most_trusted
 from bayeslaw.core.law import Array
@@ -12,6 +12,7 @@ from bayeslaw.core.wording import at_distance, notes, noun
 from bayeslaw.design.regressions import chance
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.view import View
 from bayeslaw.least_squares.weighted import solve
 
 MOSTLY_INVALID = 0.5
@@ -24,8 +25,9 @@ class _Regression:
     """One configuration's cells, with the logits that the law predicts in and out of sample."""
 
     def __init__(self, fit: Fit) -> None:
-        self.fit, self.table, self.level = fit, fit.cells.table(), fit.cells.places[0]
-        x, y, weights = fit.cells.regression(fit.cells.totals())
+        cells = View.of(fit).cells
+        self.fit, self.table, self.level = fit, cells.table(), cells.places[0]
+        x, y, weights = cells.regression(cells.totals())
         self.x, self.y = x[0], y[0]
         self.weights = weights[0] * fit.laws["wls-cell"].estimable
         self.predicted = self.x @ solve(x, y, self.weights[None])[0]
@@ -98,8 +100,19 @@ def _failure_mode(fit: Fit, distance: float) -> tuple[str, str]:
     return ("", "") if helped else ("no response", f"α{at_distance(distance)} is at most {upper:.2f}{beyond}")
 
 
-def statistics(study: Fitted, distance: float | None = None) -> pd.DataFrame:
-    """A row per configuration. `distance` is where failure modes are judged."""
+def paper(study: Fitted, distance: float | None = None) -> pd.DataFrame:
+    """The paper's fit statistics and ablations, its interpretability test and its failure modes.
+
+    Args:
+        distance: Where failure modes are judged; by default, the data's median.
+
+    Returns:
+        A row per configuration.
+
+    Example:
+        >>> bool(study.paper()["r2"].between(0, 1).all())
+        True
+    """
     distance, rows = study.distance if distance is None else arguments.one(distance, "distance"), []
     for fit in study.fits.values():
         regression, draws = _Regression(fit), fit.laws["wls-cell"]
@@ -129,22 +142,40 @@ def statistics(study: Fitted, distance: float | None = None) -> pd.DataFrame:
 
 
 def cells(study: Fitted) -> pd.DataFrame:
-    """A row per cell. `held_out` is the accuracy that the law predicts without that cell's budget."""
+    """The paper's cells.
+
+    Returns:
+        A row per cell, with its accuracy and what the law predicts with and without its budget.
+
+    Example:
+        >>> study.cells().columns[-3:].tolist()
+        ['predicted', 'held_out', 'simulated']
+    """
     tables = []
     for fit in study.fits.values():
-        found = _Regression(fit)
-        table = found.table.assign(predicted=law.expit(found.predicted), held_out=law.expit(found.held_out))
+        regression = _Regression(fit)
+        table = regression.table.assign(
+            predicted=law.expit(regression.predicted), held_out=law.expit(regression.held_out)
+        )
         table.insert(0, "config", fit.config)
         tables.append(table)
     return marked(study, pd.concat(tables, ignore_index=True))
 
 
 def cross_validation(study: Fitted) -> pd.DataFrame:
-    """A row per budget left out. R² is about that budget's own mean, so it can be negative."""
+    """The paper's leave-one-budget-out R².
+
+    Returns:
+        A row per configuration and budget left out.
+
+    Example:
+        >>> len(study.cross_validation())
+        8
+    """
     rows = []
     for fit in study.fits.values():
-        found = _Regression(fit)
-        for level, own in found.table.groupby(found.level):
-            r2 = found.r2(found.held_out, found.level == level)
-            rows.append((fit.config, own["budget"].iloc[0], int(own["used"].sum()), r2))
+        regression = _Regression(fit)
+        for level, fold in regression.table.groupby(regression.level):
+            r2 = regression.r2(regression.held_out, regression.level == level)
+            rows.append((fit.config, fold["budget"].iloc[0], int(fold["used"].sum()), r2))
     return marked(study, pd.DataFrame(rows, columns=["config", "budget", "cells", "r2"]))

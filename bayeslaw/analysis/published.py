@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis.contrast import Subject, contrast
+from bayeslaw.analysis.contrast import Wording, contrast
 from bayeslaw.core.draws import Value, tails
 from bayeslaw.core.law import Array
 from bayeslaw.core.streams import stream
@@ -49,7 +49,7 @@ def compare_published(
     first, second = stream(0, "published").standard_normal((2, _DRAWS))
     second = correlation * first + np.sqrt(1 - correlation**2) * second
     z = NormalDist().inv_cdf(tails(level)[1])
-    rows = contrast(Value.stack([_split(a, first / z), _split(b, second / z)]), level, Subject(*names))
+    rows = contrast(Value.stack([_split(a, first / z), _split(b, second / z)]), level, Wording(*names))
     assumptions = (
         f"each published {percent(level)} interval holds and is "
         f"normal on either side of its estimate, that the two "

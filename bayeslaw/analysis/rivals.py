@@ -1,108 +1,33 @@
-"""Two curves against each other: where one matches the other, where they cross, and what one saves."""
+"""Two whole curves against each other: where they cross, and what one saves."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
-from itertools import product
+from operator import itemgetter
 
 import numpy as np
-import pandas as pd
 
-from bayeslaw.analysis import answer, scope, shared
-from bayeslaw.analysis.accuracy import about, basis, beyond, wheres
-from bayeslaw.analysis.answer import Answer, Row
-from bayeslaw.analysis.budgets import needed_rows, searched
-from bayeslaw.analysis.contrast import times
-from bayeslaw.analysis.curve import Curve, Where, reaching
-from bayeslaw.core import arguments, wording
+from bayeslaw.analysis import answer, scope
+from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.curve import Curve, reaching
+from bayeslaw.analysis.reading_off import Curves, Readout, asides, place
+from bayeslaw.analysis.result import Result, Row, question
+from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value, quantiles, tails
 from bayeslaw.core.law import Array
-from bayeslaw.design.grid import joining
+from bayeslaw.core.wording import times
+from bayeslaw.design.runs import joining, overlap
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 
 _TARGETS = 16  # the accuracies over which a saving is averaged
-_TOUCHING = 0.001  # curves that come within a tenth of a point share that accuracy
 _STEPS = 8  # between budgets: the bounds of a gap's interval bend where the gap itself is straight
-
-Reader = Callable[[list[Curve], shared.Overlap, float], Answer]
-
-
-def _asked_of_both(
-    study: Fitted,
-    groups: Sequence[scope.Group],
-    asked: Sequence[Where],
-    method: Names | None,
-    level: float,
-    read: Reader,
-    budgets: Callable[[scope.Group], list[float]] = lambda _: [],
-) -> pd.DataFrame:
-    """`read` of both curves on their shared questions, at each place, for each budget that was asked for."""
-
-    def answers(group: scope.Group) -> Iterator[Answer]:
-        needed, methods = budgets(group), scope.methods(group.views, method)
-        for where in asked:
-            common = shared.for_curves(group.views, needed, where.stated)
-            for budget, name in product(needed or [np.nan], methods):
-                found = read([Curve.of(view, name, where, needed) for view in common.views], common, budget)
-                details = found.details | {"paired": common.paired}
-                note = wording.notes(found.note, common.note)
-                yield replace(found, details=details, note=note, basis=basis(where.source, common.basis))
-
-    return answer.table(study, groups, answers, level)
+_EQUAL = 1e-9
+_NO_RANGE = (
+    "their budgets span no common range; compare their accuracy at a budget instead (frames= or budget=)"
+)
 
 
-def match(
-    study: Fitted,
-    a: str,
-    b: str,
-    *,
-    budget: Numbers | None = None,
-    frames: Numbers | None = None,
-    distance: Numbers | None = None,
-    length: Numbers | None = None,
-    source: str = "curve",
-    by: str | None = None,
-    method: Names | None = None,
-    level: float = 0.95,
-) -> pd.DataFrame:
-    def read(curves: list[Curve], common: shared.Overlap, asked: float) -> Answer:
-        mine, theirs = curves
-        at = theirs.view.grid().budgets[-1] if np.isnan(asked) else asked
-        heights, target = common.coupled([mine.heights, theirs.at(at)])
-        value = Value(
-            mine.needed(heights.estimate, target.estimate), mine.needed(heights.draws, target.draws)
-        )
-        found = about(
-            study,
-            curves,
-            {"quantity": "match", "unit": mine.view.unit},
-            value,
-            partial(_match_rows, where=mine.where),
-        )
-        details = found.details | {
-            "budget_b": float(at),
-            "extrapolated": found.details["extrapolated"] or theirs.outside(at),
-        }
-        note = found.note if target.known else theirs.why_not(at)
-        return searched(replace(found, details=details, note=note, asked=f"{found.asked} {asked}"), mine, "")
-
-    def budgets(group: scope.Group) -> list[float]:
-        return arguments.budgets(budget, frames, group.views[1].config, group.views[1].unit)
-
-    groups = scope.together(study, [a, b], by)
-    return _asked_of_both(
-        study, groups, wheres(groups, distance, length, source), method, level, read, budgets
-    )
-
-
-def _match_rows(found: Answer, level: float, where: Where) -> list[Row]:
-    budget = found.details["budget_b"]
-    at = "its greatest budget" if np.isnan(budget) else wording.budgets([budget], found.unit)
-    return needed_rows(found, level, f"to match {found.names[1]} at {at}{where.words()}")
-
-
+@question
 def crossing(
     study: Fitted,
     a: str,
@@ -114,86 +39,91 @@ def crossing(
     source: str = "curve",
     by: str | None = None,
     method: Names | None = None,
-) -> pd.DataFrame:
+) -> list[Result]:
+    """The budget at which the lead first changes hands, within the range that both were run over.
+
+    Args:
+        a, b: Two configurations.
+        distance, level, length, source, by, method: See `Study`.
+
+    Returns:
+        One row. 0 stands for below that range, and infinity for above it. The interval spans the budgets at
+        which neither side clearly leads.
+
+    Example:
+        >>> study.crossing("A", "B")["method"].tolist()
+        ['clustered']
+    """
     groups = scope.together(study, [a, b], by)
 
-    def read(curves: list[Curve], common: shared.Overlap, _: float) -> Answer:
-        budgets = answer.overlap_of([curve.budgets for curve in curves])
-        place, write = (
-            {"quantity": "crossing", "unit": curves[0].view.unit},
-            partial(_crossing_rows, where=curves[0].where),
-        )
-        if len(budgets) < 2:
-            why = (
-                "their budgets span no common range; compare their accuracy "
-                "at a budget instead (frames= or budget=)"
-            )
-            if len(groups) == 1:
-                raise NotEstimableError(f"{a} and {b} cannot cross: {why}")
-            return replace(about(study, curves, place, Value.missing(), write), note=why)
-        mine, theirs = common.coupled([curve.along(budgets) for curve in curves])
-        found = replace(about(study, curves, place, mine - theirs, write), budgets=budgets)
-        if found.value.known and 0 < (at := _root(budgets, _oriented(found.value)[0].estimate)) < np.inf:
-            outside = found.details["extrapolated"] or any(curve.outside(at) for curve in curves)
-            found = replace(found, details=found.details | {"extrapolated": outside})
-        return found
+    def gaps(mine: Curve, theirs: Curve) -> Value:
+        if len(budgets := overlap(mine.budgets, theirs.budgets)) > 1:
+            both = Value.stack([mine.along(budgets), theirs.along(budgets)])
+            return both[0] - both[1]
+        if len(groups) == 1:
+            raise NotEstimableError(f"{a} and {b} cannot cross: {_NO_RANGE}")
+        return Value.missing()
 
-    return _asked_of_both(study, groups, wheres(groups, distance, length, source), method, level, read)
+    def readouts(mine: Curve, _: Curve) -> list[Readout]:
+        return [Readout(gaps, _crosses, {"quantity": "crossing", "unit": mine.view.unit})]
 
-
-def _oriented(gap: Value) -> tuple[Value, bool]:
-    """The gap or its negative, whichever rises through zero, and whether that is the gap."""
-    first = gap.estimate[0]
-    rising = first < 0 if (gap.estimate * first < 0).any() else gap.estimate[-1] >= first
-    return (gap if rising else gap.map(np.negative)), bool(rising)
+    curves = Curves.asked(study, distance, length, source, method)
+    return answer.ask(study, groups, partial(curves.read, readouts=readouts), level)
 
 
 def _root(budgets: Array, gap: Array) -> float:
-    """Where a gap first reaches zero: at 0 if it starts there or above, and at infinity if it never does."""
-    return 0.0 if gap[0] >= 0 else float(10 ** reaching(budgets, gap, np.array(0.0)))
+    """Where a gap first passes zero: at 0 if it starts there or above, and at infinity if it never does."""
+    return 0.0 if gap[0] >= 0 else float(10 ** reaching(budgets, gap, np.array(_EQUAL)))
 
 
-def _crossing_rows(found: Answer, level: float, where: Where) -> list[Row]:
+def _crosses(gaps: Answer, level: float) -> list[Row]:
     """The interval runs from the least to the greatest budget at which the gap's own interval includes 0."""
-    if not found.value.known:
-        return [Value.missing().row(level) | {"sentence": f"Not estimable: {found.note}"}]
-    budgets, (gap, rising), (a, b) = np.asarray(found.budgets), _oriented(found.value), found.names
-    steps = 1 if where.source == "law" else _STEPS
-    fine = np.exp(
-        np.interp(np.arange((len(budgets) - 1) * steps + 1) / steps, np.arange(len(budgets)), np.log(budgets))
-    )
+    if not gaps.value.known:
+        note = gaps.why or _NO_RANGE
+        return [Value.missing().row(level) | {"note": note, "sentence": f"Not estimable: {note}"}]
+    (a, b), unit, every = gaps.names, gaps.unit, overlap(*(curve.budgets for curve in gaps.curves))
+    signs = np.sign(gaps.value.estimate) * (np.abs(gaps.value.estimate) > _EQUAL)
+    crosses = signs.min() < 0 < signs.max()
+    start = (
+        int(np.argmax(signs != 0)) if crosses else 0
+    )  # a tie is no lead, so none changes hands before this
+    budgets, gap = every[start:], gaps.value[start:]
+    rising = signs[start] < 0 if crosses else gap.estimate[-1] >= gap.estimate[0]
+    gap = gap if rising else gap.map(np.negative)
+    steps = 1 if gaps.curves[0].where.source == "law" else _STEPS
+    between_knots = np.arange((len(budgets) - 1) * steps + 1) / steps
+    fine = np.exp(np.interp(between_knots, np.arange(len(budgets)), np.log(budgets)))
     low, high = quantiles(gap.draws @ joining(budgets, fine), tails(level))
     at, lower, upper = _root(budgets, gap.estimate), np.nan, np.nan
     if not np.isnan(low).any():
         backward = _root(1 / fine[::-1], -low[::-1])
         lower, upper = _root(fine, high), 1 / backward if backward else np.inf
-    between = (
-        f"between {wording.amount(budgets[0])} and {wording.in_unit(wording.amount(budgets[-1]), found.unit)}"
+    beyond = gaps.details["extrapolated"] or bool(crosses and any(curve.outside(at) for curve in gaps.curves))
+    curves, span = (
+        f"The curves of {a} and {b}{place(gaps)}",
+        f"between {wording.budgets(every[[0, -1]], unit)}",
     )
-    if found.unit == "fraction":
-        between = f"between B = {wording.amount(budgets[0])} and {wording.amount(budgets[-1])}"
-    curves = f"The curves of {a} and {b}{where.words()}"
-    if 0 < at < np.inf:
-        ends = [f"under {wording.amount(budgets[0])}" if lower == 0 else wording.estimated(lower, found.unit)]
+    if crosses:
+        ends = [f"under {wording.amount(budgets[0])}" if lower == 0 else wording.estimated(lower, unit)]
         ends.append(
-            f"over {wording.amount(budgets[-1])}" if np.isinf(upper) else wording.estimated(upper, found.unit)
+            f"over {wording.amount(budgets[-1])}" if np.isinf(upper) else wording.estimated(upper, unit)
         )
-        bounds = "no interval" if np.isnan(lower) else " to ".join(ends)
-        again = ", and they cross again" if (gap.estimate[budgets > at] < 0).any() else ""
-        sentence = (
-            f"{curves} cross at {wording.in_unit(wording.estimated(at, found.unit), found.unit)} ({bounds}"
-            f"{beyond(found)}), above which {a if rising else b} leads{again}"
+        bounds = ("no interval" if np.isnan(lower) else " to ".join(ends)) + (
+            "; extrapolated" if beyond else ""
         )
-    elif not gap.estimate.any():
-        sentence = f"{curves} coincide {between}"
+        again = ", and they cross again" if (gap.estimate[budgets > at] < -_EQUAL).any() else ""
+        sentence = f"{curves} cross at {wording.in_unit(wording.estimated(at, unit), unit)} ({bounds}), "
+        sentence += f"above which {a if rising else b} leads{again}"
+    elif signs.any():
+        verb = "leads" if signs.all() else "leads or ties"
+        sentence = f"{curves} do not cross {span}: {a if signs.max() > 0 else b} {verb}"
+        sentence += "" if lower == upper else ", though not clearly everywhere"
     else:
-        sure = "" if lower == upper else ", though not clearly everywhere"
-        sentence = (
-            f"{curves} do not cross {between}: {a if found.value.estimate.sum() > 0 else b} leads{sure}"
-        )
-    return [{"estimate": at, "lower": lower, "upper": upper, "sentence": sentence}]
+        sentence = f"{curves} coincide {span}"
+    return [{"estimate": at, "lower": lower, "upper": upper, "extrapolated": beyond, "sentence": sentence}]
 
 
+@question
 def saving(
     study: Fitted,
     a: str,
@@ -202,79 +132,106 @@ def saving(
     distance: Numbers | None = None,
     length: Numbers | None = None,
     by: str | None = None,
-    method: Names = scope.TRUSTED,
+    method: Names | None = None,
     level: float = 0.95,
-) -> pd.DataFrame:
-    def read(curves: list[Curve], common: shared.Overlap, _: float) -> Answer:
-        mine, theirs = common.coupled([curve.heights for curve in curves])
-        bounds = partial(_log_saving, curves[0].budgets, curves[1].budgets)
-        value = Value(bounds(mine.estimate, theirs.estimate), bounds(mine.draws, theirs.draws))
-        found = about(
-            study, curves, {"quantity": "saving"}, value, partial(_saving_rows, where=curves[0].where)
-        )
-        return replace(found, claim=lambda value: value[0], ceiling=lambda value: value[1])
+) -> list[Result]:
+    """How many times less budget A needs than B for the same accuracy.
 
-    groups = scope.together(study, [a, b], by)
-    return _asked_of_both(study, groups, wheres(groups, distance, length, "curve"), method, level, read)
+    It is B's needed budget over A's, as a geometric mean over the accuracies that both curves climb to.
+
+    Args:
+        a, b: Two configurations.
+        distance, length, by, method, level: See `Study`.
+
+    Returns:
+        One row. Above 1, A saves. Where the curves climb to no accuracy in common, the estimate is NaN and
+        there is at most one bound. `factor` has it in words. `p_fewer` is the probability that A needs less.
+
+    Example:
+        >>> study.saving("A", "A")["estimate"].item()
+        1.0
+    """
+
+    def bounds(mine: Curve, theirs: Curve) -> Value:
+        if not (mine.heights.known and theirs.heights.known):
+            return Value.missing(2)
+        of = partial(_log_saving, mine.budgets, theirs.budgets)
+        return Value(
+            of(mine.heights.estimate, theirs.heights.estimate), of(mine.heights.draws, theirs.heights.draws)
+        )
+
+    least, most = itemgetter(0), itemgetter(1)
+    readout = Readout(bounds, _saves, {"quantity": "saving"}, averaged=True, tested=least, ceiling=most)
+    read = partial(Curves.asked(study, distance, length, "curve", method).read, readouts=lambda *_: [readout])
+    return answer.ask(study, scope.together(study, [a, b], by), read, level)
 
 
 def _log_saving(budgets_a: Array, budgets_b: Array, a: Array, b: Array) -> Array:
     """The least and the most that log10(B's needed budget ÷ A's) can be, along a last axis.
 
-    It is averaged over the accuracies that both curves pass through, and the two are then equal. Where one
-    curve starts above the other's best, its least budget does what the other's greatest cannot: one bound.
+    A target that is met at the least budget says only "this or less", so both curves must climb to it,
+    and the two are then equal. Failing that, a curve that starts at or above the peak that the other climbs
+    to does with its least budget what the other needs that peak's for: one bound.
     """
     low, high = np.maximum(a[..., 0], b[..., 0]), np.minimum(a.max(axis=-1), b.max(axis=-1))
     targets = high[..., None] - (high - low).clip(0)[..., None] * (np.arange(_TARGETS) + 0.5) / _TARGETS
-    found = (
-        reaching(budgets_b, b[..., None, :], targets) - reaching(budgets_a, a[..., None, :], targets)
-    ).mean(axis=-1)
-    apart, ahead = low - high > _TOUCHING, a[..., 0] > b[..., 0]
-    bound = np.where(ahead, np.log10(budgets_b[-1] / budgets_a[0]), np.log10(budgets_b[0] / budgets_a[-1]))
-    one_sided = np.stack([np.where(ahead, bound, -np.inf), np.where(ahead, np.inf, bound)], axis=-1)
-    return np.where(apart[..., None], one_sided, found[..., None])
-
-
-def _saving_rows(found: Answer, level: float, where: Where) -> list[Row]:
-    (a, b), (least, most) = found.names, found.value.estimate
-    estimate = 10**least if least == most else np.nan
-    lower, upper = 10 ** found.value[0].row(level)["lower"], 10 ** found.value[1].row(level)["upper"]
-    row = {"estimate": float(estimate), "lower": float(lower), "upper": float(upper)}
-    row["p_fewer"] = found.value[0].share(lambda logs: logs > 1e-9)
-    noun, same = wording.noun(found.unit), f"for the same accuracy{where.words()}"
-
-    if not found.value.known:
-        return [row | {"sentence": f"Not estimable: {found.note}"}]
-    if np.isnan(estimate):
-        if np.isinf(least) and np.isinf(most):
-            sentence = (
-                f"{a} is ahead of {b} on some benchmarks and behind on others, by amounts with no bound"
-            )
-        else:
-            (ahead, behind), bound = ((a, b), lower) if np.isinf(most) else ((b, a), 1 / upper)
-            sentence = f"{ahead} at its least budget scores above {behind} at its best, "
-            if bound > 1:
-                sentence += f"so it needs at least {times(bound)} times fewer {noun} {same}"
-            else:
-                sentence += "but no saving is clear"
-        return [
-            row | {"note": "the curves share no accuracy, so there is one bound only", "sentence": sentence}
-        ]
-    # The sentence puts the side that saves on top, so that its number is above 1.
-    fewer = estimate >= 1
-    with np.errstate(divide="ignore"):
-        factor, low, high = (estimate, lower, upper) if fewer else 1 / np.array([estimate, upper, lower])
-    if np.isnan(low):
-        bounds = "no interval"
-    elif low == 0:
-        bounds = "no bound on either side" if np.isinf(high) else f"at most {times(high)}, no lower bound"
-    else:
-        bounds = (
-            f"at least {times(low)}, no upper bound" if np.isinf(high) else f"{times(low)} to {times(high)}"
-        )
-    unclear = "" if low > 1 or np.isnan(low) else ", so the saving is not clear"
-    sentence = (
-        f"{a if fewer else b} needs {times(factor)} times fewer {noun} than "
-        f"{b if fewer else a} {same} ({bounds}{beyond(found)}){unclear}"
+    needs_a, needs_b = (
+        reaching(budgets_a, a[..., None, :], targets),
+        reaching(budgets_b, b[..., None, :], targets),
     )
-    return [row | {"sentence": sentence}]
+
+    def at_least(budgets: Array, ahead: Array, rival_budgets: Array, rival: Array) -> Array:
+        peak = rival.argmax(axis=-1)
+        above = (peak > 0) & (ahead[..., 0] >= rival.max(axis=-1) - _EQUAL)
+        return np.where(above, np.log10(rival_budgets[peak] / budgets[0]), -np.inf)
+
+    bounds = np.stack([at_least(budgets_a, a, budgets_b, b), -at_least(budgets_b, b, budgets_a, a)], axis=-1)
+    return np.where((high - low > _EQUAL)[..., None], (needs_b - needs_a).mean(axis=-1)[..., None], bounds)
+
+
+def _saves(logs: Answer, level: float) -> list[Row]:
+    (a, b), (least, most) = logs.names, logs.value.estimate
+    estimate = float(10**least) if least == most else np.nan
+    lower, upper = 10 ** logs.value[0].row(level)["lower"], 10 ** logs.value[1].row(level)["upper"]
+    row = {"estimate": estimate, "lower": lower, "upper": upper, "factor": _factor(estimate, lower, upper)}
+    row["p_fewer"] = logs.value[0].share(lambda draws: draws > _EQUAL)
+    if not logs.value.known:
+        return [row | {"sentence": f"Not estimable: {logs.why}"}]
+    # The sentence puts the side that saves on top, so that its number is above 1.
+    if estimate < 1 or (np.isnan(estimate) and np.isfinite(most)):
+        with np.errstate(divide="ignore"):
+            (estimate, lower, upper), a, b = 1 / np.array([estimate, upper, lower]), b, a
+    fewer, same = wording.fewer(logs.unit), f"for the same {logs.measure}{place(logs)}"
+    if not np.isnan(estimate):
+        sentence = (
+            f"{a} needs {times(estimate)} times {fewer} than {b} {same} ({_span(lower, upper)}{asides(logs)})"
+        )
+        return [row | {"sentence": sentence + ("" if lower > 1 else ", so the saving is not clear")}]
+    note = f"the curves climb to no {logs.measure} in common" + (" on some benchmark" if logs.is_mean else "")
+    if lower > 1:
+        sentence = f"{a} needs at least {times(lower)} times {fewer} than {b} {same}"
+        sentence += f"; {note}, so that is only a bound"
+    else:
+        sentence = f"No saving can be stated for {a} and {b}{place(logs)}: {note}"
+    return [row | {"note": note, "sentence": sentence}]
+
+
+def _span(lower: float, upper: float) -> str:
+    if lower == 0:
+        return "no bound on either side" if np.isinf(upper) else f"at most {times(upper)}, no lower bound"
+    return (
+        f"at least {times(lower)}, no upper bound" if np.isinf(upper) else f"{times(lower)} to {times(upper)}"
+    )
+
+
+def _factor(estimate: float, lower: float, upper: float) -> str:
+    """A saving as a table's cell."""
+    if not np.isnan(estimate):
+        return f"{times(estimate)} ({_span(lower, upper)})"
+    return (
+        f"at least {times(lower)}"
+        if lower > 0
+        else f"at most {times(upper)}"
+        if upper < np.inf
+        else "unknown"
+    )

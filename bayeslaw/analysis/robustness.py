@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from bayeslaw.analysis import answer, scope, shared
-from bayeslaw.analysis.answer import Answer, Row
-from bayeslaw.analysis.compare import Asked, contrasts_or_blanks
+from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.compare import LawComparison
 from bayeslaw.analysis.contrast import difference, ratio
+from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.grouping import MAX_LEVELS, one_per_level
@@ -24,6 +24,7 @@ REPORTED = "as reported"
 PRIOR_FACTORS = {"priors twice as wide": 2.0, "priors half as wide": 0.5}
 
 
+@question
 def robustness(
     study: Fitted,
     a: str,
@@ -35,40 +36,50 @@ def robustness(
     method: Names = scope.TRUSTED,
     level: float = 0.95,
     priors: bool = True,
-) -> pd.DataFrame:
-    """`priors=False` leaves out the two variants that can need a new fit."""
-    asked, groups = Asked.checked(study, of, distance, method), scope.together(study, [a, b], by)
+) -> list[Result]:
+    """`compare` again under the other analyses that a reviewer might ask for.
+
+    Each budget and each task is left out in turn. Then the law is adjusted for task, taken above chance,
+    given wider and narrower priors, and fitted by the paper's estimator.
+
+    Args:
+        a, b, distance, of, by, method, level: As for `compare`.
+        priors: Whether to vary the priors too, which can need new fits.
+
+    Returns:
+        A row per `variant`, with the gap, and the ratio in `ratio`, `ratio_lower` and `ratio_upper`.
+
+    Example:
+        >>> study.robustness("A", "B")["variant"].tolist()[:2]
+        ['as reported', 'without 8 frames']
+    """
+    asked, groups = LawComparison(study, of, distance, method), scope.together(study, [a, b], by)
     if len(groups) == 1:
-        shared.for_laws(groups[0].views)  # says why, if they cannot be compared at all
+        shared.for_laws(study, groups[0].views)  # says why, if they cannot be compared at all
 
     def answers(group: scope.Group) -> Iterator[Answer]:
-        variants = [(name, views, asked) for name, views in _variants(group.views)]
+        variants = [(name, views, asked) for name, views in _variants(study, group.views)]
         if priors and not study.own_model and all(view.fit.posterior for view in group.views):
             for name, factor in PRIOR_FACTORS.items():
                 fits = under_scaled_priors(study, [view.fit for view in group.views], factor)
-                views = [
-                    View(fit, view.places, view.lens) for fit, view in zip(fits, group.views, strict=True)
-                ]
+                views = [replace(view, fit=fit) for fit, view in zip(fits, group.views, strict=True)]
                 variants.append((name, views, replace(asked, method="hierarchical")))
         variants.append(("the paper's estimator", group.views, replace(asked, method="wls-cell")))
         for name, views, how in variants:
-            for found in contrasts_or_blanks(study, views, how):
-                place = {"variant": name} | {
-                    key: value for key, value in found.place.items() if key != "quantity"
-                }
-                yield replace(
-                    found, place=place, write=_rows, cautions=found.cautions if name == REPORTED else ()
-                )
+            for pair in how.contrasts(scope.Group(group.labels, views)):
+                columns = {column: value for column, value in pair.asked.items() if column != "quantity"}
+                yield replace(pair, asked={"variant": name} | columns, phrase=_gap)
 
-    return answer.table(study, groups, answers, level)
+    return answer.ask(study, groups, answers, level)
 
 
-def _variants(views: list[View]) -> Iterator[tuple[str, list[View]]]:
+def _variants(study: Fitted, views: list[View]) -> Iterator[tuple[str, list[View]]]:
     yield REPORTED, views
     with suppress(NotEstimableError):
-        budgets = one_per_level(shared.for_laws(views).views[0].sample.rows["budget"].to_numpy())
+        common = shared.for_laws(study, views)[0][0]
+        budgets = () if common.options.along else one_per_level(common.run_budgets[common.sample.places])
         for budget in budgets if 2 < len(budgets) <= MAX_LEVELS else ():
-            others = [~np.isclose(view.answers["budget"], budget, rtol=0.01) for view in views]
+            others = [~np.isclose(view.run_budgets, budget, rtol=0.01) for view in views]
             yield (
                 f"without {wording.budgets([budget], views[0].unit)}",
                 [v.through(keep) for v, keep in zip(views, others, strict=True)],
@@ -83,15 +94,15 @@ def _variants(views: list[View]) -> Iterator[tuple[str, list[View]]]:
     yield "above chance", [view.through(floor="chance") for view in views]
 
 
-def _rows(found: Answer, level: float) -> list[Row]:
-    gap, variant, (a, b) = difference(found.value), found.place["variant"], found.names
-    row, times = gap.row(level), ratio(found.value[0], found.value[1], level)
+def _gap(pair: Answer, level: float) -> list[Row]:
+    gap, variant, (a, b) = difference(pair.value), pair.asked["variant"], pair.names
+    row, times = gap.row(level), ratio(pair.value[0], pair.value[1], level)
     row |= {
         "p_greater": gap.p_positive,
         "ratio": times["estimate"],
         "ratio_lower": times["lower"],
         "ratio_upper": times["upper"],
     }
-    quantity = f"{wording.symbol(found.place['of'])}{wording.at_distance(found.place['distance'])}"
+    quantity = f"{wording.symbol(pair.asked['of'])}{wording.at_distance(pair.asked['distance'])}"
     words = f"the gap in {quantity}, {a} minus {b}, is {wording.with_interval(row)}"
-    return [row | {"sentence": f"{variant[0].upper()}{variant[1:]}: {words if gap.known else found.note}"}]
+    return [row | {"sentence": f"{variant[0].upper()}{variant[1:]}: {words if gap.known else pair.why}"}]

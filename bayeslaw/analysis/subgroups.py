@@ -13,12 +13,15 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis import answer, scope
-from bayeslaw.analysis.answer import Answer, Row
+from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.quantities import extrapolated, obstacle, value_of
+from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
+from bayeslaw.core.key import BENCHMARK, Labels
 from bayeslaw.core.law import Array
+from bayeslaw.core.notes import remarks
 from bayeslaw.core.streams import stream
 from bayeslaw.design.splitting import describing
 from bayeslaw.errors import InputError
@@ -33,6 +36,7 @@ _DRAWS = 4000
 _HALF_BELIEVED = 50
 
 
+@question
 def subgroups(
     study: Fitted,
     column: str,
@@ -43,73 +47,80 @@ def subgroups(
     by: str | None = None,
     method: Names = scope.TRUSTED,
     level: float = 0.95,
-) -> pd.DataFrame:
-    column, places = (
-        describing(study.results.table, column, "column"),
-        arguments.optional(distance, "distance"),
-    )
-    if column == "benchmark":
+) -> list[Result]:
+    """Which tasks, or other subgroups, need a larger budget: α in each, partly pooled with the others.
+
+    Args:
+        column: A column that describes questions, such as "task".
+        config: Which configurations to show. All of them inform the pooling.
+        distance: By default, α is over each subgroup's own questions.
+        simultaneous: As for `pairs`.
+        by, method, level: See `Study`.
+
+    Returns:
+        A row per configuration and value. `separate`, with its own bounds, is the value without pooling.
+
+    Example:
+        >>> "separate" in study.subgroups("task")
+        True
+    """
+    if (column := describing(study.results.table, column, "column")) == BENCHMARK:
         raise InputError(
             "benchmarks are too few to pool; every question gives each one's answer and their mean"
         )
     # All configurations inform the pooling, so an answer does not depend on which ones are shown.
-    sets: dict[tuple, list[scope.Group]] = {}
+    pooled_together: dict[Labels, list[scope.Group]] = {}
     for part in scope.divided(study, scope.each(study, None, by), column, least=1):
-        sets.setdefault(
-            tuple((key, value) for key, value in part.labels.items() if key != column), []
-        ).append(part)
+        pooled_together.setdefault(tuple(label for label in part.labels if label[0] != column), []).append(
+            part
+        )
     shown = {fit.config for fit in scope.named(study, config)}
 
     def answers(group: scope.Group) -> Iterator[Answer]:
-        parts = sets[tuple(group.labels.items())]
-        for at, name in product(places, scope.methods(group.views, method)):
-            found = _pooled(study, [_separate(part, name, at) for part in parts], column)
-            yield from (one for one in found if one.names[0] in shown)
+        for at, name in product(arguments.optional(distance, "distance"), scope.methods(group.views, method)):
+            separate = [_separate(part, column, name, at) for part in pooled_together[group.labels]]
+            yield from (one for one in _pooled(study, separate, column) if one.views[0].config in shown)
 
-    groups = [scope.Group(dict(key), [part.views[0] for part in parts]) for key, parts in sets.items()]
-    return answer.table(study, groups, answers, level, simultaneous)
+    groups = [
+        scope.Group(labels, [part.views[0] for part in parts]) for labels, parts in pooled_together.items()
+    ]
+    return answer.ask(study, groups, answers, level, joint=simultaneous)
 
 
-def _separate(part: scope.Group, method: str, distance: float) -> Answer:
+def _separate(part: scope.Group, column: str, method: str, distance: float) -> Answer:
     """With no distance, α is the slope over the subgroup's own questions, wherever they lie."""
     (view,) = part.views
     if np.isnan(distance):
         view = view.through(unknown=("distance", "length"))
-    why = obstacle(view, method, "alpha")
     return Answer(
-        (view.config,),
+        [view],
+        "alpha",
         {"method": method, "distance": distance},
         value_of(view, method, "alpha", distance),
-        _rows,
+        _helps,
         {"extrapolated": extrapolated(view.form, "alpha", distance), "videos": len(view.sample.videos)},
-        f"{wording.questions(view.sample.rows)}, partly pooled with the other subgroups",
-        why or view.law(method).note,
-        unit=view.unit,
-        claim=lambda value: value[0],
-        labels=part.labels,
+        f"{wording.counted(*view.counts)}, partly pooled with the other subgroups",
+        remarks(obstacle(view, method, "alpha") or view.law(method).note),
+        slot=distance,
+        tested=lambda value: value[0],
+        labels=((column, dict(part.labels)[column]),),
     )
 
 
 def _pooled(study: Fitted, separate: list[Answer], column: str) -> list[Answer]:
     """Each answer with a value that holds the pooled α and then the separate one."""
-    able = [k for k, one in enumerate(separate) if len(one.value.sound) > 1]
     values = [Value.stack([Value.missing(), one.value]) for one in separate]
-    if able:
-        own = Value.stack([separate[k].value for k in able])
-        configs = pd.factorize(pd.Series([study.name_without(separate[k].names[0], [column]) for k in able]))[
-            0
-        ]
-        labels = pd.factorize(pd.Series([separate[k].labels[column] for k in able]))[0]
-        videos = np.array([separate[k].details["videos"] for k in able])
-        pooled = pool(
-            own.estimate, _covariance(own, videos), configs, labels, stream(study.settings.seed, "pooling")
-        )
-        for place, k in enumerate(able):
-            values[k] = Value.stack([pooled[place], own[place]])
-    return [
-        replace(one, value=value, labels={column: one.labels[column]})
-        for one, value in zip(separate, values, strict=True)
-    ]
+    if able := {k: one for k, one in enumerate(separate) if len(one.value.sound) > 1}:
+        alone = Value.stack([one.value for one in able.values()])
+        configs = pd.factorize(
+            pd.Series([study.keys[one.views[0].config].without(column) for one in able.values()])
+        )[0]
+        labels = pd.factorize(pd.Series([one.labels for one in able.values()]))[0]
+        covariance = _covariance(alone, np.array([one.details["videos"] for one in able.values()]))
+        pooled = pool(alone.estimate, covariance, configs, labels, stream(study.settings.seed, "pooling"))
+        for index, k in enumerate(able):
+            values[k] = Value.stack([pooled[index], alone[index]])
+    return [replace(one, value=value) for one, value in zip(separate, values, strict=True)]
 
 
 def _covariance(values: Value, videos: Array) -> Array:
@@ -160,17 +171,20 @@ def pool(
             main = (x @ (centre[:, None] + np.linalg.solve(root.T, rng.standard_normal((len(root), size))))).T
             own = each[2] ** 2 / (noise + each[2] ** 2)  # how much of its own departure an estimate keeps
             draws.append(main + own * (seen - main) + np.sqrt(own * noise) * rng.standard_normal(main.shape))
-    found = rng.permutation(np.vstack(draws)) @ directions.T
-    return Value(found.mean(axis=0), found)
+    values = rng.permutation(np.vstack(draws)) @ directions.T
+    return Value(values.mean(axis=0), values)
 
 
-def _rows(found: Answer, level: float) -> list[Row]:
-    wide, name, noun = found.value.widened(found.stretch), found.names[0], wording.noun(found.unit)
-    row, alone = wide[0].row(level), found.value[1].row(level)
+def _helps(slopes: Answer, level: float) -> list[Row]:
+    wide, name = slopes.value.widened(slopes.stretch), slopes.names[0]
+    row, alone = wide[0].row(level), slopes.value[1].row(level)
     row |= {"separate": alone["estimate"], "separate_lower": alone["lower"], "separate_upper": alone["upper"]}
-    if not wide[0].known:
-        return [row | {"p_greater": np.nan, "sentence": f"{name} has no α: {found.note}"}]
-    verb = "help" if row["lower"] > 0 else "hurt" if row["upper"] < 0 else "do not clearly help"
-    alpha = wording.with_interval(row)
-    sentence = f"more {noun} {verb} {name}: α{wording.at_distance(found.place['distance'])} is {alpha}"
-    return [row | {"p_greater": found.value[0].p_positive, "sentence": sentence}]
+    sentence = f"{name} has no α: {slopes.why}"
+    if wide[0].known:
+        effect = wording.more(slopes.unit, "help" if row["lower"] > 0 else "hurt")
+        if row["lower"] <= 0 <= row["upper"]:
+            effect = f"more {wording.noun(slopes.unit)} {wording.by_number(slopes.unit, 'do', 'does')}"
+            effect += " not clearly help"
+        at = wording.at_distance(slopes.asked["distance"])
+        sentence = f"{effect} {name}: α{at} is {wording.with_interval(row)}"
+    return [row | {"p_greater": slopes.value[0].p_positive, "sentence": sentence}]

@@ -1,4 +1,4 @@
-"""The law's coefficients and α(D), by every method."""
+"""The law's coefficients and α(D), and the draws behind them."""
 
 from __future__ import annotations
 
@@ -7,19 +7,21 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from bayeslaw.analysis import answer, scope
-from bayeslaw.analysis.answer import Answer, Row
-from bayeslaw.analysis.doubts import cautions
+from bayeslaw.analysis import answer, scope, shared
+from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.compare import at_a_budget
+from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.quantities import extrapolated, flat, obstacle, value_of
-from bayeslaw.core import arguments, law, wording
+from bayeslaw.analysis.reading_off import Curves
+from bayeslaw.analysis.result import Result, question
+from bayeslaw.core import arguments, law
 from bayeslaw.core.arguments import Names, Numbers
-from bayeslaw.core.draws import Value
-from bayeslaw.core.key import BENCHMARK
-from bayeslaw.core.law import TERMS
-from bayeslaw.design.regressions import Floor, chance_is_known
-from bayeslaw.errors import NotEstimableError
+from bayeslaw.core.draws import CLUSTERED, Value
+from bayeslaw.core.law import TERMS, Array
+from bayeslaw.core.notes import remarks
+from bayeslaw.design.regressions import Floor
+from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 
@@ -27,9 +29,9 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _PER = {"tenfold": 1.0, "doubling": law.PER_DOUBLING}
-_CHAINS = 4  # the draws are independent, and ArviZ wants chains to compare
 
 
+@question
 def summary(
     study: Fitted,
     distances: Numbers | None = None,
@@ -41,97 +43,107 @@ def summary(
     floor: Floor | None = None,
     by: str | None = None,
     method: Names | None = None,
-) -> pd.DataFrame:
+) -> list[Result]:
+    """The paper's law: c, a, β, e, δ, and α at some distances.
+
+    Args:
+        distances: Where to give α; by default, a low, the median and a high distance of the benchmark.
+        per: "doubling" gives a, e and α for twice the budget, and not ten times.
+        config: One configuration or several; by default, all.
+        level, adjust, floor, by, method: See `Study`.
+
+    Returns:
+        A row per configuration, method, `quantity` and distance. What is not estimable is NaN, with the
+        reason in `note`.
+
+    Example:
+        >>> study.summary(100, config="A", method="trusted")["quantity"].tolist()
+        ['c', 'a', 'beta', 'e', 'delta', 'alpha']
+    """
     factor, lens = _PER[arguments.choice(per, "per", _PER)], scope.lens(study.results.table, adjust, floor)
-    places = study.distances if distances is None else arguments.positive(distances, "distances")
-    wanted = [(term, np.nan) for term in TERMS] + [("alpha", distance) for distance in places]
 
     def answers(group: scope.Group) -> Iterator[Answer]:
-        view = group.views[0].through(**lens)
-        described = f"{view.form.describe()}{taken(view)}"
-        for name in scope.methods([view], method, law=True):
-            for quantity, distance in wanted:
-                value, why = value_of(view, name, quantity, distance), obstacle(view, name, quantity)
-                scale = factor if quantity in ("a", "e", "alpha") else 1
+        (view,) = group.through(lens).views
+        alphas = [("alpha", *at) for at in scope.distances(study, group, distances, spread=True).items()]
+        for name in scope.methods([view], method):
+            for quantity, slot, distance in [(term, 0, np.nan) for term in TERMS] + alphas:
+                why, scale = obstacle(view, name, quantity), factor if quantity in ("a", "e", "alpha") else 1
+                beyond = not why and extrapolated(view.form, quantity, distance)
                 yield Answer(
-                    (view.config,),
+                    [view],
+                    quantity,
                     {"method": name, "quantity": quantity, "distance": distance},
-                    Value(value.estimate * scale, value.draws * scale),
-                    interval,
-                    {
-                        "extrapolated": not why and extrapolated(view.form, quantity, distance),
-                        "law": described,
-                    },
-                    note=why or wording.notes(view.law(name).note, flat(view.form, quantity, distance)),
-                    cautions=() if why else cautions(study, [view], quantity, name),
+                    value_of(view, name, quantity, distance).map(partial(np.multiply, scale)),
+                    lambda one, level: [one.value.row(level)],
+                    # The empty `note` holds its place among the columns of estimates.csv.
+                    {"extrapolated": beyond, "note": "", "law": f"{view.form.describe()}{view.taken}"},
+                    notes=remarks(why) or remarks(view.law(name).note, flat(view.form, quantity, distance)),
+                    slot=slot,
                 )
 
-    table = answer.table(study, scope.each(study, config, by), answers, level)
-    table.insert(
-        list(table).index("law"), "note", table.pop("note")
-    )  # estimates.csv keeps its order of columns
-    return table
-
-
-def interval(found: Answer, level: float) -> list[Row]:
-    return [found.value.row(level)]
-
-
-def taken(view: View) -> str:
-    """How a view's law differs from the paper's, as words that follow a comma; "" for not at all."""
-    words = ""
-    if view.lens.adjust:
-        words += f", adjusted for {wording.listing(view.lens.adjust)}"
-    if view.lens.floor == "chance":
-        words += (
-            ", above chance" if chance_is_known(view.answers) else ", above chance (assuming four options)"
-        )
-    elif view.lens.floor:
-        words += f", above a floor of {wording.percent(float(view.lens.floor))}"
-    return words
+    return answer.ask(study, scope.each(study, config, by), answers, level)
 
 
 def draws(
     study: Fitted,
     distance: Numbers | None = None,
     *,
+    budget: Numbers | None = None,
+    frames: Numbers | None = None,
     adjust: Names | None = None,
     floor: Floor | None = None,
-    method: str | None = None,
+    method: str = scope.TRUSTED,
 ) -> xr.Dataset:
+    """The draws behind `summary` or `accuracy`, paired across configurations, for your own quantities.
+
+    For α, each configuration is on its own budgets, whereas `compare` keeps those that both sides have.
+
+    Args:
+        distance: For α, by default the data's median. A list adds a `distance` dimension.
+        budget, frames: Give `accuracy` at this budget, in place of the law. A list adds a `budget` dimension.
+        adjust, floor, method: See `Study`.
+
+    Returns:
+        `alpha` and the coefficients, or `accuracy`, by config, chain and draw. What is not estimable is NaN.
+        There is one chain, unless the method is "posterior", whose chains are the sampler's.
+
+    Example:
+        >>> study.draws(distance=500)["alpha"].dims
+        ('config', 'chain', 'draw')
+    """
     import xarray as xr
 
-    lens, places = scope.lens(study.results.table, adjust, floor), scope.distances(study, distance)
-    views = [View.of(fit).through(**lens) for fit in study.fits.values()]
-    name = study.methods[-1] if method is None else arguments.choice(method, "method", study.methods)
-    count = min((len(view.law(name).values) for view in views if len(view.law(name).values)), default=0)
+    lens = scope.lens(study.results.table, adjust, floor)
+    views, chains = [View.of(fit).through(**lens) for fit in study.fits.values()], 1
+    if at_a_budget(budget, frames, "alpha", adjust, floor):
+        where, *more = Curves.asked(study, distance, None, "curve", method).wheres
+        if more:
+            raise InputError(f"distance is {distance!r}; with a budget it takes one positive number")
+        shared.same_unit(views)
+        axis, asked, method = "budget", frames if budget is None else budget, CLUSTERED
+        places = arguments.budgets(budget, frames, views[0].config, views[0].unit)
+        curves = [Curve.of(study, view, where) for view in views]
+        values = {"accuracy": [[curve.at(at) for at in places] for curve in curves]}
+        why = "none was run around that budget"
+    else:
+        able = [view for view in views if len(view.law(scope.trusted([view])).values)]
+        axis, asked, (method,) = "distance", distance, scope.methods(able or views, [method or scope.TRUSTED])
+        places = [study.distance] if distance is None else arguments.positive(distance, "distance")
+        values = {"alpha": [[value_of(view, method, "alpha", at) for at in places] for view in views]}
+        for term in (term for term in TERMS if any(term in view.form.terms for view in views)):
+            values[term] = [[value_of(view, method, term)] for view in views]
+        chains, why = max(view.law(method).chains for view in views), views[0].law(method).note
+    count = max(len(value.draws) for rows in values.values() for row in rows for value in row)
     if not count:
-        raise NotEstimableError(f"{name} has no draws for any configuration: {views[0].law(name).note}")
-    count -= count % _CHAINS
+        raise NotEstimableError(f"{method} has no draws for any configuration: {why}")
 
-    def of(quantity: str, at: float, view: View) -> law.Array:
-        value = value_of(view, name, quantity, at)
-        value = Value(value.estimate, value.draws[:count] if len(value.draws) else np.full(count, np.nan))
-        if BENCHMARK in view.answers:
-            value = answer.apart(value, view.answers[BENCHMARK].iloc[0], study.settings.seed)
-        return value.draws.reshape(_CHAINS, -1)
+    def shaped(value: Value) -> Array:
+        return (value.draws if len(value.draws) else np.full(count, np.nan)).reshape(chains, -1)
 
-    dims = ["config", "chain", "draw"]
-    terms = [term for term in TERMS if any(term in view.form.terms for view in views)]
-    found = xr.Dataset(
-        {
-            "alpha": (
-                [*dims, "distance"],
-                np.stack([list(map(partial(of, "alpha", at), views)) for at in places], axis=-1),
-            )
-        }
-        | {term: (dims, np.array([of(term, np.nan, view) for view in views])) for term in terms},
-        {
-            "config": study.configs,
-            "chain": range(_CHAINS),
-            "draw": range(count // _CHAINS),
-            "distance": places,
-        },
-        {"method": name, "simulated": int(study.results.simulated)},
-    )
-    return found if np.ndim(distance) else found.squeeze("distance")  # type: ignore[arg-type]
+    variables, dims = {}, ["config", "chain", "draw"]
+    for name, rows in values.items():
+        array = np.array([np.stack(list(map(shaped, row)), axis=-1) for row in rows])
+        variables[name] = (dims, array[..., 0]) if name in TERMS else ([*dims, axis], array)
+    coords = {"config": study.configs, "chain": range(chains), "draw": range(count // chains), axis: places}
+    dataset = xr.Dataset(variables, coords, {"method": method, "simulated": int(study.results.simulated)})
+    return dataset if np.ndim(asked) else dataset.squeeze(axis)  # type: ignore[arg-type]

@@ -16,7 +16,6 @@ from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.job import estimates
 from bayeslaw.fits.runner import Fitter
-from bayeslaw.fits.view import View
 from bayeslaw.reading.results import Results
 
 MODEL_FREE = "model-free"  # the hierarchical method's formula, with the answers in place of a posterior
@@ -54,7 +53,7 @@ class Questions:
     def of(cls, population: Population, truth: Fitted, distance: float) -> "Questions":
         between, targets = {}, {}
         for name in population.singles:
-            run = View.of(truth[name]).grid().budgets
+            run = truth[name].runs.budgets
             between[name] = float(np.sqrt(run[len(run) // 2 - 1] * run[len(run) // 2]))
             heights = accuracy.accuracy(truth, name, method="hierarchical")["estimate"]
             targets[name] = (heights.min() + heights.max()) / 2

@@ -1,7 +1,7 @@
 """A bootstrap and a posterior are both draws of an estimand, such as the law's five coefficients."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from bayeslaw.core.law import TERMS, Array
 
 METHODS = ("wls-cell", "wls-video", "posterior", "hierarchical")
 MODEL_METHODS = METHODS[2:]  # these need the sampler
+CLUSTERED = "clustered"  # the curve's only method
 METHOD_NAMES = {
+    CLUSTERED: "clustered by video",
     "wls-cell": "WLS, cell bootstrap",
     "wls-video": "WLS, video bootstrap",
     "posterior": "posterior",
@@ -46,6 +48,10 @@ class Value:
         return cls(np.stack(estimates, axis=-1), np.stack(draws, axis=-1))
 
     @classmethod
+    def mean(cls, values: Sequence["Value"]) -> "Value":
+        return cls.stack(values).map(lambda stacked: stacked.mean(axis=-1))
+
+    @classmethod
     def missing(cls, *shape: int) -> "Value":
         return cls(np.full(shape, np.nan), np.empty((0, *shape)))
 
@@ -64,10 +70,6 @@ class Value:
             if factor == 1
             else Value(self.estimate, self.estimate + factor * (self.draws - self.estimate))
         )
-
-    def shuffled(self, rng: np.random.Generator) -> "Value":
-        """The same value, paired with no other."""
-        return Value(self.estimate, rng.permutation(self.draws))
 
     def share(self, holds: Quantity) -> float:
         """The probability of a condition."""
@@ -113,6 +115,12 @@ class Draws:
     @property
     def estimable(self) -> bool:
         return self.point is not None or len(self.values) > 0
+
+    def shuffled(self, rng: np.random.Generator) -> "Draws":
+        """The same draws, paired with no others."""
+        if self.partner is not None:
+            return replace(self, partner=rng.permutation(self.partner))
+        return replace(self, values=rng.permutation(self.values))
 
     def of(self, quantity: Quantity) -> Value:
         """A quantity's value. The draws must be `estimable`."""

@@ -41,3 +41,10 @@ def codes(rows: pd.DataFrame, *keys: str) -> Array:
 def items(rows: pd.DataFrame) -> Array:
     """Number the items: a question at one distance."""
     return codes(rows, "video", "question", "tier", "distance")
+
+
+def question_counts(rows: pd.DataFrame) -> tuple[int, int]:
+    """How many questions and videos. Without ids: the most answers at one budget, and no videos."""
+    if rows["video"].iloc[0] == "":
+        return int(rows["trials"].groupby(rows["budget"]).sum().max()), 0
+    return int(codes(rows, "video", "question").max()) + 1, rows["video"].nunique()

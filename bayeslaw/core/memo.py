@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
-_MOST = 64  # results of one function for one owner; each may hold as much as the owner's rows
+_MOST = 256  # results of one function for one owner
 
 
 def remembered[F: Callable[..., Any]](function: F) -> F:

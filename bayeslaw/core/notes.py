@@ -1,6 +1,6 @@
 """The one kind of note: what reading, the design or a check has to say."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -40,10 +40,6 @@ class Note:
     def __post_init__(self) -> None:
         for name in ("bears_on", "needs"):  # JSON gives lists
             object.__setattr__(self, name, tuple(getattr(self, name)))
-
-    def reaches(self, traits: Collection[str]) -> bool:
-        """Whether it goes with a result that has this quantity, method and these conditions."""
-        return any(name in traits for name in self.bears_on) and all(need in traits for need in self.needs)
 
 
 def remarks(*messages: str, config: str = "", level: Level = "note") -> tuple[Note, ...]:

@@ -15,6 +15,8 @@ RESAMPLES = 1000  # as in the paper
 WEIGHTINGS = 4000  # twenty draws lie beyond each bound of a 99% interval
 LEAST_DEGREES = 2  # below this, Student's t has tails that no one could use
 _MOST_WEIGHTED = 4096  # videos with weights of their own, at 16 kB each; enough to pair a gap within 1%
+_FOR_CORRELATIONS = 1000  # draws: they fix each correlation within 0.03
+_AT_ONCE = 500  # values, so that thousands of pairs need no more memory than a few
 _RESAMPLES_AT_ONCE = 50  # a product with all the counts would first copy them to eight times their size
 
 
@@ -75,6 +77,26 @@ def resampled_sums(values: Array, seed: int) -> Array:
     """The sum of a matrix's rows in each bootstrap resample of them."""
     counts = bootstrap(len(values), seed)
     return np.vstack([some @ values for some in np.split(counts, RESAMPLES // _RESAMPLES_AT_ONCE)])
+
+
+def stretches(draws: Sequence[Array], degrees: Array, level: float, seed: int) -> Array:
+    """For each value's paired draws, the factor by which its own interval widens.
+
+    It comes from the greatest of normal errors that are correlated as the values are, so it rests on no far
+    tail of any draws. Each value's spread is estimated on its own, so that bound is turned into Student's.
+    """
+    from scipy.special import ndtr, stdtrit  # slow to import
+
+    count = min(_FOR_CORRELATIONS, *map(len, draws))
+    errors = np.column_stack([each[:count] for each in draws]).astype(np.float32)
+    errors = np.nan_to_num(errors - np.nanmean(errors, axis=0))
+    errors /= np.linalg.norm(errors, axis=0).clip(1e-30)
+    normal = stream(seed, "joint").standard_normal((WEIGHTINGS, count), np.float32)
+    parts = np.array_split(errors, -(-len(draws) // _AT_ONCE), axis=1)
+    greatest = np.max([np.abs(normal @ part).max(axis=1) for part in parts], axis=0)
+    degrees, single = degrees.clip(LEAST_DEGREES, 1e6), (1 + level) / 2
+    joint = max(float(ndtr(float(np.quantile(greatest, level)))), single) if len(draws) > 1 else single
+    return stdtrit(degrees, joint) / stdtrit(degrees, single)
 
 
 def fingerprint(*arrays: Array) -> int:

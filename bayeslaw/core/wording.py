@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core.grouping import codes, one_per_level
+from bayeslaw.core.grouping import one_per_level, question_counts
 
 _POWERS = ("million", "billion", "trillion", "quadrillion", "quintillion")
 
@@ -52,6 +52,16 @@ def size(row: Mapping[Any, Any], digits: int = 2, scale: float = 1) -> tuple[str
     return number(sign * row["estimate"], digits), span(lower, upper, digits)
 
 
+def percent_span(row: Mapping[Any, Any]) -> str:
+    return span(100 * row["lower"], 100 * row["upper"], 1)
+
+
+def change(row: Mapping[Any, Any], aside: str = "") -> str:
+    """A change in points, as in "loses 3.4 points (1.8 to 5.0)"."""
+    by, bounds = size(row, 1)
+    return f"{'loses' if row['estimate'] < 0 else 'gains'} {by} points ({bounds}{aside})"
+
+
 def surely(p_positive: float, estimate: float, verb: str) -> str:
     """How probable it is that a gap has its estimate's sign, as a clause; "" without draws."""
     return (
@@ -71,6 +81,13 @@ def amount(value: float, digits: int = 3) -> str:
     if abs(value) >= 10 ** (digits - 1):
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
     return np.format_float_positional(value, digits, fractional=False, trim="-")
+
+
+def times(factor: float) -> str:
+    """A factor to two figures, or three just above 1, where the second would hide which side it is on."""
+    if not np.isfinite(factor) or abs(factor) >= 9.95:
+        return amount(factor, 2)
+    return number(factor, 2 if abs(factor) < 1.1 else 1)
 
 
 def estimated(budget: float, unit: str) -> str:
@@ -136,9 +153,10 @@ def symbol(quantity: str) -> str:
     return {"alpha": "α", "beta": "β", "delta": "δ"}.get(quantity, quantity)
 
 
-def questions(rows: pd.DataFrame, kind: str = "") -> str:
+def counted(questions: int, videos: int, kind: str = "") -> str:
     """Such as "372 shared questions on 91 videos"."""
-    if rows["video"].iloc[0] == "":
-        return f"{len(rows):,} {kind}cells"
-    count = codes(rows, "video", "question").max() + 1
-    return f"{count:,} {kind}questions on {rows['video'].nunique():,} videos"
+    return f"{questions:,} {kind}questions" + (f" on {videos:,} videos" if videos else " with no ids")
+
+
+def questions(rows: pd.DataFrame, kind: str = "") -> str:
+    return counted(*question_counts(rows), kind)

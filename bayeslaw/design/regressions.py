@@ -1,15 +1,13 @@
-"""The estimands that are reported: the law, plain, adjusted or above chance, and the curve."""
+"""The law as an estimand: plain, adjusted or above chance."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import law
 from bayeslaw.core.estimand import Estimand
-from bayeslaw.core.law import Array, Form
+from bayeslaw.core.law import Array
 from bayeslaw.core.pooled import Link
-from bayeslaw.design.grid import Grid
 from bayeslaw.design.sample import MIN_VIDEOS, Sample
 from bayeslaw.errors import InputError
 
@@ -46,43 +44,15 @@ def of_law(
     Adjusting gives each value of a column an intercept and a budget slope. They are centred, so that α is
     their mean over the questions.
     """
-    columns = sample.x
+    answers = rows["trials"].to_numpy() * weights
+    columns = sample.x if np.array_equal(answers, sample.trials) else sample.regressors(answers)
     if adjust:
         parts = np.column_stack([_regressors(rows, name) for name in adjust])
-        basis = _basis(parts - np.average(parts, axis=0, weights=sample.trials))
+        basis = _basis(parts - np.average(parts, axis=0, weights=answers))
         slopes = [basis * sample.centred[:, :1]] if "a" in sample.form.terms else []
         columns = np.column_stack([columns, basis, *slopes])
     link = Link(chance(rows) if floor == "chance" else float(floor))
     return Estimand(rows, weights, columns, sample.to_law[: len(sample.form.terms)], link)
-
-
-def of_curve(grid: Grid, rows: pd.DataFrame) -> Estimand:
-    """Accuracy at each of a grid's budgets."""
-    each = np.eye(len(grid.budgets))
-    return Estimand(
-        rows.iloc[grid.row], grid.weight, each[grid.knot], each, Link(identity=True), observed=True
-    )
-
-
-def of_curve_by_distance(grid: Grid, rows: pd.DataFrame, form: Form) -> Estimand:
-    """For each of a grid's budgets, the law's five coefficients with a and e at zero, one set after another.
-
-    Each budget has its own level and, where the law has e, its own slope in distance.
-    """
-    rows, count = rows.iloc[grid.row], len(grid.budgets)
-    logs = law.logs(rows[["length" if form.distance_is_length else "distance", "length"]].to_numpy())
-    centres, each, shared = logs.mean(axis=0), np.eye(count), np.ones((count, 1))
-    d, t = (logs - centres).T
-    back = law.uncentring(0, *centres)
-    terms = [
-        ("c", each, np.ones(len(rows))),
-        ("beta", each if "e" in form.terms else shared, d),
-        ("delta", shared, t),
-    ]
-    terms = [term for term in terms if term[0] in form.terms]
-    columns = np.hstack([owners[grid.knot] * values[:, None] for _, owners, values in terms])
-    report = np.vstack([np.kron(owners.T, back[law.TERMS.index(name)]) for name, owners, _ in terms])
-    return Estimand(rows, grid.weight, columns, report, observed=True)
 
 
 def _regressors(rows: pd.DataFrame, name: str) -> Array:

@@ -10,12 +10,13 @@ import pandas as pd
 from bayeslaw.core import law
 from bayeslaw.core.grouping import codes, first_rows, items, levels
 from bayeslaw.core.law import SAME, TERMS, Array, Form
+from bayeslaw.core.notes import Note
 from bayeslaw.core.pooled import MAX_LEVERAGE, Pooled
-from bayeslaw.design.selection import select
-from bayeslaw.reading.results import Finding
+from bayeslaw.design.runs import Runs
 
 MIN_VIDEOS = 5
 FEW_VIDEOS = 10
+PAPER_RANGE = (0.03, 1.0)
 # In the order in which they are given up. The interaction goes with either of its factors.
 _DISPENSABLE = (("delta",), ("e",), ("delta", "e"), ("beta", "e"), ("a", "e"), TERMS[2:], TERMS[1:])
 
@@ -29,7 +30,7 @@ class Sample:
 
     rows: pd.DataFrame
     form: Form
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Note, ...] = ()
     places: Array = field(default_factory=lambda: np.empty(0, dtype=int))
 
     @cached_property
@@ -89,29 +90,48 @@ class Sample:
     def _logs(self) -> Array:
         return law.logs(self.rows[["budget", "distance", "length"]].to_numpy())
 
-    @cached_property
-    def controls(self) -> Array:
-        """Regressors that absorb which questions got which budgets; none in a full grid.
+    def regressors(self, weights: Array) -> Array:
+        """The law's centred regressors, then controls for which questions got which budgets, if they differ.
 
         With a question's mean budget held fixed, `a` and `e` come from changes within questions.
         """
-        if "a" not in self.form.terms or not self.has_ids:
-            return np.empty((len(self.rows), 0))
         x = law.columns(*self.centred.T)
+        if "a" not in self.form.terms or not self.has_ids:
+            return x[:, self.form.mask]
         group = self.item if varies_within(x[:, 1], self.item) else self.video
         known = x[:, self.form.mask & ~np.isin(TERMS, ["a", "e"])]
         width = known.shape[1]
         for column in x[:, self.form.mask & np.isin(TERMS, ["a", "e"])].T:
-            mean = (np.bincount(group, column * self.trials) / np.bincount(group, self.trials))[group]
+            mean = (np.bincount(group, column * weights) / np.bincount(group, weights))[group]
             rest = mean - known @ np.linalg.lstsq(known, mean)[0]
             if rest.std() > 0.01 * column.std():
                 known = np.column_stack([known, rest])
-        return known[:, width:]
+        return np.column_stack([x[:, self.form.mask], known[:, width:]])
 
     @cached_property
     def x(self) -> Array:
-        """The law's centred regressors, then the controls."""
-        return np.column_stack([law.columns(*self.centred.T)[:, self.form.mask], self.controls])
+        """The model's regressors, for which every answer counts."""
+        return self.regressors(self.trials)
+
+    @property
+    def controls(self) -> Array:
+        return self.x[:, len(self.form.terms) :]
+
+    def complete(self, runs: Runs) -> "Sample":
+        """The rows for the paper's estimator, which has no controls: where it can, complete questions."""
+        if not self.has_ids or not len(runs.budgets) or (keep := runs.complete(self.item)).all():
+            return self
+        # A run that stopped early should cost its own budget, not most of the questions.
+        common = np.bincount(runs.entries[1]) >= (self.item.max() + 1) / 2
+        if (
+            keep.mean() < 0.5
+            and common.sum() >= 2
+            and (fuller := runs.complete(self.item, common)).mean() >= 0.5
+        ):
+            keep = fuller
+        if keep.mean() < 0.5 and len(np.unique(self.video[keep])) < FEW_VIDEOS:
+            return self
+        return Sample(self.rows[keep].reset_index(drop=True), self.form, places=self.places[keep])
 
     @cached_property
     def to_law(self) -> Array:
@@ -163,17 +183,33 @@ class Sample:
         return int(np.count_nonzero(np.bincount(self.video, rarer)))
 
 
+def paper_notes(sample: Sample, complete: Sample) -> list[Note]:
+    """Where the paper's estimator, on the rows of `complete`, weighs the answers unlike the law."""
+    notes, aside = [], len(sample.rows) - len(complete.rows)
+    if aside:
+        rows = f"{aside:,} of {len(sample.rows):,} rows"
+        text = f"the paper's estimator keeps to complete questions, and sets aside {rows}"
+        notes.append(Note(sample.config, "incomplete grid", aside, text))
+    if complete.controls.size:
+        text = "questions got different budgets, which the paper's estimator ignores, so it may be biased"
+        notes.append(Note(sample.config, "uneven budgets", 0, text, "warn"))
+    if complete.has_ids and complete.trials.max() >= 2 * complete.trials.min() >= 2:
+        text = "the paper's estimator weighs questions by their repeats, whereas elsewhere each counts once"
+        notes.append(Note(sample.config, "uneven repeats", 0, text))
+    return notes
+
+
 def default_distances(samples: Iterable[Sample]) -> list[float]:
     """A low, the median and a high distance, rounded; [NaN] when there are no distances."""
     distances = pd.concat([sample.rows["distance"] for sample in samples]).dropna()
     if distances.empty:
         return [np.nan]
     low, high = distances.min() / SAME, distances.max() * SAME
-    found = set()
+    usual = set()
     for value in distances.quantile([0.1, 0.5, 0.9], interpolation="nearest"):
         rounded = float(f"{value:.2g}")
-        found.add(rounded if low <= rounded <= high else float(f"{value:.3g}"))
-    return sorted(found)
+        usual.add(rounded if low <= rounded <= high else float(f"{value:.3g}"))
+    return sorted(usual)
 
 
 def varies_within(logs: Array, group: Array, tolerance: float = np.log10(SAME)) -> bool:
@@ -183,9 +219,16 @@ def varies_within(logs: Array, group: Array, tolerance: float = np.log10(SAME)) 
     return bool((logs - least[group]).max() > tolerance)
 
 
-def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, paper_range: bool = True) -> Sample:
+def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, *, paper_range: bool = True) -> Sample:
     """Select one configuration's rows and give them those of `terms` that they can identify."""
-    places, findings = select(rows, paper_range)
+    places, config = np.flatnonzero(_in_paper_range(rows) | (not paper_range)), rows["config"].iloc[0]
+    aside = len(rows) - len(places)
+    why = "the paper fits budgets from 0.03 up to, but not including, 1"
+    notes = (
+        [Note(config, "budget range", aside, f"{aside:,} of {len(rows):,} rows set aside: {why}")]
+        if aside
+        else []
+    )
     rows = rows.iloc[places].reset_index(drop=True)
     video = codes(rows, "video")
     distance_is_length = bool(rows["distance"].isna().all() and rows["length"].notna().all())
@@ -196,9 +239,15 @@ def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, paper_range: boo
     absent |= _unidentified(rows, video, distance_is_length)
     sample = Sample(rows, Form(rows["unit"].iloc[0], ranges, absent, distance_is_length), places=places)
     sample, dropped = _without_fragile_terms(sample)
-    found = [Finding(sample.config, kind, 0, text, "warn") for kind, text in dropped + _cautions(sample)]
-    object.__setattr__(sample, "findings", (*findings, *found))  # keeps what has been computed
+    notes += [Note(config, kind, 0, text, "warn") for kind, text in dropped + _cautions(sample)]
+    object.__setattr__(sample, "findings", tuple(notes))  # keeps what has been computed
     return sample
+
+
+def _in_paper_range(rows: pd.DataFrame) -> Array:
+    budget = rows["budget"].to_numpy()
+    keep = (budget >= PAPER_RANGE[0]) & (budget < PAPER_RANGE[1])
+    return keep | (rows["unit"].iloc[0] != "fraction" or keep.mean() < 0.5 or levels(budget[keep]).max() < 2)
 
 
 def _snap(values: pd.Series, video: Array) -> pd.Series:
@@ -259,17 +308,11 @@ def _fragility(sample: Sample) -> str:
 def _cautions(sample: Sample) -> list[tuple[str, str]]:
     if sample.unclustered:
         return [("not estimable", f"not estimable: {sample.unclustered}")]
-    found = []
+    cautions = []
     if sample.effective_videos < FEW_VIDEOS - 1e-6:
         text = f"the design is worth {sample.effective_videos:.1f} videos; intervals are rough below 10"
-        found.append(("few videos", text))
+        cautions.append(("few videos", text))
     if "a" in sample.form.terms and not varies_within(sample.centred[:, 0], sample.item):
         text = "each question was asked at one budget: α holds only if budgets were assigned at random"
-        found.append(("uneven budgets", text))
-    elif sample.controls.size:
-        text = (
-            "questions got different budgets: the hierarchical fit compares budgets within questions, "
-            "but the paper's estimator does not and may be biased"
-        )
-        found.append(("uneven budgets", text))
-    return found
+        cautions.append(("uneven budgets", text))
+    return cautions

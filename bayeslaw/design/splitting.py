@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from bayeslaw.core.key import Key
+from bayeslaw.core.grouping import codes, first_rows
+from bayeslaw.core.key import BENCHMARK, Key
 from bayeslaw.errors import InputError
 from bayeslaw.reading.names import plain
 from bayeslaw.reading.results import COLUMNS, Results
@@ -34,18 +35,24 @@ def key_of(rows: pd.DataFrame, splits: Sequence[str]) -> Key:
     return Key(name, tuple((column, texts(first, column).iloc[0]) for column in splits))
 
 
-def label(config: str, value: str) -> str:
-    return f"{config} [{value}]"
+def splits_of(table: pd.DataFrame, by: str | None) -> tuple[str, ...]:
+    """The columns whose values are fitted apart: the benchmark, if a configuration has several, and `by`."""
+    several = BENCHMARK in table and table.groupby("config")[BENCHMARK].nunique().max() > 1
+    columns = [BENCHMARK] * bool(several) + ([] if by is None else [describing(table, by, "by")])
+    return tuple(dict.fromkeys(columns))
 
 
 def split(results: Results, by: str) -> Results:
     """Make each subgroup of each configuration a configuration of its own."""
-    table = results.table
-    table = table.assign(
-        config=[label(*pair) for pair in zip(table["config"], texts(table, by), strict=True)]
-    )
-    blind = results.blind
-    blind = blind.assign(
-        config=[label(*pair) for pair in zip(blind["config"], texts(blind, by), strict=True)]
-    )
-    return replace(results, blind=blind, table=table.sort_values("config", kind="stable", ignore_index=True))
+
+    def renamed(rows: pd.DataFrame) -> pd.DataFrame:
+        group = codes(rows, "config", by)
+        first = rows.iloc[first_rows(group)]
+        names = [
+            str(Key(name, ((by, value),)))
+            for name, value in zip(first["config"], texts(first, by), strict=True)
+        ]
+        return rows.assign(config=pd.array(names, dtype="str").take(group))
+
+    table = renamed(results.table).sort_values("config", kind="stable", ignore_index=True)
+    return replace(results, table=table, blind=renamed(results.blind))

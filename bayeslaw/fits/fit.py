@@ -16,6 +16,7 @@ from bayeslaw.core.draws import Draws
 from bayeslaw.core.law import TERMS, Array, Form
 from bayeslaw.core.settings import Settings
 from bayeslaw.design import regressions
+from bayeslaw.design.runs import Runs, settle
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.hierarchical.convergence import Convergence
@@ -57,7 +58,6 @@ class Fit:
     checks: dict[str, Check] = field(default_factory=dict)
     build: str = field(default_factory=version.build)
     sampler: Callable[[Fit], Posterior | None] | None = None
-    views: dict[Any, Any] = field(default_factory=dict, init=False)  # the latest, kept by `fits.view`
 
     def __repr__(self) -> str:
         return f"<Fit {self.config!r}: {self.form.describe()}; {len(self.sample.rows):,} rows>"
@@ -115,8 +115,13 @@ class Fit:
         return bool(self.convergence and self.convergence.failure)
 
     @cached_property
+    def runs(self) -> Runs:
+        """Which run each of `answers` is from."""
+        return settle(self.answers)
+
+    @cached_property
     def cells(self) -> Cells:
-        """The paper's cells."""
+        """The fitted rows by budget, tier and bucket."""
         return Cells.of(self.sample, self.settings)
 
     @cached_property

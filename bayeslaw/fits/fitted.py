@@ -1,19 +1,23 @@
 """What a study holds. The stages that answer questions take this, and `Study` adds the methods."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
-from bayeslaw.core.key import BENCHMARK, Key
+from bayeslaw.core import outcome
+from bayeslaw.core.key import BENCHMARK, Key, Labels
+from bayeslaw.core.memo import remembered
 from bayeslaw.core.notes import Note
 from bayeslaw.core.settings import Settings
-from bayeslaw.design.audit import Audit, audit
+from bayeslaw.design.audit import Audit, audited
+from bayeslaw.design.items import Items, match
+from bayeslaw.design.run_table import RunTable, Sweep
 from bayeslaw.design.sample import default_distances
-from bayeslaw.design.splitting import key_of, label, texts
+from bayeslaw.design.splitting import key_of
 from bayeslaw.errors import UnknownConfigError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.runner import Fitter
+from bayeslaw.fits.view import View
 from bayeslaw.reading.results import Results
 
 
@@ -25,7 +29,6 @@ class Fitted:
         splits: The columns whose values were fitted apart: "benchmark", then the user's `by`.
         own_model: Whether the user's PyMC model was fitted in place of ours.
         cautions: For each configuration that has been checked, the notes of the checks that it did not pass.
-        remembered: What the stages have worked out about this study and will need again.
     """
 
     results: Results
@@ -35,7 +38,6 @@ class Fitted:
     by: str | None = None
     own_model: bool = False
     cautions: dict[str, tuple[Note, ...]] = field(default_factory=dict)
-    remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def __getitem__(self, config: str) -> Fit:
         if not isinstance(config, str) or config not in self.fits:
@@ -63,10 +65,10 @@ class Fitted:
         """The methods that were run. The last is the one to trust most."""
         return list(next(iter(self.fits.values())).laws)
 
-    @cached_property
+    @property
     def distances(self) -> list[float]:
         """A low, the median and a high distance of the data, rounded; [NaN] when it has none."""
-        return default_distances(fit.sample for fit in self.fits.values())
+        return self.distances_on(None)
 
     @property
     def distance(self) -> float:
@@ -76,7 +78,7 @@ class Fitted:
     @cached_property
     def audit(self) -> Audit:
         """What `bayeslaw inspect` shows, under this study's specification."""
-        return audit(self.results, {config: fit.sample for config, fit in self.fits.items()})
+        return audited(self.results, {config: (fit.sample, fit.runs) for config, fit in self.fits.items()})
 
     @property
     def findings(self) -> tuple[Note, ...]:
@@ -99,7 +101,7 @@ class Fitted:
     @cached_property
     def graded(self) -> bool:
         """Whether some answers have scores between right and wrong."""
-        return bool((self.results.table["correct"] % 1).any())
+        return outcome.graded(self.results.table["correct"].to_numpy())
 
     @property
     def measure(self) -> str:
@@ -107,15 +109,41 @@ class Fitted:
         return "score" if self.graded else "accuracy"
 
     @cached_property
-    def labels(self) -> dict[str, dict[str, str]]:
-        """Each configuration's value of each column in `splits`."""
-        return {
-            config: {column: texts(fit.answers[:1], column).iloc[0] for column in self.splits}
-            for config, fit in self.fits.items()
+    def benchmarks(self) -> dict[str, str]:
+        """Each configuration's benchmark; empty unless the study has several."""
+        named = {
+            name: fit.answers[BENCHMARK].iloc[0]
+            for name, fit in self.fits.items()
+            if BENCHMARK in fit.answers
         }
+        return named if len(set(named.values()) - {""}) > 1 or BENCHMARK in self.splits else {}
 
-    def name_without(self, config: str, columns: Collection[str]) -> str:
-        """A configuration's name without the labels that some of `splits` gave it."""
-        labels = self.labels[config]
-        name = config.removesuffix("".join(label("", value) for value in labels.values()))
-        return name + "".join(label("", value) for column, value in labels.items() if column not in columns)
+    def labels(self, config: str) -> Labels:
+        """The benchmark and subgroup that a configuration lies in, whether or not its name says so."""
+        key = self.keys[config]
+        return (key.on(self.benchmarks[config]) if self.benchmarks else key).labels
+
+    @remembered
+    def distances_on(self, benchmark: str | None) -> list[float]:
+        """As `distances`, for one benchmark; for None, over all."""
+        fits = [fit for name, fit in self.fits.items() if benchmark in (None, self.benchmarks.get(name))]
+        return default_distances(fit.sample for fit in fits)
+
+    @cached_property
+    def items(self) -> Items:
+        identity = [BENCHMARK] * bool(self.benchmarks) + ["video", "question"]
+        return match({config: fit.answers for config, fit in self.fits.items()}, identity)
+
+    @remembered
+    def run_table(self, labels: Labels, subgroup: Labels) -> RunTable:
+        """The table of all runs that have these labels, on the questions of a subgroup."""
+        views = [View.of(fit) for config, fit in self.fits.items() if self.labels(config) == labels]
+        for column, value in subgroup:
+            views = [view.subgroups(column)[value] for view in views if value in view.subgroups(column)]
+        items = [self.items.of_rows[view.config][view.places] for view in views]
+        return RunTable.of(
+            [
+                Sweep(view.config, view.answers, view.runs, item, self.items.question[item])
+                for view, item in zip(views, items, strict=True)
+            ]
+        )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayeslaw.core.law import Array
+from bayeslaw.core.memo import remembered
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.runner import Fitter
@@ -23,7 +24,7 @@ _ENOUGH = 0.25  # of the draws: with fewer effective ones, reweighting would mis
 def under_scaled_priors(study: Fitted, fits: Sequence[Fit], factor: float) -> list[Fit]:
     """Fits with every prior's sd times `factor`: reweighted where that is sound, and else made anew."""
     settings = replace(study.settings, spec=study.settings.spec.scaled(factor))
-    known: dict[str, Fit] = study.remembered.setdefault(("priors", factor), {})
+    known = _known(study, factor)
     for fit in fits:
         if fit.config not in known and (posterior := fit.posterior) and posterior.log_prior is not None:
             logs = (factor**-2 - 1) * posterior.log_prior
@@ -33,6 +34,11 @@ def under_scaled_priors(study: Fitted, fits: Sequence[Fit], factor: float) -> li
     anew = [fit.answers for fit in fits if fit.config not in known]
     known |= {fit.config: fit for fit in Fitter(settings, progress=study.fitter.progress).fit(anew)}
     return [known[fit.config] for fit in fits]
+
+
+@remembered
+def _known(study: Fitted, factor: float) -> dict[str, Fit]:
+    return {}
 
 
 def _resampled(posterior: Posterior, weights: Array) -> Posterior:

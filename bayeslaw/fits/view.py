@@ -1,22 +1,26 @@
 """A fit seen through some of its rows. Comparisons, subgroups and adjustments are views, and none refits."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import wording
+from bayeslaw.core import notes, wording
 from bayeslaw.core.draws import METHODS, MODEL_METHODS, Draws
 from bayeslaw.core.estimand import Estimand
-from bayeslaw.core.grouping import MAX_LEVELS, first_rows, levels
+from bayeslaw.core.grouping import MAX_LEVELS, first_rows, levels, question_counts
+from bayeslaw.core.key import Labels
 from bayeslaw.core.law import TERMS, Array, Form
+from bayeslaw.core.memo import remembered
 from bayeslaw.core.resampling import fingerprint
+from bayeslaw.core.streams import stream
 from bayeslaw.design import regressions
-from bayeslaw.design.grid import Grid, grid
-from bayeslaw.design.sample import MIN_VIDEOS, Sample, prepare
+from bayeslaw.design.runs import Runs, joining
+from bayeslaw.design.sample import MIN_VIDEOS, Sample, paper_notes, prepare
+from bayeslaw.design.splitting import texts
 from bayeslaw.fits.fit import Fit
 from bayeslaw.hierarchical.population_prior import with_stated_priors
 from bayeslaw.least_squares.bootstraps import resample
@@ -26,17 +30,15 @@ from bayeslaw.least_squares.weighted import estimate
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.population import Projection
 
-_KEPT_ROWS = 6  # times a fit's own: how many rows its remembered views may hold together
-
 
 @dataclass(frozen=True)
-class Lens:
+class LawOptions:
     """How the law is taken from a view's rows.
 
     Attributes:
         paper_range: Whether fractions outside the paper's range are set aside.
         unknown: Which of "distance" and "length" to treat as unknown.
-        equal: Whether a row counts once, however many trials it has.
+        once: Whether a row counts once for the paper's estimator too, however many trials it has.
         along: If given, the law is fitted to the curve at these budgets, and not to those that were run.
         adjust: Columns that get intercepts and budget slopes of their own.
         floor: The accuracy from which the law rises.
@@ -44,38 +46,56 @@ class Lens:
 
     paper_range: bool = True
     unknown: tuple[str, ...] = ()
-    equal: bool = False
+    once: bool = False
     along: tuple[float, ...] = ()
     adjust: tuple[str, ...] = ()
     floor: regressions.Floor = 0.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class View:
-    """Some of a fit's answers, by their `places`, and each method's draws of the estimands on them."""
+    """Some of a fit's answers, by their `places`, and each method's draws of the law on them.
+
+    Attributes:
+        subgroup: The columns and values that chose the rows, where `by=` did.
+        side: In a comparison with no shared questions, its place from 1. Its draws then pair with no other's.
+    """
 
     fit: Fit
     places: Array
-    lens: Lens
-    remembered: dict[Any, Any] = field(default_factory=dict)
+    options: LawOptions = LawOptions()
+    subgroup: Labels = ()
+    side: int = 0
 
-    @classmethod
-    def of(cls, fit: Fit) -> "View":
+    @staticmethod
+    @remembered
+    def of(fit: Fit) -> "View":
         """The whole fit."""
-        return cls._kept(fit, np.arange(len(fit.answers)), Lens())
+        return View(fit, np.arange(len(fit.answers)))
 
-    def through(self, keep: Array | None = None, **lens: Any) -> "View":
-        """The view of those of `answers` for which `keep` holds, with any changes to the lens."""
-        return self._kept(
-            self.fit, self.places if keep is None else self.places[keep], replace(self.lens, **lens)
-        )
+    def through(self, keep: Array | None = None, **options: Any) -> "View":
+        """The view of those of `answers` for which `keep` holds, with any changes to its options."""
+        changed = replace(self.options, **options)
+        if keep is None or keep.all():
+            return self if changed == self.options else self._with(changed)
+        return replace(self, places=self.places[keep], options=changed)
 
-    @classmethod
-    def _kept(cls, fit: Fit, places: Array, lens: Lens) -> "View":
-        key = (places.tobytes(), lens)
-        view = fit.views[key] = fit.views.pop(key, None) or cls(fit, places, lens)  # the latest stands last
-        while sum(len(kept.places) for kept in fit.views.values()) > _KEPT_ROWS * len(fit.answers):
-            del fit.views[next(key for key, kept in fit.views.items() if not kept.whole)]
+    @remembered
+    def _with(self, options: LawOptions) -> "View":
+        return replace(self, options=options)
+
+    @remembered
+    def subgroups(self, column: str) -> dict[str, "View"]:
+        """The view of each value of a column."""
+        rows = self.answers.groupby(texts(self.answers, column)).indices
+        return {
+            str(value): replace(self, places=self.places[at], subgroup=(*self.subgroup, (column, str(value))))
+            for value, at in rows.items()
+        }
+
+    def apart(self, side: int) -> "View":
+        view = copy(self)  # keeps what has been computed
+        view.side = side
         return view
 
     @property
@@ -92,7 +112,11 @@ class View:
 
     @property
     def whole(self) -> bool:
-        return len(self.places) == len(self.fit.answers) and self.lens == Lens()
+        return len(self.places) == len(self.fit.answers) and self.options == LawOptions()
+
+    @property
+    def paired(self) -> bool:
+        return not self.side and self.fit.sample.has_ids
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -104,63 +128,126 @@ class View:
         rows = self.fit.answers
         return rows if len(self.places) == len(rows) else rows.iloc[self.places]
 
-    def grid(self, needed: Sequence[float] = ()) -> Grid:
-        """The rows of the curve. A budget that few questions have is on it only if it is `needed`."""
-        if "grid" not in self.remembered:
-            self.remembered["grid"] = grid(self.answers)
-        usual = self.remembered["grid"]
-        thin = [budget for budget in usual.thin if np.isclose(budget, needed, rtol=1e-3).any()]
-        return grid(self.answers, thin) if thin else usual
+    @cached_property
+    def runs(self) -> Runs:
+        return self.fit.runs[self.places]
+
+    @property
+    def run_budgets(self) -> Array:
+        """The budget of each row's run; failing runs, the row's own."""
+        return (
+            self.runs.budgets[self.runs.first]
+            if len(self.runs.budgets)
+            else self.answers["budget"].to_numpy()
+        )
+
+    @remembered
+    def lacks(self, column: str) -> bool:
+        return bool(self.answers[column].isna().all())
 
     @cached_property
     def _weighted(self) -> tuple[pd.DataFrame, Array]:
         """The rows from which the law's sample is selected, and the weight of each one's trials."""
-        rows = self.answers
-        if self.lens.along:
-            joined = self.grid().along(np.array(self.lens.along))
-            return rows.iloc[joined.row].assign(budget=joined.budgets[joined.knot]), joined.weight
-        return rows, 1 / rows["trials"].to_numpy() if self.lens.equal else np.ones(len(rows))
+        rows, along = self.answers, np.array(self.options.along)
+        once = 1 / rows["trials"].to_numpy() if self.fit.sample.has_ids else np.ones(len(rows))
+        if not len(along):
+            return rows, once if self.options.once else np.ones(len(rows))
+        row, run = self.runs.entries
+        shares = joining(self.runs.used, along)[np.unique(run, return_inverse=True)[1]]
+        entry, knot = np.nonzero(shares)
+        return rows.iloc[row[entry]].assign(budget=along[knot]), once[row[entry]] * shares[entry, knot]
 
     @cached_property
     def sample(self) -> Sample:
         """The rows of the law, and its form."""
-        if len(self.places) == len(self.fit.answers) and replace(self.lens, adjust=(), floor=0.0) == Lens():
+        if (
+            len(self.places) == len(self.fit.answers)
+            and replace(self.options, adjust=(), floor=0.0) == LawOptions()
+        ):
             return self.fit.sample
         rows, weights = self._weighted
         rows = rows.assign(correct=rows["correct"] * weights, trials=rows["trials"] * weights)
-        rows = rows.assign(**dict.fromkeys(self.lens.unknown, np.nan))
-        return prepare(rows, self.fit.settings.spec.terms, self.lens.paper_range)
+        rows = rows.assign(**dict.fromkeys(self.options.unknown, np.nan))
+        return prepare(rows, self.fit.settings.spec.terms, paper_range=self.options.paper_range)
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The paper's cells."""
+        sample = self.sample if self.options.along else self.sample.complete(self.runs[self.sample.places])
+        return Cells.of(sample, self.fit.settings)
 
     @cached_property
     def estimand(self) -> Estimand:
         """The law on these rows."""
         (rows, weights), kept = self._weighted, self.sample.places
-        return regressions.of_law(
-            self.sample, rows.iloc[kept], weights[kept], self.lens.adjust, self.lens.floor
+        rows, weights = rows.iloc[kept], weights[kept]
+        if self.sample.has_ids and not self.options.along:
+            weights = self.runs[kept].weights(self.sample.item, rows["trials"].to_numpy())
+        return regressions.of_law(self.sample, rows, weights, self.options.adjust, self.options.floor)
+
+    @cached_property
+    def counts(self) -> tuple[int, int]:
+        """The questions and videos that the law rests on."""
+        return question_counts(self.sample.rows)
+
+    @cached_property
+    def law_budgets(self) -> str:
+        """The budgets that the law rests on, in words."""
+        return wording.budgets(
+            self.options.along or np.unique(self.run_budgets[self.sample.places]), self.unit
         )
+
+    @property
+    def taken(self) -> str:
+        """How its law differs from the paper's, as words that follow a comma; "" for not at all."""
+        adjust, floor = self.options.adjust, self.options.floor
+        words = f", adjusted for {wording.listing(adjust)}" if adjust else ""
+        if floor == "chance":
+            assumed = "" if regressions.chance_is_known(self.answers) else " (assuming four options)"
+            return f"{words}, above chance{assumed}"
+        return f"{words}, above a floor of {wording.percent(float(floor))}" if floor else words
+
+    @cached_property
+    def conditions(self) -> set[str]:
+        """Which of the conditions that a check's warning may need it meets."""
+        tasks = (
+            "task" in self.answers
+            and "task" not in self.options.adjust
+            and self.answers["task"].nunique() > 1
+        )
+        met = {
+            notes.MOST_VIDEOS: 2 * len(self.sample.videos) >= len(self.fit.sample.videos),
+            notes.THREE_BUDGETS: levels(self.sample.rows["budget"].to_numpy()).max() > 1,
+            notes.MIXED_TASKS: tasks,
+        }
+        return {condition for condition, holds in met.items() if holds}
 
     def law(self, method: str) -> Draws:
         """A method's draws of the law's five coefficients."""
-        if self.whole and method in self.fit.laws:
-            return self.fit.laws[method]
-        if method not in self.remembered:
-            self.remembered[method] = self._law(method)
-        return self.remembered[method]
+        draws = self.fit.laws[method] if self.whole and method in self.fit.laws else self._law(method)
+        return draws.shuffled(stream(self.fit.settings.seed, "unpaired", self.side)) if self.side else draws
 
+    @remembered
     def _law(self, method: str) -> Draws:
         sample, settings = self.sample, self.fit.settings
-        plain = not (self.lens.adjust or self.lens.floor)
+        plain = not (self.options.adjust or self.options.floor)
         if plain and method not in MODEL_METHODS:
-            return estimate(Cells.of(sample, settings), settings.seed, method)
+            draws = estimate(self.cells, settings.seed, method)
+            return replace(
+                draws,
+                note=wording.notes(
+                    draws.note, *(note.message for note in paper_notes(sample, self.cells.sample))
+                ),
+            )
         if why := sample.unfit if method == "wls-cell" else sample.unclustered:
             return Draws(note=f"not estimable: {why}")
-        found = self.draws(self.estimand, method)
+        draws = self.draws(self.estimand, method)
         if method not in MODEL_METHODS:
             return replace(
-                found,
-                note=wording.notes(found.note, "a pooled regression, as the paper's cells cannot do this"),
+                draws,
+                note=wording.notes(draws.note, "a pooled regression, as the paper's cells cannot do this"),
             )
-        return with_stated_priors(found, sample, settings.spec, whole=self.whole)
+        return with_stated_priors(draws, sample, settings.spec, whole=self.whole)
 
     def draws(self, estimand: Estimand, method: str) -> Draws:
         """A method's draws of any estimand on these rows."""
@@ -176,10 +263,10 @@ class View:
         if method == "posterior":
             from bayeslaw.hierarchical import credible  # loads SciPy and xarray
 
-            return credible.draws(estimand, self.fit.posterior, seed, self.lens.adjust)
-        found = self.projection(estimand).draws(seed, fingerprint(self.fit.sample.correct))
+            return credible.draws(estimand, self.fit.posterior, seed, self.options.adjust)
+        draws = self.projection(estimand).draws(seed, fingerprint(self.fit.sample.correct))
         unsampled = "not sampled, as the law is only an intercept: this interval is the answers' own"
-        return replace(found, note=self.fit.convergence.failure if self.fit.convergence else unsampled)
+        return replace(draws, note=self.fit.convergence.failure if self.fit.convergence else unsampled)
 
     def projection(self, estimand: Estimand) -> "Projection":
         from bayeslaw.hierarchical.population import Projection  # loads SciPy

@@ -9,8 +9,8 @@ from statsmodels.tools.numdiff import approx_hess
 
 import bayeslaw as bl
 from bayeslaw.analysis import subgroups
-from bayeslaw.analysis.joint import stretches
 from bayeslaw.core.pooled import Link, Pooled
+from bayeslaw.core.resampling import stretches
 
 BEST = {"method": "trusted"}
 RISING = {8: -1.0, 16: -0.4, 32: 0.2, 64: 0.6}

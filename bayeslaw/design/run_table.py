@@ -1,0 +1,161 @@
+"""One benchmark's table of runs by items. Every number about the curve comes from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core import wording
+from bayeslaw.core.grouping import first_rows
+from bayeslaw.core.law import Array
+from bayeslaw.core.memo import remembered
+from bayeslaw.core.resampling import fingerprint
+from bayeslaw.design.runs import Runs
+from bayeslaw.design.sample import MIN_VIDEOS
+
+LINK = 5  # shared items: a gap that rested on fewer would be noise, however many each run has of its own
+_EXPECTED = 8  # questions of a task: chance would not leave a run with none of so many
+_UNEVEN = 4.0  # standard errors, which ignore that holes come in whole videos
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """One configuration's rows, with each one's runs, and its item and question as all sweeps number them."""
+
+    config: str
+    rows: pd.DataFrame
+    runs: Runs
+    item: Array
+    question: Array
+
+
+@dataclass(frozen=True, eq=False)
+class RunTable:
+    """Each run's mean score on each item, with holes.
+
+    Attributes:
+        scores: (items, runs). Zero in a hole.
+        asked: The same shape. False in a hole.
+        items: Each item's `video`, `question` as a number, `distance`, `length`, `task`, and `weight`,
+            which is 1 unless it is a row of many questions with no ids.
+        budgets: Each run's budget.
+        runs_of: Each configuration's runs, by rising budget.
+        salts: A number for each run, which only the same run of an exact copy shares.
+    """
+
+    scores: Array
+    asked: Array
+    items: pd.DataFrame
+    budgets: Array
+    runs_of: dict[str, Array]
+    salts: list[int]
+
+    @classmethod
+    def of(cls, sweeps: Sequence[Sweep]) -> "RunTable":
+        item = np.unique(np.concatenate([sweep.item for sweep in sweeps]), return_inverse=True)[1]
+        columns = [
+            name for name in ("video", "distance", "length", "task", "trials") if name in sweeps[0].rows
+        ]
+        rows = pd.concat([sweep.rows for sweep in sweeps], ignore_index=True)[columns]
+        items = rows.iloc[first_rows(item)].reset_index(drop=True)
+        items[["distance", "length"]] = rows[["distance", "length"]].groupby(item).first()
+        items["question"] = np.concatenate([sweep.question for sweep in sweeps])[first_rows(item)]
+        items["weight"] = items["trials"].where(items["video"] == "", 1)
+        budgets: list[float] = []
+        sums, runs_of, salts = [], {}, []
+        starts = np.cumsum([0, *(len(sweep.item) for sweep in sweeps)])
+        for sweep, start in zip(sweeps, starts, strict=False):
+            row, run = sweep.runs.entries
+            used, run = np.unique(run, return_inverse=True)
+            cell, size = run * len(items) + item[start + row], len(used) * len(items)
+            totals = [
+                np.bincount(cell, sweep.rows[name].to_numpy()[row], size) for name in ("correct", "trials")
+            ]
+            sums.append(np.reshape(totals, (2, len(used), len(items))))
+            runs_of[sweep.config] = len(budgets) + np.arange(len(used))
+            budgets += sweep.runs.budgets[used].tolist()
+            answers = fingerprint(sweep.rows["correct"].to_numpy() / sweep.rows["trials"].to_numpy())
+            salts += [answers + k for k in range(len(used))]
+        correct, trials = np.concatenate(sums, axis=1).swapaxes(1, 2)
+        return cls(correct / trials.clip(1), trials > 0, items, np.array(budgets), runs_of, salts)
+
+    @cached_property
+    def weight(self) -> Array:
+        return self.items["weight"].to_numpy(float)
+
+    @cached_property
+    def video(self) -> Array:
+        """Each item's video, numbered from 0."""
+        return pd.factorize(self.items["video"], sort=True)[0]
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many items each run has."""
+        return self.weight @ self.asked
+
+    @cached_property
+    def observed(self) -> Array:
+        """Each run's plain mean."""
+        return self.weight @ self.scores / self.sizes
+
+    @cached_property
+    def clustered(self) -> Array:
+        """Which runs have enough videos for an interval that respects them."""
+        return np.array([self.count([run])[1] >= MIN_VIDEOS for run in range(len(self.budgets))], dtype=bool)
+
+    @cached_property
+    def group(self) -> Array:
+        """A number for each run, equal for those that items link, directly or by way of other runs."""
+        shared = self.asked.T.astype(np.float32) @ self.asked
+        linked = shared >= np.minimum(LINK, np.minimum.outer(shared.diagonal(), shared.diagonal()))
+        group = np.arange(len(linked))
+        while len(group) and (group != (least := np.where(linked, group, len(group)).min(axis=1))).any():
+            group = least
+        return np.unique(group, return_inverse=True)[1]
+
+    def count(self, runs: Sequence[int], *, shared: bool = False) -> tuple[int, int]:
+        """The questions and videos of any of these runs, or of all of them. Without ids, no videos."""
+        return self._count(tuple(runs), shared)
+
+    @remembered
+    def _count(self, runs: tuple[int, ...], shared: bool) -> tuple[int, int]:
+        asked = self.asked[:, runs].all(axis=1) if shared else self.asked[:, runs].any(axis=1)
+        if self._unnamed[asked].any():
+            return int(self.weight[asked].sum()), 0
+        questions, videos = (np.bincount(group[asked]) for group in (self._question, self.video))
+        return int(np.count_nonzero(questions)), int(np.count_nonzero(videos))
+
+    @cached_property
+    def _unnamed(self) -> Array:
+        return (self.items["video"] == "").to_numpy()
+
+    @cached_property
+    def _question(self) -> Array:
+        return self.items["question"].to_numpy()
+
+    def same_items(self, runs: Sequence[int]) -> bool:
+        return bool((self.asked[:, runs] == self.asked[:, runs[:1]]).all())
+
+    @remembered
+    def unevenness(self, run: int) -> str:
+        """How a run's holes are not random, or ""."""
+        others = (self.group == self.group[run]) & (np.arange(len(self.group)) != run)
+        judged = self.asked[:, others].any(axis=1)
+        has = self.asked[judged, run]
+        if has.all() or not has.any():
+            return ""
+        if "task" in self.items:
+            task, names = pd.factorize(self.items["task"][judged], sort=True)
+            lacking = (np.bincount(task, has) == 0) & (np.bincount(task) * has.mean() >= _EXPECTED)
+            if lacking.any():
+                return f"has no questions of {wording.some(names[lacking].astype(str).tolist(), 4)}"
+        asked = self.asked[judged][:, others]
+        ease = ((self.scores[judged][:, others] - self.observed[others]) * asked).sum(axis=1) / asked.sum(
+            axis=1
+        )
+        gap = ease[~has].mean() - ease[has].mean()
+        if abs(gap) <= _UNEVEN * ease.std() * np.sqrt(1 / has.sum() + 1 / (~has).sum()) + 1e-9:
+            return ""
+        return f"lacks questions that are {'easier' if gap > 0 else 'harder'} than its own"

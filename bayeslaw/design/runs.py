@@ -1,0 +1,148 @@
+"""Which run each of a configuration's rows belongs to. Nothing here depends on the order of the rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from bayeslaw.core.grouping import MAX_LEVELS, items, levels
+from bayeslaw.core.law import SAME, Array
+
+NO_RUNS = "the rows' budgets do not show which run each is from, so there is no curve; add a `setting` column"
+_COMMON = 0.05  # of the rows: a budget that has this many is a run, even if it is the last of all its items
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """A configuration's runs on one benchmark. With no `budgets`, they could not be told apart.
+
+    Attributes:
+        budgets: Each run's place on the axis, rising.
+        first: Each row's run.
+        last: The greatest run that each row stands for. It is greater where a video has no more frames.
+        remark: What a reader must know about these runs.
+    """
+
+    budgets: Array
+    first: Array
+    last: Array
+    remark: str = ""
+
+    def __getitem__(self, rows: Array) -> "Runs":
+        return replace(self, first=self.first[rows], last=self.last[rows])
+
+    @property
+    def entries(self) -> tuple[Array, Array]:
+        """A row and a run, for each run that each row stands for."""
+        counts = (self.last - self.first + 1) * bool(len(self.budgets))
+        row = np.repeat(np.arange(len(counts)), counts)
+        return row, self.first[row] + np.arange(len(row)) - (counts.cumsum() - counts)[row]
+
+    @property
+    def used(self) -> Array:
+        """The budgets of the runs that these rows have."""
+        return self.budgets[np.unique(self.entries[1])]
+
+    def weights(self, item: Array, trials: Array) -> Array:
+        """The weight of a row's trials in the law: an item's repeats count once, and runs weigh equally."""
+        cell = np.unique(item * (self.first.max() + 1) + self.first, return_inverse=True)[1]
+        weights = 1 / np.bincount(cell, trials)[cell] if len(self.budgets) else 1 / trials
+        if len(self.budgets):
+            row, run = self.entries
+            weights /= np.bincount(run, (weights * trials)[row])[self.first]
+        return np.round(weights * trials.sum() / (weights @ trials), 9)  # exactly 1 on a full grid
+
+    def complete(self, item: Array, among: Array | None = None) -> Array:
+        """Which rows are of items that have every run. Given `among`, only those runs count or are kept."""
+        row, run = self.entries
+        asked = np.zeros((item.max() + 1, run.max() + 1), dtype=bool)
+        asked[item[row], run] = True
+        among = asked.any(axis=0) if among is None else among
+        return asked[:, among].all(axis=1)[item] & among[self.first]
+
+
+def settle(rows: pd.DataFrame) -> Runs:
+    """The runs by their `setting`, else by their budgets, else by the rank of each budget in its question."""
+    budget, item = rows["budget"].to_numpy(), items(rows)
+    label = rows["setting"].to_numpy() if "setting" in rows else budget
+    stated = rows["video"].iloc[0] == "" or (_capped(rows, label) and (label > budget).any())
+    if stated:
+        return _placed(rows, label, levels(label))
+    if grid := _on_grid(rows, label, item):
+        return grid
+    if (run := _by_rank(label, item)) is not None:
+        remark = "each question has budgets of its own, and those shown are the runs' geometric means"
+        return replace(_placed(rows, label, run, typical=True), remark=remark)
+    nowhere = np.zeros(len(rows), dtype=int)
+    return Runs(np.empty(0), nowhere, nowhere, NO_RUNS)
+
+
+def joining(knots: Array, budgets: Array) -> Array:
+    """The matrix that takes heights at `knots` to the straight lines between them, in log budget."""
+    nearest = knots[np.abs(np.log(budgets[:, None] / knots)).argmin(axis=1)]
+    budgets = np.where(np.abs(budgets / nearest - 1) < 1e-6, nearest, budgets)
+    return np.array([np.interp(np.log(budgets), np.log(knots), unit) for unit in np.eye(len(knots))])
+
+
+def overlap(*budgets: Array) -> Array:
+    """Every budget of several curves that lies within the range of all."""
+    if not all(map(len, budgets)):
+        return np.empty(0)
+    every = np.unique(np.concatenate(budgets))
+    return every[(every >= max(run[0] for run in budgets)) & (every <= min(run[-1] for run in budgets))]
+
+
+def _capped(rows: pd.DataFrame, label: Array) -> bool:
+    """Whether the labels are caps on the budgets, and so in their unit."""
+    budget = rows["budget"].to_numpy()
+    same_unit = rows["unit"].iloc[0] == "frames" or (budget == label).mean() > 0.25
+    return bool(same_unit and (budget <= label * SAME).all())
+
+
+def _placed(rows: pd.DataFrame, label: Array, run: Array, *, typical: bool = False) -> Runs:
+    """Runs at their caps if they have them, and else at the typical budget of their rows."""
+    budget = rows["budget"].groupby(run)
+    if _capped(rows, label) and not typical:
+        places = pd.Series(label).groupby(run).max().to_numpy()
+    else:
+        means = np.exp(np.bincount(run, np.log(rows["budget"])) / np.bincount(run))
+        places = np.where(budget.min() == budget.max(), budget.min(), [float(f"{at:.4g}") for at in means])
+    budgets, order = np.unique(places, return_inverse=True)
+    return Runs(budgets, order[run], order[run])
+
+
+def _on_grid(rows: pd.DataFrame, label: Array, item: Array) -> Runs | None:
+    """The runs where most rows have one of a few values. The others are short videos' last rows."""
+    level, length = levels(label), rows["length"].to_numpy()
+    is_last = level == pd.Series(level).groupby(item).transform("max").to_numpy()
+    one_a_second = np.abs(label - length) <= 1
+    is_run = np.bincount(level, ~one_a_second) >= _COMMON * len(level)
+    is_run[level[~is_last]] = is_run[-1] = True
+    on_run, count = is_run[level], is_run.sum()
+    values = np.unique(label[on_run])
+    # Logged costs run into each other, and a sweep with many budgets fills most of its table.
+    separate = (values[1:] > values[:-1] * SAME).sum() + 1 == count
+    few = count <= MAX_LEVELS or 2 * on_run.sum() >= count * (item.max() + 1)
+    if on_run.mean() < 0.5 or not (separate and few):
+        return None
+    runs = _placed(rows, label, np.searchsorted(np.flatnonzero(is_run), level))
+    if on_run.all():
+        return runs
+    # A length shows that a video has no more frames only if one rate gives the short ones all theirs.
+    most = length * np.median((label / length)[~on_run])
+    exhausted = is_last & (label >= most / SAME - 1) & (label <= most * SAME + 1).all()
+    last = np.where(exhausted, len(runs.budgets) - 1, runs.first)
+    return replace(runs, last=last, remark="a video too short for a budget counts there with all that it has")
+
+
+def _by_rank(label: Array, item: Array) -> Array | None:
+    """Each item's least budget is the first run, and so on. An item that lacks some needs runs far apart."""
+    ranks = pd.Series(label).groupby(item).rank(method="dense").astype(int) - 1
+    top = ranks.groupby(item).transform("max").to_numpy()
+    complete = top == top.max()
+    if complete.all():
+        return ranks.to_numpy()
+    ends = pd.Series(label[complete]).groupby(ranks[complete].to_numpy()).agg(["min", "max"]).to_numpy()
+    if complete.mean() < 0.25 or (ends[1:, 0] <= ends[:-1, 1]).any():
+        return None
+    return np.searchsorted(np.sqrt(ends[1:, 0] * ends[:-1, 1]), label)
