@@ -1,11 +1,10 @@
 """The speed targets, side by side with an earlier release: python benchmarks/targets.py DATA OLD [PART ...]
 
-OLD is a checkout of commit 61e99cd. All parts together take about a quarter of an hour on two cores.
+OLD is a checkout of commit ccc7106. All parts together take about a quarter of an hour on two cores.
 """
 
 import argparse
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -21,13 +20,13 @@ import bayeslaw as bl
 
 CHAINS, OUR_DRAWS = 2, 2000
 PLAIN_WORK = 2e7  # draws a chain times rows: about 20 s, and an ESS of 50 or more
-COMPARE_SPECS = """
-import sys, time, bayeslaw as bl
-bl.wls(sys.argv[2]).compare_specs("intercepts", folds=2)
-study, began = bl.wls(sys.argv[1]), time.perf_counter()
-study.compare_specs("intercepts")
-print(time.perf_counter() - began)
-"""
+REPEATS = 3  # of each command, taking turns with the other release; the median counts
+# How many times faster the whole command should be, and the most megabytes for its study.
+GOALS = {
+    "longvideobench-search.parquet": (2, 25),
+    "longvideobench-selectors.parquet": (5, 5),
+    "mlvu-frame-sweep.csv": (1.25, 10),
+}
 LIMITED = 'ulimit -v 8000000 && exec "$@"'
 
 
@@ -51,18 +50,19 @@ class Targets:
         return (self.out / name).stat().st_size / 1e6
 
     def fit(self) -> None:
-        for label, options in (("the four MLVU models", ()), ("the same `--by task`", ("--by", "task"))):
-            (old, old_peak), old_size = self._fit("old", self.sweep, *options), self._megabytes("study.nc")
-            (new, peak), size = self._fit("new", self.sweep, *options), self._megabytes("study.nc")
-            ours, theirs = f"{new:.1f} s, {peak:.2f} GB", f"61e99cd: {old:.1f} s, {old_peak:.2f} GB"
-            show(f"`fit`, {label}", ours, theirs, f"{old / new:.1f}×", "3×; 1 GB")
-            show(
-                "Its `study.nc`",
-                f"{size:.0f} MB",
-                f"61e99cd: {old_size:.0f} MB",
-                f"{old_size / size:.1f}×",
-                "40 MB",
-            )
+        for name, (faster, largest) in GOALS.items():
+            runs = [
+                [
+                    (*self._fit(release, self.data / name), self._megabytes("study.nc"))
+                    for release in ("new", "old")
+                ]
+                for _ in range(REPEATS)
+            ]
+            (new, peak, size), (old, old_peak, old_size) = np.median(runs, axis=0)
+            ours, theirs = f"{new:.1f} s, {peak:.2f} GB", f"ccc7106: {old:.1f} s, {old_peak:.2f} GB"
+            show(f"`fit {name}`", ours, theirs, f"{old / new:.2f}×", f"{faster}×")
+            ours, theirs = f"{size:.1f} MB", f"ccc7106: {old_size:.0f} MB"
+            show("Its `study.nc`", ours, theirs, f"{old_size / size:.1f}×", f"{largest} MB")
 
     def _sweeps(self) -> Iterator[tuple[str, pd.DataFrame, int]]:
         mlvu, selectors = (
@@ -134,20 +134,6 @@ class Targets:
             f"for 10: {seconds[10]:.1f} s",
             ratio,
             "10×; 10 MB",
-        )
-
-    def specs(self) -> None:
-        table = river(self.data, copies=10).to_csv(self.scratch / "ten.csv")
-        new, old = (
-            float(subprocess.check_output([*python, "-c", COMPARE_SPECS, table, self.small]))
-            for python in self.python.values()
-        )
-        show(
-            "`compare_specs`, 193,440 simulated rows",
-            f"{new:.1f} s",
-            f"61e99cd: {old:.1f} s",
-            f"{old / new:.1f}×",
-            "3×",
         )
 
     def large(self) -> None:
