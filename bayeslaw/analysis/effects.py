@@ -1,19 +1,21 @@
 """How much videos and questions differ, and each one's own effects. All are on the conditional scale."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
+from bayeslaw.core import arguments
 from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.core.grouping import first_rows
-from bayeslaw.core.law import Array
 from bayeslaw.core.spec import LEVELS
-from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.hierarchical.forward import stacked
 from bayeslaw.hierarchical.terms import factors_of
+
+if TYPE_CHECKING:
+    from bayeslaw.hierarchical.posterior import Posterior
 
 _GROUPS_AT_ONCE = 1000
 
@@ -26,11 +28,10 @@ def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
     Configurations with no hierarchical fit are left out.
     """
     fits, rows = list(fits), []
-    for fit in [fit for fit in fits if fit.posterior or fit.with_effects] or fits[
-        :1
-    ]:  # with none, `idata` says why
+    sampled = [fit for fit in fits if fit.posterior or fit.with_effects]
+    for fit in sampled or fits[:1]:  # with none, the first says why
         structure, trials = fit.structure, fit.sample.trials
-        variables = _variables(fit, fit.parameters)
+        variables = _built_in(fit.posterior or fit.sampled).parameters
         theta = variables["conditional"]
         spread = np.atleast_2d(np.cov(structure.x.T, aweights=trials, ddof=0))
         parts = {("fixed", "law"): (np.sqrt((theta @ spread * theta).sum(axis=1).clip(0)), 1.0)}
@@ -49,18 +50,16 @@ def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
 
 def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
     """A row per video or question, and term: its departure from θ, or a question's from its video."""
-    if of not in LEVELS:
-        raise InputError(f"of is {of!r}; it takes one of: {', '.join(LEVELS)}")
-    structure = fit.structure
-    variables = _variables(fit, fit.idata["posterior"].to_dataset())
+    arguments.choice(of, "of", LEVELS)
+    structure, variables = fit.structure, _built_in(fit.sampled).variables
     if of not in structure.effects:
         alone = of == "question" and getattr(fit.settings.spec, of)
         why = 'each video has one question; use of="video"' if alone else "the specification has none"
         raise NotEstimableError(f"{fit.config}: no {of} effects, as {why}")
     terms, unit, scales = structure.effects[of], variables[f"z_{of}"], variables[f"sd_{of}"][:, None]
     pieces = (unit[:, k : k + _GROUPS_AT_ONCE] * scales for k in range(0, unit.shape[1], _GROUPS_AT_ONCE))
-    found = np.concatenate([quantiles(piece, [0.5, *tails(level)]) for piece in pieces], axis=1)
-    estimate, lower, upper = found.reshape(3, -1)
+    bounds = np.concatenate([quantiles(piece, [0.5, *tails(level)]) for piece in pieces], axis=1)
+    estimate, lower, upper = bounds.reshape(3, -1)
     first = first_rows(structure.groups[of])
     ids = fit.sample.rows[["config", *LEVELS[: LEVELS.index(of) + 1]]].iloc[first.repeat(len(terms))]
     return ids.reset_index(drop=True).assign(
@@ -72,11 +71,11 @@ def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
     )
 
 
-def _variables(fit: Fit, draws: xr.Dataset) -> dict[str, Array]:
-    variables = stacked(fit.structure, draws)
-    if "p" in variables:
-        raise NotEstimableError(f"{fit.config}: the effects of your own model are in its `idata`")
-    return variables
+def _built_in(posterior: "Posterior") -> "Posterior":
+    if posterior.own_model:
+        config = posterior.structure.sample.config
+        raise NotEstimableError(f"{config}: the effects of your own model are in its `idata`")
+    return posterior
 
 
 def _scale(term: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -10,25 +9,26 @@ import pandas as pd
 
 from bayeslaw.analysis import scope
 from bayeslaw.analysis.result import marked
-from bayeslaw.core import parallel
+from bayeslaw.core import arguments, outcome, parallel, wording
 from bayeslaw.core.arguments import Names
 from bayeslaw.core.law import Array
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
 from bayeslaw.core.streams import stream
 from bayeslaw.design.sample import prepare
-from bayeslaw.errors import InputError, NotEstimableError
+from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.runner import Fitter
-from bayeslaw.hierarchical import forward, sampling
-from bayeslaw.hierarchical.diagnostics import diagnose
+from bayeslaw.hierarchical import sampling
+from bayeslaw.hierarchical.convergence import diagnose
 from bayeslaw.hierarchical.marginal import log_marginal
 from bayeslaw.hierarchical.structure import Structure
 
 _CHAINS, _DRAWS = 2, 60  # enough to notice bad mixing
 _THINNING = 3  # neighbouring draws add little to the average, and integrating one costs more than drawing it
 _ROUGH_RHAT = 1.1  # from chains this short, anything less is noise
+_GRADED = "graded scores have no probability, so read only the differences"
 _COLUMNS = ["config", "spec", "elpd", "se", "difference", "difference_se", "mcse", "videos", "note"]
 
 
@@ -55,28 +55,27 @@ def compare_specs(
     fits, named, seed = list(fits), _named([fitter.settings.spec, *loaded]), fitter.settings.seed
     usable = [fit for fit in fits if not fit.sample.unclustered]
     most = min((len(fit.sample.videos) for fit in usable), default=np.inf)
-    if not isinstance(folds, Integral) or not 2 <= folds <= most:
-        raise InputError(f"folds is {folds!r}; it takes a whole number from 2 to the number of videos")
-    jobs, places, found = [], [], {}
+    folds = arguments.whole(folds, "folds", 2, most)
+    jobs, targets, scores = [], [], {}
     for fit in usable:
         count = len(fit.sample.videos)
         fold = stream(seed, "folds").permutation(count) % folds
-        found[fit.config] = np.empty((len(named), 3, count))
+        scores[fit.config] = np.empty((len(named), 3, count))
         for k, spec in enumerate(named.values()):
             sample = (
                 fit.sample if spec.terms == fitter.settings.spec.terms else prepare(fit.answers, spec.terms)
             )
             structure = Structure(sample, spec)
             jobs += [(structure, fold == f, seed, f) for f in range(folds)]
-            places += [(found[fit.config][k], fold == f) for f in range(folds)]
+            targets += [(scores[fit.config][k], fold == f) for f in range(folds)]
     shown = "Predicting held-out videos" if fitter.progress else None
     for index, result in parallel.run(_predict, jobs, executor=fitter.executor, progress=shown):
-        target, held = places[index]
+        target, held = targets[index]
         target[:, held] = result
     rows = []
     for fit in fits:
-        if fit.config in found:
-            rows += _ranked(fit.config, list(named), found[fit.config])
+        if fit.config in scores:
+            rows += _ranked(fit, list(named), scores[fit.config])
         else:
             blank = {"config": fit.config, "videos": 0, "note": fit.sample.unclustered}
             rows += [blank | {"spec": name} for name in named]
@@ -85,23 +84,30 @@ def compare_specs(
 
 def _named(specs: Sequence[Spec]) -> dict[str, Spec]:
     """Each distinct specification once, under a name of its own."""
-    found: dict[str, Spec] = {}
+    named: dict[str, Spec] = {}
     for spec in specs:
-        if (bare := replace(spec, name="")) not in found.values():
-            found[f"{spec.name} ({len(found) + 1})" if spec.name in found else spec.name] = bare
-    return found
+        if (bare := replace(spec, name="")) not in named.values():
+            named[f"{spec.name} ({len(named) + 1})" if spec.name in named else spec.name] = bare
+    return named
 
 
-def _ranked(config: str, names: list[str], found: Array) -> list[dict]:
-    elpd, errors, rhats = found.swapaxes(0, 1)
+def _ranked(fit: Fit, names: list[str], scores: Array) -> list[dict]:
+    elpd, errors, rhats = scores.swapaxes(0, 1)
     order, count = np.argsort(-elpd.sum(axis=1), kind="stable"), elpd.shape[1]
-    rows = []
+    rows, graded = [], _GRADED if outcome.graded(fit.sample.correct) else ""
     for k in order:
         difference = elpd[k] - elpd[order[0]]
         totals = [total for v in (elpd[k], difference) for total in (v.sum(), np.sqrt(count) * v.std(ddof=1))]
         rhat = rhats[k].max()
         note = f"θ or the scales mixed badly (R-hat {rhat:.2f})" if rhat > _ROUGH_RHAT else ""
-        values = [config, names[k], *totals, np.linalg.norm(errors[k]), count, note]
+        values = [
+            fit.config,
+            names[k],
+            *totals,
+            np.linalg.norm(errors[k]),
+            count,
+            wording.notes(note, graded),
+        ]
         rows.append(dict(zip(_COLUMNS, values, strict=True)))
     return rows
 
@@ -111,7 +117,7 @@ def _predict(structure: Structure, held: Array, seed: int, fold: int) -> Array:
     out, rng = held[structure.sample.video], stream(seed, "held-out videos", fold)
     short = Settings(structure.spec, int(rng.integers(2**62)), _DRAWS, _CHAINS)
     draws, _ = sampling.sampler(structure.on_rows(~out), short, effects=False)(1, False)
-    variables = forward.stacked(structure, draws)
+    variables = sampling.stacked(draws, structure.priors)
     rhat, _ = diagnose(np.hstack(list(variables.values())), _CHAINS)
     thinned = {name: values[::_THINNING] for name, values in variables.items()}
     elpd, error = log_marginal(structure, out, thinned, rng)

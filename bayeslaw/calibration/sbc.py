@@ -13,6 +13,7 @@ from scipy.stats import chisquare
 
 from bayeslaw.core import parallel
 from bayeslaw.core.law import expit
+from bayeslaw.core.outcome import log_likelihood
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
 from bayeslaw.core.streams import stream
@@ -55,12 +56,13 @@ def _ranks(template: Structure, seed: int, run: int) -> dict[str, int]:
         template, sample=replace(template.sample, rows=template.sample.rows.assign(correct=correct))
     )
     settings = Settings(template.spec, int(rng.integers(2**31)), _DRAWS, 1)
-    draws = forward.stacked(structure, sampling.sampler(structure, settings)(_EFFORT, False)[0])
+    draws = sampling.stacked(sampling.sampler(structure, settings)(_EFFORT, False)[0], structure.dims)
     ranks = {
         f"{name}[{label}]": int((draws[name][:, k] < truth[name][0, k]).sum())
         for name, dims in structure.dims.items()
         if len(dims) == 1
         for k, label in enumerate(structure.coords[dims[0]])
     }
-    fitted, true = (forward.log_likelihood(structure, values).sum(axis=1) for values in (draws, truth))
+    logits = structure.logits(draws), structure.logits(truth)
+    fitted, true = (log_likelihood(each, correct, structure.sample.trials).sum(axis=1) for each in logits)
     return ranks | {"log-likelihood": int((fitted < true).sum())}

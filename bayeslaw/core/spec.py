@@ -79,7 +79,7 @@ class Spec:
             raise InputError(f"terms is {list(self.terms)}; it needs c, and e needs both a and beta")
         for key in ("coefficient_sd", "scale_sd", "scale_factor"):
             if key != "scale_sd" or self.scale_sd is not None:
-                keep(key, stated_priors.number(getattr(self, key), key, positive=True))
+                keep(key, stated_priors.above_zero(getattr(self, key), key))
         if self.scale_sd is not None and self.scale_factor != 1:
             raise InputError(
                 "scale_factor multiplies the default priors on the scales, which scale_sd replaces"
@@ -111,12 +111,12 @@ class Spec:
     @property
     def added_terms(self) -> list[str]:
         """The fixed terms beyond the law's. "bend" and a covariate of text each stand for several."""
-        found = ["budget:budget"] if self.curved else []
+        added = ["budget:budget"] if self.curved else []
         if self.bends and "a" in self.terms:
-            found += ["bend", "bend:distance"] if "e" in self.terms else ["bend"]
+            added += ["bend", "bend:distance"] if "e" in self.terms else ["bend"]
         for name in self.covariates:
-            found += [name, f"{name}:budget"] if "a" in self.terms else [name]
-        return list(dict.fromkeys([*found, *self.fixed]))
+            added += [name, f"{name}:budget"] if "a" in self.terms else [name]
+        return list(dict.fromkeys([*added, *self.fixed]))
 
     def prior(self, name: str, innermost: bool = False) -> tuple[float, float]:
         """The prior of a term or of a scale.
@@ -155,7 +155,7 @@ class Spec:
             >>> bl.Spec().scaled(2).coefficient_sd
             10.0
         """
-        factor = stated_priors.number(factor, "factor", positive=True)
+        factor = stated_priors.above_zero(factor, "factor")
         return replace(
             self,
             coefficient_sd=self.coefficient_sd * factor,

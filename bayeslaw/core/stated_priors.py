@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from numbers import Real
 from typing import Any
 
+from bayeslaw.core import arguments
 from bayeslaw.errors import InputError
 
 SCALES = ("sd_video", "sd_question")
 _NEEDS = {"alpha": "a", "e": "e"}  # the term of the law that each population prior bears on
 
 
-def number(value: Any, name: str, positive: bool = False) -> float:
-    finite = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    if not finite or (positive and value <= 0):
-        raise InputError(f"{name} is {value!r}; it takes a {'positive' if positive else 'finite'} number")
-    return float(value)
+def above_zero(value: object, name: str) -> float:
+    return arguments.number(value, name, math.nextafter(0, 1), takes="a positive number")
 
 
 def of_model(given: Any, terms: Sequence[str], scales: Sequence[str]) -> tuple[tuple[str, float, float], ...]:
@@ -28,7 +25,7 @@ def of_model(given: Any, terms: Sequence[str], scales: Sequence[str]) -> tuple[t
             flat |= {f"{name}[{effect}]": sd for effect, sd in value.items()}
         else:
             flat |= dict.fromkeys([scale for scale in scales if scale.startswith(name)] or [name], value)
-    found = []
+    priors = []
     for name, value in flat.items():
         if name not in terms and name not in scales:
             raise InputError(f"priors has {name!r}; this model's names are: {', '.join([*terms, *scales])}")
@@ -36,13 +33,13 @@ def of_model(given: Any, terms: Sequence[str], scales: Sequence[str]) -> tuple[t
         mean, sd = _normal({"mean": 0, **stated}, f"the prior of {name}", ("mean", "sd"))
         if mean and name in scales:
             raise InputError(f"the prior of {name} is half-normal, so it takes an sd and no mean")
-        found.append((name, mean, sd))
-    return tuple(sorted(found))
+        priors.append((name, mean, sd))
+    return tuple(sorted(priors))
 
 
 def of_population(given: Any, terms: Collection[str]) -> tuple[tuple[str, float, float, float | None], ...]:
     """(quantity, mean, sd, distance or None) for α and e, where they have a prior."""
-    found, keys = [], ("mean", "sd", "distance")
+    priors, keys = [], ("mean", "sd", "distance")
     for name, stated in _by_name(given, "population", keys).items():
         if name not in _NEEDS:
             raise InputError(f"population has {name!r}; it takes priors on: {', '.join(_NEEDS)}")
@@ -53,9 +50,9 @@ def of_population(given: Any, terms: Collection[str]) -> tuple[tuple[str, float,
         if distance is not None:
             if name == "e":
                 raise InputError("population.e takes no distance: e is the same at all of them")
-            distance = number(distance, "the distance in population.alpha", positive=True)
-        found.append((name, mean, sd, distance))
-    return tuple(sorted(found))
+            distance = above_zero(distance, "the distance in population.alpha")
+        priors.append((name, mean, sd, distance))
+    return tuple(sorted(priors))
 
 
 def _by_name(given: Any, what: str, keys: Sequence[str]) -> Mapping[str, Any]:
@@ -74,4 +71,5 @@ def _normal(stated: Any, what: str, keys: Sequence[str]) -> tuple[float, float]:
         raise InputError(
             f"{what} is {stated!r}; it needs a mean and an sd, and takes only: {', '.join(keys)}"
         )
-    return number(stated["mean"], f"the mean in {what}"), number(stated["sd"], f"the sd in {what}", True)
+    mean = arguments.number(stated["mean"], f"the mean in {what}")
+    return mean, above_zero(stated["sd"], f"the sd in {what}")

@@ -94,15 +94,20 @@ class Fit:
             >>> study["A"].idata["posterior"]["alpha"].dims
             ('chain', 'draw', 'distance')
         """
-        if self.trace is None:
+        return self.sampled.trace
+
+    @property
+    def sampled(self) -> Posterior:
+        """As `with_effects`, or an error that says why there is none."""
+        if self.with_effects is None:
             why = self.sample.unclustered or "only the paper's estimator was run; use bayeslaw.fit"
             raise NotEstimableError(f"{self.config} has no posterior: {why}")
-        return self.trace
+        return self.with_effects
 
     @property
     def parameters(self) -> xr.Dataset:
         """The draws of θ and the scales. Unlike `idata`, a loaded study has them at hand."""
-        return (self.posterior.trace if self.posterior else self.idata)["posterior"].to_dataset()
+        return (self.posterior or self.sampled).draws
 
     @property
     def convergence(self) -> Convergence | None:
@@ -174,9 +179,7 @@ class Fit:
         """
         from bayeslaw.hierarchical import for_arviz
 
-        return for_arviz.posterior_predictive(
-            self.structure, self.idata, self.settings.seed, new_videos, draws
-        )
+        return for_arviz.posterior_predictive(self.sampled, self.settings.seed, draws, new_videos=new_videos)
 
     def prior_predictive(self, draws: int = 400) -> xr.DataTree:
         """Answers as the priors alone would give them.
@@ -193,8 +196,7 @@ class Fit:
         """
         from bayeslaw.hierarchical import for_arviz
 
-        trace = self.posterior.trace if self.posterior else None
-        return for_arviz.prior_predictive(self.structure, trace, self.settings.seed, draws)
+        return for_arviz.prior_predictive(self.structure, self.posterior, self.settings.seed, draws)
 
     def log_likelihood(self, draws: int | None = None) -> xr.DataTree:
         """Each row's log-likelihood, for `az.loo`.
@@ -214,7 +216,7 @@ class Fit:
         """
         from bayeslaw.hierarchical import for_arviz
 
-        return for_arviz.log_likelihood(self.structure, self.idata, draws)
+        return for_arviz.log_likelihood(self.sampled, draws)
 
     def population(self, probabilities: Array | xr.DataArray) -> pd.DataFrame:
         """The paper's coefficients under your own model of `sample.rows`.
@@ -230,8 +232,7 @@ class Fit:
             >>> fit.population(np.full((100, len(fit.sample.rows)), 0.5)).shape
             (100, 5)
         """
-        from bayeslaw.hierarchical.population import Projection
-        from bayeslaw.hierarchical.predictions import Predictions
+        from bayeslaw.hierarchical.population import Predictions, Projection
 
         sample, chances = self.sample, np.asarray(probabilities, dtype=float)
         if chances.ndim < 2 or chances.shape[-1] != len(sample.rows) or chances.size == len(sample.rows):

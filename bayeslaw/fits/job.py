@@ -62,12 +62,12 @@ def add_posterior(fit: Fit) -> None:
     if fit.posterior is None or not len(values := laws["posterior"].values):
         return
     trace, dims = fit.posterior.trace, ["chain", "draw"]
-    values = values.reshape(fit.posterior.chains, -1, len(law.TERMS))
+    values = values.reshape(laws["posterior"].chains, -1, len(law.TERMS))
     added: dict[str, Any] = {term: (dims, values[..., law.TERMS.index(term)]) for term in sample.form.terms}
     if "a" in added and np.isnan(sample.default_distances[0]):
         added["alpha"] = added["a"]
     elif "a" in added:
         added["alpha"] = ([*dims, "distance"], law.alpha(values, sample.default_distances))
         added["distance"] = sample.default_distances
-    trace["posterior"] = trace["posterior"].to_dataset().assign(added)
+    trace["posterior"] = fit.posterior.draws.assign(added)
     trace["log_prior"] = fit.posterior.log_priors

@@ -13,7 +13,6 @@ from bayeslaw.core.memo import remembered
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.runner import Fitter
-from bayeslaw.hierarchical.predictions import kept_step
 
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.posterior import Posterior
@@ -42,18 +41,15 @@ def _known(study: Fitted, factor: float) -> dict[str, Fit]:
 
 
 def _resampled(posterior: Posterior, weights: Array) -> Posterior:
+    from bayeslaw.hierarchical.population import kept_step  # loads SciPy
+
     chosen, trace, predictions = _systematic(weights), posterior.trace.copy(), posterior.predictions
-    trace["posterior"] = (
-        trace["posterior"]
-        .to_dataset()
-        .map(
-            lambda draws: draws.copy(data=draws.values.reshape(len(chosen), -1)[chosen].reshape(draws.shape)),
-            keep_attrs=True,
-        )
+    trace["posterior"] = posterior.draws.map(
+        lambda draws: draws.copy(data=draws.values.reshape(len(chosen), -1)[chosen].reshape(draws.shape)),
+        keep_attrs=True,
     )
-    chances = predictions.chances[
-        :, _systematic(weights[:: kept_step(posterior.structure.sample, len(weights))])
-    ]
+    step = kept_step(posterior.structure.sample, len(weights))
+    chances = predictions.chances[:, _systematic(weights[::step])]
     variance = (chances * (1 - chances)).mean(axis=1, dtype=float)
     return replace(posterior, trace=trace, saved=(predictions.scores[chosen], variance, chances))
 

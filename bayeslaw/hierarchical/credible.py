@@ -18,12 +18,17 @@ from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
 from bayeslaw.hierarchical.population import paired_shifts
 from bayeslaw.hierarchical.posterior import Posterior
+from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.reading.names import plain
 
 # Of a slope's information. Past this, the model answers for other rows than those that were asked about.
 _MOST_UNSPANNED = 0.1
 _SETTLED = 0.01  # a Newton step this small leaves about its square
 _LONGEST_STEP, _MOST_STEPS = 2.0, 40
+_NO_NEW_VIDEOS = (
+    "not estimable: new videos were not drawn from your own model, as it was fitted by an earlier release "
+    "or PyMC cannot draw from the priors of its effects"
+)
 
 
 def draws(estimand: Estimand, posterior: Posterior | None, seed: int, adjust: Sequence[str] = ()) -> Draws:
@@ -32,10 +37,12 @@ def draws(estimand: Estimand, posterior: Posterior | None, seed: int, adjust: Se
         return Draws(note="not estimable: the model was not fitted")
     sample = posterior.structure.sample
     fitted = pd.Index(sample.places).get_indexer(estimand.rows.index)
-    if why := _obstacle(estimand, posterior, fitted, adjust):
+    if why := _obstacle(estimand, posterior.structure, fitted, adjust):
         return Draws(note=f"not estimable: {why}")
+    if (pieces := posterior.averaged_chances(fitted)) is None:
+        return Draws(note=_NO_NEW_VIDEOS)
     regression, rng, solved = _Regression(estimand), stream(seed, "mix of videos"), []
-    for chances in posterior.averaged_chances(fitted):
+    for chances in pieces:
         mix = rng.standard_exponential((len(chances), len(estimand.videos)), np.float32)
         if (coefficients := regression.solve(chances, mix[:, estimand.video])) is None:
             limit = "at or below the floor" if np.any(estimand.link.floor) else "at 0% or 100%"
@@ -44,27 +51,24 @@ def draws(estimand: Estimand, posterior: Posterior | None, seed: int, adjust: Se
     values = estimand.reported(np.vstack(solved))
     partner = estimand.reported(paired_shifts(estimand, seed, fingerprint(sample.correct)))
     partner = np.resize(partner + values.mean(axis=0), values.shape)
-    return Draws(values, partner=partner, chains=posterior.chains, note=posterior.convergence.failure)
+    return Draws(
+        values, partner=partner, chains=posterior.draws.sizes["chain"], note=posterior.convergence.failure
+    )
 
 
-def _obstacle(estimand: Estimand, posterior: Posterior, fitted: Array, adjust: Sequence[str]) -> str:
+def _obstacle(estimand: Estimand, structure: Structure, fitted: Array, adjust: Sequence[str]) -> str:
     """Why the model cannot speak for an estimand, or "". `fitted` places its rows in the model's sample."""
-    if not posterior.knows_new_videos:
-        return (
-            "new videos were not drawn from your own model: it was fitted by an earlier release, "
-            "or PyMC cannot draw from the priors of its effects"
-        )
     if estimand.observed:
         return "the curve is the answers' own"
     if (fitted < 0).any():
         return "the model was not fitted to all of these rows"
-    covariates = {plain(name) for name in posterior.structure.spec.covariates}
+    covariates = {plain(name) for name in structure.spec.covariates}
     if lacking := [name for name in adjust if plain(name) not in covariates]:
         return f"the specification has no term for {lacking[0]}; add it with bl.Spec(covariates=…)"
     # What one more right answer in a row does to the slopes in budget, or to all values if there are none.
     moves = estimand.reported(estimand.columns @ np.linalg.inv(estimand.columns.T @ estimand.columns))
     slopes = moves[:, [TERMS.index("a"), TERMS.index("e")]]
-    moves, terms = slopes if slopes.any() else moves, posterior.fixed_regressors
+    moves, terms = slopes if slopes.any() else moves, structure.x
     moves = np.column_stack([np.bincount(fitted, move, len(terms)) for move in moves.T if move.any()])
     unspanned = moves - terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ moves)[0]
     # The worst combination, since α at one distance can lack a term that a and e mostly have.

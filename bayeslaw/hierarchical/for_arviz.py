@@ -1,5 +1,7 @@
 """Predictive draws and pointwise log-likelihoods, in the groups that ArviZ reads."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import xarray as xr
 
@@ -8,71 +10,75 @@ from bayeslaw.core.law import Array
 from bayeslaw.core.streams import stream
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.hierarchical import forward, sampling
+from bayeslaw.hierarchical.posterior import Posterior
 from bayeslaw.hierarchical.structure import Structure
 
 
 def posterior_predictive(
-    structure: Structure, trace: xr.DataTree, seed: int, new_videos: bool, draws: int | None
+    posterior: Posterior, seed: int, draws: int | None, *, new_videos: bool
 ) -> xr.DataTree:
-    _refuse_scores(structure)
-    posterior = _thinned(trace, draws)
-    variables = forward.stacked(structure, posterior)
-    if new_videos and "p" in variables:
-        raise NotEstimableError(
-            f"{structure.sample.config}: new videos under your own model need that model; "
-            "use pm.sample_posterior_predictive"
-        )
-    rng = stream(seed, "posterior predictive", bool(new_videos))
-    answers = forward.replicate(structure, variables, new_videos, rng)
-    return _tree(structure, posterior=posterior, posterior_predictive=_by_row(answers, posterior))
+    structure, (chosen, groups) = posterior.structure, _thinned(posterior, draws)
+    rng, chances = stream(seed, "posterior predictive", bool(new_videos)), posterior.chances(chosen)
+    if new_videos:
+        _refuse_own_model(posterior, "pm.sample_posterior_predictive")
+        chances = forward.chances(structure, posterior.parameters, chosen, rng)
+    answers = _by_row(_answers(structure, chances, rng), groups["posterior"])
+    return _tree(structure, **groups, posterior_predictive=answers)
 
 
-def prior_predictive(structure: Structure, trace: xr.DataTree | None, seed: int, draws: int) -> xr.DataTree:
-    if trace is not None and "p" in trace["posterior"]:
-        raise NotEstimableError(
-            f"{structure.sample.config}: your own model's priors are not kept; use pm.sample_prior_predictive"
-        )
-    _refuse_scores(structure)
+def prior_predictive(structure: Structure, posterior: Posterior | None, seed: int, draws: int) -> xr.DataTree:
+    _refuse_own_model(posterior, "pm.sample_prior_predictive")
     rng = stream(seed, "prior predictive")
-    variables = forward.prior(structure, arguments.whole(draws, "draws"), rng)
-    prior, answers = (
-        sampling.labelled(structure, variables, 1),
-        forward.replicate(structure, variables, True, rng),
+    parameters = forward.prior(structure, arguments.whole(draws, "draws"), rng)
+    prior, chances = (
+        sampling.labelled(structure, parameters, 1),
+        forward.chances(structure, parameters, new=rng),
     )
-    return _tree(structure, prior=prior, prior_predictive=_by_row(answers, prior))
+    return _tree(structure, prior=prior, prior_predictive=_by_row(_answers(structure, chances, rng), prior))
 
 
-def log_likelihood(structure: Structure, trace: xr.DataTree, draws: int | None) -> xr.DataTree:
-    posterior = _thinned(trace, draws)
-    pointwise = _by_row(forward.log_likelihood(structure, forward.stacked(structure, posterior)), posterior)
+def log_likelihood(posterior: Posterior, draws: int | None) -> xr.DataTree:
+    sample, (chosen, groups) = posterior.structure.sample, _thinned(posterior, draws)
+    logs = [
+        outcome.log_likelihood(logits, sample.correct, sample.trials) for logits in posterior.logits(chosen)
+    ]
+    pointwise = _by_row(logs, groups["posterior"])
     pointwise.attrs["note"] = "leave-one-out on these leaves out one answer, not a video"
-    priors = {name: trace[name].to_dataset() for name in {"log_prior"} & set(trace.children)}
-    thinned = {name: logs.sel(draw=posterior["draw"]) for name, logs in priors.items() if logs}
-    return _tree(structure, posterior=posterior, log_likelihood=pointwise, **thinned)
+    return _tree(posterior.structure, **groups, log_likelihood=pointwise)
 
 
-def _refuse_scores(structure: Structure) -> None:
+def _refuse_own_model(posterior: Posterior | None, cure: str) -> None:
+    if posterior and posterior.own_model:
+        config = posterior.structure.sample.config
+        raise NotEstimableError(f"{config}: this needs your own model, which is not kept; use {cure}")
+
+
+def _answers(structure: Structure, chances: Iterable[Array], rng: np.random.Generator) -> list[Array]:
     if outcome.graded(structure.sample.correct):
         raise NotEstimableError(
             f"{structure.sample.config}: the model gives the mean of graded scores and not their "
             "distribution, so it cannot make up new ones"
         )
+    return [outcome.draw(some, structure.sample.trials, rng).T.astype(np.int32) for some in chances]
 
 
-def _thinned(trace: xr.DataTree, draws: int | None) -> xr.Dataset:
-    """About `draws` evenly spaced draws over all chains; all of them for None."""
-    posterior = trace["posterior"].to_dataset()
-    if draws is None:
-        return posterior
-    each = min(-(-arguments.whole(draws, "draws") // posterior.sizes["chain"]), posterior.sizes["draw"])
-    return posterior.isel(draw=np.arange(each) * posterior.sizes["draw"] // each)
+def _thinned(posterior: Posterior, draws: int | None) -> tuple[Array, dict[str, xr.Dataset]]:
+    """About `draws` evenly spaced draws over all chains, or all for None: their numbers, and their groups."""
+    chains, length = posterior.draws.sizes["chain"], posterior.draws.sizes["draw"]
+    each = length if draws is None else min(-(-arguments.whole(draws, "draws") // chains), length)
+    kept, groups = (
+        np.arange(each) * length // each,
+        {"posterior": posterior.draws, "log_prior": posterior.log_priors},
+    )
+    chosen = np.add.outer(np.arange(chains) * length, kept).ravel()
+    return chosen, {name: group.isel(draw=kept) for name, group in groups.items() if group}
 
 
-def _by_row(values: Array, like: xr.Dataset) -> xr.Dataset:
-    """Label (draws, rows) as `correct`, with the chains and draws of `like`."""
-    shaped = values.reshape(like.sizes["chain"], like.sizes["draw"], -1)
-    coords = {"chain": like["chain"], "draw": like["draw"], "row": np.arange(values.shape[1])}
-    return xr.Dataset({"correct": (["chain", "draw", "row"], shaped)}, coords)
+def _by_row(pieces: list[Array], like: xr.Dataset) -> xr.Dataset:
+    """Label pieces of (a few draws, rows) as `correct`, with the chains and draws of `like`."""
+    values = np.vstack(pieces).reshape(like.sizes["chain"], like.sizes["draw"], -1)
+    coords = {"chain": like["chain"], "draw": like["draw"], "row": np.arange(values.shape[2])}
+    return xr.Dataset({"correct": (["chain", "draw", "row"], values)}, coords)
 
 
 def _tree(structure: Structure, **groups: xr.Dataset) -> xr.DataTree:

@@ -23,16 +23,11 @@ _DEGREES = 5  # of the proposals' Student's t: tails heavy enough for one-sided 
 _SWEEPS = 12  # each halves what is left to correct
 _SURE = 80  # log-odds beyond which exp would overflow single precision, and a miss has no weight anyway
 _ROWS_AT_ONCE = 4000  # so that the points' log-odds stay in the processor's cache
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(
-    12
-)  # for a row's mean chance, which only shapes the proposal
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(12)  # enough, as they only shape the proposal
 
 
 def log_marginal(
-    structure: Structure,
-    keep: Array,
-    draws: Mapping[str, Array],
-    rng: np.random.Generator,
+    structure: Structure, keep: Array, draws: Mapping[str, Array], rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """For each video with rows in `keep`, in order: its log probability averaged over `draws` of θ and
     the scales, and the Monte Carlo error of that."""
@@ -43,14 +38,14 @@ def log_marginal(
     scales = np.hstack([theta[:, :0], *(draws[f"sd_{level}"] for level in LEVELS if level in effects)])
     starts = _starts(sample.video[rows])
     cuts = starts[_starts(starts // _ROWS_AT_ONCE)][1:]
-    found = []
+    estimates = []
     for part in np.split(rows, cuts):
         z, x = np.hsplit(columns[part], [len(varying)])
         outcomes = (values[part] for values in (sample.correct, sample.trials, sample.video, sample.question))
         videos = _Videos(x, z, len(effects.get("video", [])), *outcomes)
         sites = videos.sites(theta.mean(axis=0), scales.mean(axis=0))
-        found.append([videos.estimate(sites, *draw, rng) for draw in zip(theta, scales, strict=True)])
-    values = np.hstack(found)
+        estimates.append([videos.estimate(sites, *draw, rng) for draw in zip(theta, scales, strict=True)])
+    values = np.hstack(estimates)
     mean = logsumexp(values, axis=0) - np.log(len(values))
     return mean, np.exp(values - mean).std(axis=0) / np.sqrt(len(values))
 
@@ -100,11 +95,13 @@ class _Videos:
         fixed = self.x @ theta
         for _ in range(_SWEEPS):
             normal = self._normal(self._summed(h, nu, fixed[:, None]), np.ones(1), scales)
-            own = z[:, None, self.q]
-            through = z[:, None, self.v] + own @ normal.pull[self.question]
-            mean = own @ normal.shift[self.question] + through @ normal.mean[self.video]
+            by_question = z[:, None, self.q]
+            through = z[:, None, self.v] + by_question @ normal.pull[self.question]
+            mean = by_question @ normal.shift[self.question] + through @ normal.mean[self.video]
             mean = fixed + mean[:, 0, 0]
-            spread = np.dstack([through @ normal.root[self.video], own @ normal.question_root[self.question]])
+            spread = np.dstack(
+                [through @ normal.root[self.video], by_question @ normal.question_root[self.question]]
+            )
             p = expit(mean[:, None] + np.linalg.norm(spread, axis=2) * _NODES)
             curvature = self.trials * ((p * (1 - p)) @ weights)
             nu = (nu + self.correct - self.trials * (p @ weights) + curvature * mean) / 2

@@ -8,7 +8,7 @@ import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayeslaw.core import outcome
+from bayeslaw.core import arguments, outcome
 from bayeslaw.core.spec import LEVELS
 from bayeslaw.errors import InputError
 from bayeslaw.hierarchical.structure import Structure
@@ -78,9 +78,7 @@ class Parts:
             ...     logits = parts.varying("video", own)
         """
         structure = self._structure
-        if level not in LEVELS:
-            raise InputError(f"level is {level!r}; it takes one of: {', '.join(LEVELS)}")
-        if level not in structure.effects:
+        if arguments.choice(level, "level", LEVELS) not in structure.effects:
             if effects is None:
                 return 0
             raise InputError(

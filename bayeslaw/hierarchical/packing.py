@@ -33,6 +33,7 @@ def unpacked(posterior: xr.Dataset) -> xr.Dataset:
 
 def rounded(posterior: xr.Dataset) -> xr.Dataset:
     """As after saving. Our own model's effects are not saved, so only very many are rounded."""
-    if "p" in posterior or any(posterior[name].size > _HALVED_FROM for name in EFFECTS if name in posterior):
+    many = any(posterior[name].size > _HALVED_FROM for name in EFFECTS if name in posterior)
+    if many or set(_CHANCES) & set(posterior):
         return unpacked(packed(posterior))
     return posterior

@@ -105,8 +105,8 @@ class OwnModel:
             running.cancel()
             raise
 
-    def with_new_videos(self, posterior: xr.Dataset) -> xr.Dataset:
-        """Add `p_new`: each row's chance in each draw, averaged over effects that are drawn anew."""
+    def new_videos(self, posterior: xr.Dataset) -> xr.Dataset:
+        """`p_new`: each row's chance in each draw, averaged over effects that are drawn anew."""
         inputs = [self.model[name] for name in self.parameters]
         values = [posterior[name].values for name in self.parameters]
         seed = int(stream(self.settings.seed, "new effects").integers(2**62))
@@ -118,8 +118,8 @@ class OwnModel:
             for draw in np.ndindex(averaged.shape[:2]):
                 given = [np.asarray(variable[draw]) for variable in values]
                 averaged[draw] = sum(chances(*given) for _ in range(_NEW_SETS)) / _NEW_SETS
-            return posterior.assign(p_new=(posterior["p"].dims, averaged))
-        return posterior
+            return xr.Dataset({"p_new": (posterior["p"].dims, averaged)})
+        return xr.Dataset()
 
     def log_prior(self, posterior: xr.Dataset) -> xr.Dataset:
         """Of the parameters, in each draw."""

@@ -1,8 +1,8 @@
-"""Sampling one configuration until its population values converge."""
+"""A model's draws for one configuration, sampled until its population values converge."""
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +13,9 @@ from bayeslaw.core.law import Array
 from bayeslaw.core.settings import Settings
 from bayeslaw.errors import InputError
 from bayeslaw.hierarchical import forward, sampling
-from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence
-from bayeslaw.hierarchical.diagnostics import diagnose
+from bayeslaw.hierarchical.convergence import GOOD_DIVERGENT, GOOD_RHAT, NEAR_RHAT, Convergence, diagnose
 from bayeslaw.hierarchical.packing import rounded
-from bayeslaw.hierarchical.population import model_weight
-from bayeslaw.hierarchical.predictions import Predictions
+from bayeslaw.hierarchical.population import Predictions, model_weight
 from bayeslaw.hierarchical.structure import Structure
 
 MAX_VALUES = 4_000_000_000  # in one posterior: 16 GB, or about a million questions under the defaults
@@ -26,7 +24,7 @@ _EFFORTS = (1, 2, 4)
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """A model's draws for one sample.
+    """A model's draws for one sample. All that differs under a user's own model is settled here.
 
     Given the `saved` scores, variance and chances of its predictions, `trace` needs no effects.
     """
@@ -36,32 +34,12 @@ class Posterior:
     saved: Sequence[Array] | None = None
 
     @property
+    def draws(self) -> xr.Dataset:
+        return self.trace["posterior"].to_dataset()
+
+    @property
     def convergence(self) -> Convergence:
         return Convergence.from_attrs(self.trace["posterior"].attrs)
-
-    @property
-    def own_model(self) -> bool:
-        """Whether the draws are from a model of the user's own, of which only the rows' chances are known."""
-        return "p" in self.trace["posterior"]
-
-    @property
-    def has_effects(self) -> bool:
-        return self.own_model or all(
-            f"z_{level}" in self.trace["posterior"] for level in self.structure.effects
-        )
-
-    @cached_property
-    def variables(self) -> dict[str, Array]:
-        """What the rows' chances are computed from, with chains end to end."""
-        return forward.stacked(self.structure, self.trace["posterior"].to_dataset())
-
-    @cached_property
-    def predictions(self) -> Predictions:
-        return _predictions(self.structure, self.variables, self.saved)
-
-    @property
-    def chains(self) -> int:
-        return self.trace["posterior"].sizes["chain"]
 
     @property
     def weight(self) -> float:
@@ -69,123 +47,123 @@ class Posterior:
         return model_weight(self.structure.sample.effective_videos)
 
     @property
-    def fixed_regressors(self) -> Array:
-        """Those for which the model is known to have a fixed term, (rows, terms)."""
-        return self.structure.x if "conditional" in self.trace["posterior"] else self.structure.sample.x
+    def own_model(self) -> bool:
+        """Whether the model is the user's own, which is known by the rows' chances, `p` and `p_new`."""
+        return "p" in self.trace["posterior"]
 
     @property
-    def knows_new_videos(self) -> bool:
-        return not self.own_model or "p_new" in self.trace["posterior"]
+    def has_effects(self) -> bool:
+        return self.own_model or set(self.structure.dims) <= set(self.draws)
 
-    def averaged_chances(self, rows: Array) -> Iterator[Array]:
-        """Some rows' chances over new videos and questions, as (a few draws, rows)."""
-        draws = self.trace["posterior"].to_dataset()
+    @cached_property
+    def variables(self) -> dict[str, Array]:
+        """What the rows' chances are computed from, with chains end to end."""
+        return sampling.stacked(self.draws, ["p"] if self.own_model else self.structure.dims)
+
+    @property
+    def parameters(self) -> dict[str, Array]:
+        """θ and the scales, with chains end to end."""
+        return sampling.stacked(self.draws, self.structure.priors)
+
+    def chances(self, chosen: Array | None = None) -> Iterator[Array]:
+        """Every row's chance, as (rows, a few draws), in all draws or in those `chosen`."""
         if self.own_model:
-            return (chain[:, rows] for chain in draws["p_new"].values)
-        return forward.averaged_chances(self.structure, sampling.stacked(draws, self.structure.priors), rows)
+            return (piece["p"].T.copy() for piece in forward.pieces(self.structure, self.variables, chosen))
+        return forward.chances(self.structure, self.variables, chosen)
+
+    def logits(self, chosen: Array) -> Iterator[Array]:
+        """Every row's log-odds in double precision, as (a few draws, rows)."""
+        for piece in forward.pieces(self.structure, self.variables, chosen):
+            yield law.logit(piece["p"].astype(float)) if self.own_model else self.structure.logits(piece)
+
+    def averaged_chances(self, rows: Array) -> Iterator[Array] | None:
+        """Some rows' chances over new videos and questions, as (a few draws, rows); None if unknown."""
+        if not self.own_model:
+            return forward.averaged_chances(self.structure, self.parameters, rows)
+        return (chain[:, rows] for chain in self.draws["p_new"].values) if "p_new" in self.draws else None
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        columns = self.structure.sample.x if self.own_model else self.structure.x
+        if self.saved is not None:
+            return Predictions(columns, *self.saved)
+        return Predictions.of(self.structure.sample, columns, self.chances(), forward.count(self.variables))
 
     @property
     def log_priors(self) -> xr.Dataset:
         """Of θ and the scales in each draw, without constants; or of a user's own model's parameters."""
         if self.own_model:
             return self.trace["log_prior"].to_dataset() if "log_prior" in self.trace else xr.Dataset()
-        draws, priors = self.trace["posterior"], self.structure.priors
-        return xr.Dataset(
-            {name: -(((draws[name] - mean) / sd) ** 2) / 2 for name, (mean, sd) in priors.items()}
-        )
+        standard = {
+            name: (self.draws[name] - mean) / sd for name, (mean, sd) in self.structure.priors.items()
+        }
+        return -(xr.Dataset(standard) ** 2) / 2
 
     @property
     def log_prior(self) -> Array | None:
         """Their sum in each draw; None where there are none."""
-        logs = self.log_priors
-        return _side_by_side(logs).sum(axis=1) if logs else None
-
-
-def _predictions(
-    structure: Structure, variables: dict[str, Array], saved: Sequence[Array] | None = None
-) -> Predictions:
-    columns, draws = structure.sample.x if "p" in variables else structure.x, forward.count(variables)
-    if saved is None:
-        return Predictions.of(structure.sample, columns, forward.chances(structure, variables), draws)
-    return Predictions(columns, *saved)
+        return _side_by_side(logs).sum(axis=1) if (logs := self.log_priors) else None
 
 
 def sample_posterior(
     structure: Structure, settings: Settings, builder: sampling.Builder | None = None
 ) -> Posterior:
     """Sample until the population values converge. `builder` states a model of the user's own."""
-    _check_size(structure, settings, builder is not None)
     sample, own = structure.sample, None
+    _check_size(structure, settings, chances=2 * len(sample.rows) if builder else 0)
     if builder is not None:
         from bayeslaw.hierarchical.plain import OwnModel  # each back end is slow to import
 
         own = OwnModel(structure, settings, builder)
     run = own.sample if own else sampling.sampler(structure, settings)
-    seconds, careful = 0.0, False
-    for effort in _EFFORTS if settings.draws is None else _EFFORTS[:1]:
-        draws = statistics = None  # a large run must not stay in memory beside the next
+    seconds, careful, efforts = 0.0, False, _EFFORTS if settings.draws is None else _EFFORTS[:1]
+    for effort in efforts:
+        draws = groups = posterior = None  # a large run must not stay in memory beside the next
         began = time.perf_counter()
         draws, statistics = run(effort, careful)
         seconds += time.perf_counter() - began
-        draws = rounded(draws)
-        predictions = _predictions(structure, forward.stacked(structure, draws))
-        unweighted = _unweighted(structure, predictions)
-        judged = unweighted[:, sample.form.mask]
-        if "a" in sample.form.terms:
-            judged = np.column_stack([judged, law.alpha(unweighted, 10 ** sample.centres[1])])
+        groups = {"posterior": rounded(draws), "sample_stats": statistics}
+        posterior = Posterior(structure, xr.DataTree.from_dict(groups))
+        unweighted = _unweighted(posterior)
+        judged = [unweighted[:, sample.form.mask], law.alpha(unweighted, 10 ** sample.centres[1])]
+        parameters = _side_by_side(draws[own.parameters if own else list(structure.priors)])
         convergence = Convergence(
-            *diagnose(judged, settings.chains),
-            *diagnose(
-                _side_by_side(draws[own.parameters if own else list(structure.priors)]), settings.chains
-            ),
+            *diagnose(np.column_stack(judged), settings.chains),
+            *diagnose(parameters, settings.chains),
             float(statistics["diverging"].values.mean()),
         )
         # A second miss by a hair comes from the scales' long tails, and is not worth four times the wait.
-        if convergence.within(GOOD_RHAT if effort == 1 else NEAR_RHAT):
+        if effort == efforts[-1] or convergence.within(GOOD_RHAT if effort == 1 else NEAR_RHAT):
             break
         careful |= convergence.divergent > GOOD_DIVERGENT
 
-    assert draws is not None
-    shaped = unweighted[:, sample.form.mask].reshape(settings.chains, -1, len(sample.form.terms))
-    draws = draws.assign(unweighted=(["chain", "draw", "quantity"], shaped))
-    draws = draws.assign_coords(quantity=list(sample.form.terms))
-    groups = {
-        "posterior": (own.with_new_videos(draws) if own else draws).assign_attrs(
-            sampling_time=seconds, **convergence.as_attrs()
-        ),
-        "sample_stats": statistics,
-        "observed_data": xr.Dataset(
-            {"correct": ("row", sample.correct)}, {"row": np.arange(len(sample.rows))}
-        ),
-    }
+    assert posterior is not None
+    trace, shaped = posterior.trace, judged[0].reshape(settings.chains, -1, len(sample.form.terms))
+    draws = posterior.draws.assign(unweighted=(["chain", "draw", "quantity"], shaped))
     if own:
-        groups["log_prior"] = own.log_prior(draws)
-    posterior = Posterior(structure, xr.DataTree.from_dict(groups))
-    vars(posterior)["predictions"] = predictions  # spares the first estimand a second pass
+        draws, trace["log_prior"] = draws.assign(rounded(own.new_videos(draws))), own.log_prior(draws)
+    draws = draws.assign_coords(quantity=list(sample.form.terms))
+    trace["posterior"] = draws.assign_attrs(sampling_time=seconds, **asdict(convergence))
+    trace["observed_data"] = sample.rows[["correct"]].rename_axis("row").to_xarray()
     return posterior
 
 
-def _check_size(structure: Structure, settings: Settings, own_model: bool) -> None:
+def _check_size(structure: Structure, settings: Settings, chances: int) -> None:
     """Refuse at once what would run for hours and then exhaust the memory."""
-    effects = sum(
-        (int(structure.groups[level].max()) + 1) * len(own) for level, own in structure.effects.items()
-    )
-    each = 2 * len(structure.sample.rows) + effects if own_model else effects
+    each = chances + sum(len(structure.ids[level]) * len(terms) for level, terms in structure.effects.items())
     if each * settings.total_draws > MAX_VALUES:
         raise InputError(
-            f"{structure.sample.config}: {settings.total_draws:,} draws "
-            f"of {each:,} values each is over the limit of "
-            f"{MAX_VALUES:,}; take fewer draws or videos, or the paper's estimator alone"
+            f"{structure.sample.config}: {settings.total_draws:,} draws of {each:,} values each is over the "
+            f"limit of {MAX_VALUES:,}; take fewer draws or videos, or the paper's estimator alone"
         )
 
 
-def _unweighted(structure: Structure, predictions: Predictions) -> Array:
+def _unweighted(posterior: Posterior) -> Array:
     """The law that best fits each draw's chances. No random weights of videos hide how its chains mix."""
-    sample = structure.sample
+    sample = posterior.structure.sample
     assert sample.pooled is not None
-    scores = predictions.scores[:, : sample.x.shape[1]]
-    shift = np.linalg.solve(sample.pooled.information.sum(axis=0), scores.T).T
-    return (sample.pooled.coefficients - shift) @ sample.to_law
+    scores = posterior.predictions.scores[:, : sample.x.shape[1]]
+    return (sample.pooled.coefficients - scores @ sample.pooled.inverse) @ sample.to_law
 
 
 def _side_by_side(draws: xr.Dataset) -> Array:

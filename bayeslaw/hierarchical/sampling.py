@@ -34,17 +34,12 @@ def sampler(structure: Structure, settings: Settings, effects: bool = True) -> R
 
 def labelled(structure: Structure, variables: Mapping[str, Array], chains: int) -> xr.Dataset:
     """Draws with chains end to end as a dataset, with the structure's labels."""
-    found = xr.Dataset(
-        {
-            name: (
-                ["chain", "draw", *structure.dims.get(name, [])],
-                values.reshape(chains, -1, *values.shape[1:]),
-            )
-            for name, values in variables.items()
-        }
-    )
-    labels = {dim: structure.coords.get(str(dim), np.arange(size)) for dim, size in found.sizes.items()}
-    return found.assign_coords(labels)
+    dataset = xr.Dataset()
+    for name, values in variables.items():
+        dims = ["chain", "draw", *structure.dims.get(name, [])]
+        dataset[name] = dims, values.reshape(chains, -1, *values.shape[1:])
+    labels = {dim: structure.coords.get(str(dim), np.arange(size)) for dim, size in dataset.sizes.items()}
+    return dataset.assign_coords(labels)
 
 
 def stacked(dataset: xr.Dataset, names: Any) -> dict[str, Array]:

@@ -11,8 +11,7 @@ from bayeslaw.core.grouping import first_rows
 from bayeslaw.core.law import Array
 from bayeslaw.core.spec import LEVELS, Spec
 from bayeslaw.design.sample import Sample
-from bayeslaw.hierarchical.factors import families
-from bayeslaw.hierarchical.terms import FIXED, Term, multiplied, named_terms
+from bayeslaw.hierarchical.terms import FIXED, Term, families, multiplied, named_terms
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis import robustness
-from bayeslaw.analysis.checks.tasks import distance_slope
+from bayeslaw.analysis.checks.lack_of_fit import distance_slope
 from bayeslaw.analysis.quantities import obstacle, quantity, value_of
 from bayeslaw.core import law, wording
 from bayeslaw.core.draws import Value

@@ -10,16 +10,17 @@ from statsmodels.stats.proportion import proportion_confint
 
 import bayeslaw as bl
 from bayeslaw.analysis import checks
-from bayeslaw.analysis.checks import lack_of_fit, sampling
+from bayeslaw.analysis.checks import lack_of_fit, model
 from bayeslaw.analysis.checks.verdict import adjusted
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import prepare
 from bayeslaw.fits.fit import Fit
+from bayeslaw.hierarchical.convergence import Convergence
 from bayeslaw.simulation import designs
 from bayeslaw.simulation.simulator import Simulator
 
 OF_POSTERIOR = {"convergence", "parameter mixing", "predictive, these videos", "predictive, new videos"}
-OF_POSTERIOR |= {"prior predictive", "prior sensitivity"}
+OF_POSTERIOR |= {"prior predictive", "prior sensitivity", "posterior against answers"}
 OF_ANSWERS = {"chance", "invalid replies"}
 OF_LAW = {"fit in budget", "fit in distance", "influential videos", "clustering"}
 ALL = OF_POSTERIOR | OF_ANSWERS | OF_LAW
@@ -186,6 +187,43 @@ def test_priors_that_rule_out_the_answers_are_flagged(answers):
     assert "alpha" in found["prior sensitivity"].affects
 
 
+@pytest.mark.parametrize(
+    "stated",
+    [
+        {"priors": {"budget": {"mean": -3, "sd": 0.1}}},  # so far off that power-scaling is all noise
+        {"priors": {"budget": {"mean": 1.5, "sd": 0.01}}},
+        {"population": {"alpha": {"mean": 1.2, "sd": 0.02}}},
+    ],
+)
+def test_a_prior_that_decides_the_answer_marks_alpha(answers, stated):
+    study = bl.fit(answers(videos=100, design=designs.mlvu), spec=bl.Spec(**stated), progress=False)
+    assert study.checks("simulated")["prior sensitivity"].status == "warn"
+    alpha = study.summary(500).query("quantity == 'alpha'").set_index("method")["note"]
+    assert set(alpha.index[alpha.str.contains("the priors move")]) == {"posterior", "hierarchical"}
+
+
+def test_too_few_draws_to_judge_the_priors_is_no_pass(answers):
+    spec = bl.Spec(priors={"bend": 0.01, "bend:distance": 0.01})  # these add noise, and hardly bear on α
+    check = checked(answers(videos=20, design=designs.mlvu), spec=spec, draws=10)["prior sensitivity"]
+    assert check.table["mcse"].max() > 0.2
+    assert check.status == "warn"
+
+
+@pytest.mark.parametrize(
+    ("process", "spec", "column", "bounds"),
+    [
+        (bl.Memory(), "default", "shift", (0.75, np.inf)),
+        (bl.Logit(sd_video=(1, 3, 0, 0)), "intercepts", "width_ratio", (0, 0.8)),
+    ],
+)
+def test_a_posterior_that_departs_from_the_answers_is_marked(process, spec, column, bounds):
+    study = bl.fit(bl.simulate({"A": process}, "river").results, spec=spec, chains=2, progress=False)
+    check = study.checks("A")["posterior against answers"]
+    assert check.table[column].abs().between(*bounds).any()
+    summary = study.summary(100)
+    assert set(summary["method"][summary["note"].str.contains("departs from the answers")]) == {"posterior"}
+
+
 def test_power_scaling_predicts_a_refit(answers):
     table = answers({"A": bl.Logit(a=2.5)}, videos=30, design=designs.lvomnibench).drop(columns="length")
     # Raising a normal prior to a power divides its variance by it.
@@ -241,19 +279,15 @@ def test_clustering_shows_the_summarys_widths_and_warns_when_cells_are_far_too_s
         ({"parameter_rhat": 2.0}, ("pass", "warn")),
     ],
 )
-def test_convergence_rests_on_the_population_values(small_study, change, statuses):
-    fit = replace(
-        small_study["A"], posterior=replace(small_study["A"].posterior, trace=small_study["A"].idata.copy())
-    )
-    good = {"rhat": 1.0, "ess": 900, "parameter_rhat": 1.0, "parameter_ess": 900, "divergent": 0}
-    fit.idata["posterior"].attrs.update(good | change)
-    assert (sampling.convergence(fit).status, sampling.mixing(fit).status) == statuses
+def test_convergence_rests_on_the_population_values(change, statuses):
+    chains = replace(Convergence(1.0, 900, 1.0, 900, 0), **change)
+    assert (model.convergence(chains).status, model.mixing(chains).status) == statuses
 
 
 CASES = {
     "one budget": (
         lambda t: t.query("budget == 0.1"),
-        ALL - {"fit in budget", "prior sensitivity", "influential videos"},
+        ALL - {"fit in budget", "prior sensitivity", "posterior against answers", "influential videos"},
     ),
     "two budgets": (lambda t: t.query("budget <= 0.1"), ALL - {"fit in budget"}),
     "no distance": (
@@ -265,6 +299,10 @@ CASES = {
         OF_ANSWERS,  # a law that is only an intercept is not sampled
     ),
     "trials": (lambda t: t.assign(trials=3, correct=2 * t["correct"] + t.index % 3 // 2), ALL),
+    "graded": (
+        lambda t: t.assign(correct=0.2 + 0.7 * t["correct"]),
+        ALL - {"chance", "prior predictive", "predictive, these videos", "predictive, new videos"},
+    ),
     "a fraction per video": (lambda t: t.assign(budget=t["budget"] * 3600 / t["length"]), ALL),
     "no ids": (
         lambda t: t.groupby(["budget", "tier"], as_index=False).agg(

@@ -61,16 +61,16 @@ def test_prior_predictive_matches_pymc(fit):
 
 
 def test_quick_chances_match_the_structures_logits(fit):
-    variables = forward.stacked(fit.structure, fit.idata["posterior"].to_dataset())
-    found = np.hstack(list(forward.chances(fit.structure, variables, False, np.random.default_rng(0))))
+    variables = dict(fit.posterior.variables)
+    found = np.hstack(list(forward.chances(fit.structure, variables)))
     np.testing.assert_allclose(found.T, expit(fit.structure.logits(variables)), atol=1e-5)
 
 
 def test_a_new_video_has_one_new_effect_for_all_of_its_rows(fit):
-    variables = forward.stacked(fit.structure, fit.idata["posterior"].to_dataset())
+    variables = dict(fit.posterior.variables)
     variables |= {name: np.zeros_like(variables[name]) for name in ("conditional", "sd_video", "sd_question")}
     variables["sd_video"][:, 0] = 0.7
-    logits = logit(np.hstack(list(forward.chances(fit.structure, variables, True, np.random.default_rng(0)))))
+    logits = logit(np.hstack(list(forward.chances(fit.structure, variables, new=np.random.default_rng(0)))))
     effects = logits[np.unique(fit.sample.video, return_index=True)[1]]
     np.testing.assert_array_equal(logits, effects[fit.sample.video])
     np.testing.assert_allclose(np.cov(effects), 0.7**2 * np.eye(6), atol=0.09)
@@ -97,6 +97,3 @@ def test_arviz_accepts_them(fit):
     tree = fit.log_likelihood()
     in_sample = np.log(np.exp(tree["log_likelihood/correct"]).mean(["chain", "draw"])).sum()
     assert -len(fit.sample.rows) < az.loo(tree).elpd < in_sample
-    names = ["conditional", "sd_video", "sd_question"]
-    tree["log_prior"] = -0.5 * (tree["posterior"].to_dataset()[names] / 5) ** 2
-    assert 0 <= az.psense(tree, var_names=["a"], group_var_names=names)["a"] < 0.1

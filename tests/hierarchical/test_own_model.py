@@ -33,7 +33,6 @@ def test_the_example_compares_checks_and_reloads_without_its_builder(table, tmp_
     assert set(usual.check()["check"]) - checks == {
         "predictive, new videos",
         "prior predictive",
-        "prior sensitivity",
     }
     np.testing.assert_array_equal(fit.posterior.predictions.columns, fit.sample.x)
     p, correct = fit.idata["posterior/p"].values, fit.sample.correct

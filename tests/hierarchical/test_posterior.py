@@ -9,7 +9,6 @@ from bayeslaw.calibration import sbc
 from bayeslaw.core.law import TERMS
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import prepare
-from bayeslaw.hierarchical import forward
 from bayeslaw.hierarchical.posterior import sample_posterior
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.simulation import designs
@@ -62,8 +61,7 @@ def test_simulation_based_calibration():
 @pytest.mark.parametrize("config", MLVU_ALPHA_500)
 def test_real_answers_give_the_reference_values(mlvu_study, config):
     estimate, error = MLVU_ALPHA_500[config]
-    posterior = mlvu_study[config].idata["posterior"]
-    alpha = posterior["a"] + posterior["e"] * np.log10(500)
+    alpha = mlvu_study.draws(500)["alpha"].sel(config=config)
     assert float(alpha.median()) == pytest.approx(estimate, abs=0.02)
     assert float(alpha.std()) == pytest.approx(error, rel=0.15)
     assert mlvu_study[config].convergence.reached
@@ -97,7 +95,7 @@ def test_nearly_deterministic_answers_converge(scales):
 
 def test_population_values_from_any_models_probabilities(small_study):
     fit = small_study["A"]
-    variables = forward.stacked(fit.structure, fit.idata["posterior"].to_dataset())
+    variables = fit.posterior.variables
     found = fit.population(expit(fit.structure.logits(variables)))
     law = fit.laws["hierarchical"].values
     np.testing.assert_allclose(

@@ -1,13 +1,14 @@
-"""Posterior predictive checks: the answers against the model's replicates of them."""
+"""Predictive checks: the answers against the replicates that the model, or its priors, make up."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
-from bayeslaw.analysis.checks.verdict import LEVEL, Check, adjusted, grouped, where
+from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SLOPES, SURPRISING, adjusted, grouped, where
 from bayeslaw.core import outcome
+from bayeslaw.core.check import Check
 from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.core.grouping import items
 from bayeslaw.core.law import Array
@@ -21,6 +22,8 @@ REPLICATES = 200  # in a round: enough to tell a p-value of 0.05 from one of 0.0
 _ROUNDS, _SURE = 5, 2.5  # more rounds follow while the verdict is within that many standard errors of turning
 # Laxer than the other checks' threshold: a model that has seen the answers is rarely surprised by them.
 UNEXPECTED = 0.05
+_PRIOR_DRAWS = 100  # the fewest that can give a p-value under `SURPRISING`, twice over
+_RULED_OUT = EVERYTHING, "the priors do not allow for these answers", (MODEL,)
 _CAUTION = "the model does not reproduce the answers"
 _PHRASES = {
     "video spread": "the spread of accuracy between videos",
@@ -28,6 +31,16 @@ _PHRASES = {
     "always wrong": "the share of questions that are always wrong",
     "lost": "the share of questions lost when frames are added",
 }
+
+
+def checks(fit: Fit) -> list[Check]:
+    if fit.posterior is None:
+        return []
+    statistics = Statistics(fit)
+    these = posterior_check(fit, statistics, new_videos=False)
+    if fit.posterior.own_model:  # only its chances for these videos are known
+        return [these]
+    return [these, posterior_check(fit, statistics, new_videos=True), prior_check(fit, statistics)]
 
 
 class Statistics:
@@ -68,29 +81,24 @@ class Statistics:
     def __call__(self, correct: Array) -> Array:
         """(draws, statistics), from right answers of shape (rows, draws)."""
         correct = correct.astype(np.float32 if self.video_answers.sum() < 2**24 else float)  # sums stay exact
-        found = [self.to_accuracy @ (self.by_cell @ correct)]
-        found.append((self.by_video @ correct / self.video_answers).std(axis=0))
+        parts = [self.to_accuracy @ (self.by_cell @ correct)]
+        parts.append((self.by_video @ correct / self.video_answers).std(axis=0))
         if self.item_answers.size:
             right = self.by_item @ correct
-            found += [(right == self.item_answers).mean(axis=0), (right == 0).mean(axis=0)]
+            parts += [(right == self.item_answers).mean(axis=0), (right == 0).mean(axis=0)]
         if self.ends.size:
             least, top = correct[self.ends] / self.fit.sample.trials[self.ends][..., None]
-            found.append((top < least).mean(axis=0))
-        return np.vstack(found).T
+            parts.append((top < least).mean(axis=0))
+        return np.vstack(parts).T
 
-    def replicated(
-        self,
-        variables: Mapping[str, Array],
-        new_videos: bool,
-        rng: np.random.Generator,
-        chosen: Array | None = None,
-    ) -> Array:
-        """The statistics of a replicate for each draw, or for each of those `chosen`."""
-        chances = forward.chances(self.fit.structure, variables, new_videos, rng, chosen)
-        return np.vstack([self(outcome.draw(p, self.fit.sample.trials, rng)) for p in chances])
+    def replicated(self, chances: Iterable[Array], rng: np.random.Generator) -> Array:
+        """The statistics of a replicate for each draw of the rows' chances."""
+        return np.vstack([self(outcome.draw(some, self.fit.sample.trials, rng)) for some in chances])
 
 
-def _summing(group: Array) -> csr_array:
+def _summing(group: Array) -> Any:
+    from scipy.sparse import csr_array  # slow to import, and the paper's estimator has no use for it
+
     return csr_array((np.ones(len(group), dtype=np.float32), (group, np.arange(len(group)))))
 
 
@@ -107,18 +115,18 @@ def compared(labels: pd.DataFrame, values: Array) -> tuple[pd.DataFrame, pd.Seri
     return table, table.iloc[np.lexsort([-np.abs(z[0]), table["p_adjusted"]])[0]]
 
 
-def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> Check:
-    name = f"predictive, {'new' if new_videos else 'these'} videos"
-    variables = forward.stacked(fit.structure, fit.idata["posterior"].to_dataset())
-    if new_videos:
-        variables = {variable: variables[variable] for variable in fit.structure.priors}
-    rng, found = stream(fit.settings.seed, "replicates", new_videos), [statistics.observed]
+def posterior_check(fit: Fit, statistics: Statistics, *, new_videos: bool) -> Check:
+    name, posterior = f"predictive, {'new' if new_videos else 'these'} videos", fit.sampled
+    rng, values = stream(fit.settings.seed, "replicates", new_videos), [statistics.observed]
     for round_ in range(_ROUNDS):
         # Rounds interleave over all chains. Short chains reuse their draws.
-        places = np.arange(round_, REPLICATES * _ROUNDS, _ROUNDS)
-        chosen = places * forward.count(variables) // (REPLICATES * _ROUNDS)
-        found.append(statistics.replicated(variables, new_videos, rng, chosen))
-        table, worst = compared(statistics.labels, np.vstack(found))
+        turns = np.arange(round_, REPLICATES * _ROUNDS, _ROUNDS)
+        chosen = turns * forward.count(posterior.variables) // (REPLICATES * _ROUNDS)
+        chances = posterior.chances(chosen)
+        if new_videos:
+            chances = forward.chances(fit.structure, posterior.parameters, chosen, rng)
+        values.append(statistics.replicated(chances, rng))
+        table, worst = compared(statistics.labels, np.vstack(values))
         error = np.sqrt(UNEXPECTED * (1 - UNEXPECTED) / (REPLICATES * (round_ + 1)))
         if abs(worst["p_adjusted"] - UNEXPECTED) > _SURE * error:
             break
@@ -134,8 +142,32 @@ def posterior_check(fit: Fit, statistics: Statistics, new_videos: bool) -> Check
     if odd - set(_PHRASES):
         advice = "Quote observed accuracies where you have them, since the law's can be off."
         return Check(name, "warn", f"{seen} {advice}", table, ("accuracy",), _CAUTION, (MODEL,))
-    if "p" in variables or fit.settings.spec.video == fit.settings.spec.question == EFFECTS:
+    if posterior.own_model or fit.settings.spec.video == fit.settings.spec.question == EFFECTS:
         advice = "α rests little on the shape of the effects, but treat the scales and plans as rough."
         return Check(name, "warn", f"{seen} {advice}", table)
     advice = "This specification leaves out varying effects, so intervals may be too narrow: fit the default."
-    return Check(name, "warn", f"{seen} {advice}", table, ("alpha", "a", "e"), _CAUTION, (MODEL,))
+    return Check(name, "warn", f"{seen} {advice}", table, SLOPES, _CAUTION, (MODEL,))
+
+
+def prior_check(fit: Fit, statistics: Statistics) -> Check:
+    """Accuracy, and its change across budgets and across distances, against the priors' own answers."""
+    rng = stream(fit.settings.seed, "prior replicates")
+    chances = forward.chances(fit.structure, forward.prior(fit.structure, _PRIOR_DRAWS, rng), new=rng)
+    values, labels = np.vstack([statistics.observed, statistics.replicated(chances, rng)]), statistics.labels
+    summaries = {"accuracy": values[:, labels["statistic"] == "budget"].mean(axis=1)}
+    for axis in ("budget", "distance"):
+        ordered = labels[labels["statistic"] == axis].sort_values(axis).index.to_numpy()
+        if len(ordered) > 1:
+            summaries[f"change with {axis}"] = values[:, ordered[-1]] - values[:, ordered[0]]
+    table, worst = compared(
+        pd.DataFrame({"statistic": list(summaries)}), np.column_stack(list(summaries.values()))
+    )
+    if worst["p_adjusted"] > SURPRISING:
+        lower, upper = table.loc[0, ["lower", "upper"]]
+        detail = f"The priors expect an accuracy of {lower:.0%} to {upper:.0%}, and allow for these answers."
+        return Check("prior predictive", "pass", detail, table)
+    detail = (
+        f"The observed {worst['statistic']} is {worst['observed']:.1%}, where the priors expect "
+        f"{worst['lower']:.1%} to {worst['upper']:.1%}. Widen them, as with spec=bl.Spec().scaled(2)."
+    )
+    return Check("prior predictive", "warn", detail, table, *_RULED_OUT)

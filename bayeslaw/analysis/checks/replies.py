@@ -5,8 +5,9 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SURPRISING, Check, grouped, where
+from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SLOPES, SURPRISING, grouped, where
 from bayeslaw.analysis.paper import MOSTLY_INVALID
+from bayeslaw.core.check import Check, Status
 from bayeslaw.core.draws import tails
 from bayeslaw.core.law import Array
 from bayeslaw.design import regressions
@@ -20,9 +21,8 @@ def chance(fit: Fit) -> Check:
     """Warn unless some accuracy is clearly above chance and none is clearly below it."""
     sample, (level, budgets) = fit.sample, grouped(fit, "budget")
     guess = float(np.average(regressions.chance(sample.rows), weights=sample.trials))
-    named = (
-        f"chance ({guess:.0%}{'' if regressions.chance_is_known(sample.rows) else ', assuming four options'})"
-    )
+    assumed = "" if regressions.chance_is_known(sample.rows) else ", assuming four options"
+    named = f"chance ({guess:.0%}{assumed})"
     parts = [np.ones(len(level), dtype=bool), *(level == k for k in range(len(budgets)))]
     accuracy, worth, df = np.array([_effective(fit, keep) for keep in parts]).T
     lower, upper = _wilson(accuracy, worth, df, tails(LEVEL)[0])
@@ -38,7 +38,7 @@ def chance(fit: Fit) -> Check:
     if lower[0] <= guess and (least <= guess).all():
         advice = "Guessing also gives a flat α, so do not read it as robustness to a small budget."
         detail = f"{overall}, not clearly above {named}. {advice}"
-        return Check("chance", "warn", detail, table, ("alpha", "a", "e"), _NEAR_CHANCE)
+        return Check("chance", "warn", detail, table, SLOPES, _NEAR_CHANCE)
     above = "above" if lower[0] > guess else f"and {where(fit, budgets[least[1:].argmax()])} it is above"
     return Check("chance", "pass", f"{overall}, {above} {named}.", table)
 
@@ -68,9 +68,7 @@ def invalid(fit: Fit) -> Check:
     table = pd.DataFrame({"budget": budgets, "answers": answers, "invalid": count, "share": count / answers})
     name, share, worst = "invalid replies", count.sum() / answers.sum(), (count / answers).argmax()
     if not share:
-        return Check(
-            name, "pass", "None is recorded; a table of right and wrong alone cannot show them.", table
-        )
+        return Check(name, "pass", "None is recorded; a table of outcomes alone cannot show them.", table)
     seen = (
         f"{count.sum():,} of {answers.sum():,} fitted replies ({share:.1%}) chose no option "
         f"and count as wrong, with up to {count[worst] / answers[worst]:.1%} {where(fit, budgets[worst])}."
@@ -79,11 +77,5 @@ def invalid(fit: Fit) -> Check:
     if share <= MANY_INVALID and not ((count >= 5) & (count > MANY_INVALID * answers)).any():
         return Check(name, "pass", seen, table)
     advice = "α partly measures whether the model replies at all: mend the prompt or the scoring."
-    return Check(
-        name,
-        "fail" if share >= MOSTLY_INVALID else "warn",
-        f"{seen} {advice}",
-        table,
-        EVERYTHING,
-        "many replies chose no option",
-    )
+    status: Status = "fail" if share >= MOSTLY_INVALID else "warn"
+    return Check(name, status, f"{seen} {advice}", table, EVERYTHING, "many replies chose no option")

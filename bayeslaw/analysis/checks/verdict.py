@@ -1,10 +1,9 @@
-"""What a check returns, and the pieces that several checks share."""
+"""The pieces that several checks share."""
 
 import numpy as np
 
+from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core import wording
-from bayeslaw.core.check import Check as Check
-from bayeslaw.core.check import Status as Status
 from bayeslaw.core.law import Array
 from bayeslaw.fits.fit import Fit
 
@@ -30,8 +29,8 @@ def adjusted(z: Array, families: Array) -> Array:
 
 def grouped(fit: Fit, axis: str) -> tuple[Array, Array]:
     """Each row's budget level or distance tier, as in the paper's cells, and each one's mean value."""
-    place = np.unique(fit.cells.places[("budget", "distance").index(axis)], return_inverse=True)[1]
-    group, trials = place[fit.cells.of_row], fit.sample.trials
+    occupied = np.unique(fit.cells.places[("budget", "distance").index(axis)], return_inverse=True)[1]
+    group, trials = occupied[fit.cells.of_row], fit.sample.trials
     return group, np.bincount(group, fit.sample.rows[axis] * trials) / np.bincount(group, trials)
 
 
@@ -50,5 +49,10 @@ def reported(fit: Fit) -> list[tuple[str, float]]:
     return [("alpha", np.nan)] if "a" in fit.form.terms else []
 
 
-def named(quantity: str, distance: float) -> str:
-    return f"α{wording.at_distance(distance)}" if quantity == "alpha" else quantity
+def values_of(fit: Fit, coefficients: Array) -> Array:
+    """The `reported` quantities along a last axis, in place of the law's five coefficients."""
+    return np.stack([quantity(*each)(coefficients) for each in reported(fit)], axis=-1)
+
+
+def named(name: str, distance: float) -> str:
+    return f"α{wording.at_distance(distance)}" if name == "alpha" else name

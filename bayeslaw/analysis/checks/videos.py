@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis.checks.verdict import LEVEL, Check, named, reported
+from bayeslaw.analysis.checks.verdict import LEVEL, SLOPES, named, reported
 from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core import wording
+from bayeslaw.core.check import Check
 from bayeslaw.core.draws import most_trusted
 from bayeslaw.core.notes import MOST_VIDEOS
 from bayeslaw.fits.fit import Fit
@@ -30,14 +31,10 @@ def influence(fit: Fit) -> Check | None:
     sizes = np.abs(shifts) / np.sqrt((shifts**2).sum(axis=0) - shifts**2).clip(1e-9)
     top = np.argsort(-sizes.max(axis=1), kind="stable")[:_SHOWN]
     at = sizes[top].argmax(axis=1)
-    table = pd.DataFrame(
-        {
-            "video": [sample.videos[v] for v in top],
-            "answers": np.bincount(sample.video, sample.trials)[top].astype(int),
-            "distance": np.take(distances, at),
-            "shift": shifts[top, at],
-            "standard_errors": sizes[top, at],
-        }
+    answers = np.bincount(sample.video, sample.trials).astype(int)
+    table = pd.DataFrame({"video": [sample.videos[v] for v in top], "answers": answers[top]})
+    table = table.assign(
+        distance=np.take(distances, at), shift=shifts[top, at], standard_errors=sizes[top, at]
     )
     worst = table.iloc[0]
     seen = (
@@ -47,15 +44,8 @@ def influence(fit: Fit) -> Check | None:
     if worst["standard_errors"] <= max(1, _OUTLYING / np.sqrt(len(shifts) - 1)):
         return Check("influential videos", "pass", seen, table)
     advice = "Check its answers, and report the fit with and without it."
-    return Check(
-        "influential videos",
-        "warn",
-        f"{seen} {advice}",
-        table,
-        ("alpha", "a", "e"),
-        "one video moves α by more than a standard error",
-        (MOST_VIDEOS,),
-    )
+    caution = "one video moves α by more than a standard error"
+    return Check("influential videos", "warn", f"{seen} {advice}", table, SLOPES, caution, (MOST_VIDEOS,))
 
 
 def clustering(fit: Fit) -> Check | None:

@@ -3,7 +3,7 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from bayeslaw.hierarchical.diagnostics import diagnose
+from bayeslaw.hierarchical.convergence import diagnose
 
 
 @pytest.mark.parametrize("memory", [-0.3, 0, 0.5, 0.9])
