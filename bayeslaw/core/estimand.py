@@ -23,7 +23,6 @@ class Estimand:
         columns: (rows, K). The regressors, with those of interest first.
         report: (k, values). Takes the first k coefficients to what is reported.
         link: How the regressors give accuracy.
-        observed: Whether the estimate is the answers' own, with no prior behind it.
     """
 
     rows: pd.DataFrame
@@ -31,7 +30,6 @@ class Estimand:
     columns: Array
     report: Array
     link: Link = field(default=LOGIT)
-    observed: bool = False
 
     @cached_property
     def correct(self) -> Array:

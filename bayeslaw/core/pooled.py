@@ -19,20 +19,17 @@ def by_group(values: Array, group: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """How a linear predictor gives accuracy: floor + (1 − floor)·logistic, or as it stands."""
+    """How a linear predictor gives accuracy: floor + (1 − floor)·logistic."""
 
     floor: Array | float = 0.0
-    identity: bool = False
 
     def at(self, predictor: Array) -> tuple[Array, Array, Array]:
         """Accuracy, its slope in the predictor, and the weight of a residual in the score."""
-        ones = np.ones_like(predictor)
-        if self.identity:
-            return predictor, ones, ones
         above = expit(predictor)
+        if not np.any(self.floor):
+            return above, above * (1 - above), np.ones(predictor.shape[-1], predictor.dtype)
         accuracy = self.floor + (1 - self.floor) * above
-        weight = above / accuracy if np.any(self.floor) else ones
-        return accuracy, (1 - self.floor) * above * (1 - above), weight
+        return accuracy, (1 - self.floor) * above * (1 - above), above / accuracy
 
 
 LOGIT = Link()

@@ -22,22 +22,18 @@ _ENOUGH = 0.25  # of the draws: with fewer effective ones, reweighting would mis
 
 def under_scaled_priors(study: Fitted, fits: Sequence[Fit], factor: float) -> list[Fit]:
     """Fits with every prior's sd times `factor`: reweighted where that is sound, and else made anew."""
-    settings = replace(study.settings, spec=study.settings.spec.scaled(factor))
-    known = _known(study, factor)
-    for fit in fits:
-        if fit.config not in known and (posterior := fit.posterior) and posterior.log_prior is not None:
-            logs = (factor**-2 - 1) * posterior.log_prior
-            weights = np.exp(logs - logs.max())
-            if weights.sum() ** 2 / (weights**2).sum() >= _ENOUGH * len(weights):
-                known[fit.config] = Fit(fit.sample, settings, {}, fit.answers, _resampled(posterior, weights))
-    anew = [fit.answers for fit in fits if fit.config not in known]
-    known |= {fit.config: fit for fit in Fitter(settings, progress=study.fitter.progress).fit(anew)}
-    return [known[fit.config] for fit in fits]
+    return [_scaled(fit, factor, study.fitter) for fit in fits]
 
 
 @remembered
-def _known(study: Fitted, factor: float) -> dict[str, Fit]:
-    return {}
+def _scaled(fit: Fit, factor: float, fitter: Fitter) -> Fit:
+    settings = replace(fit.settings, spec=fit.settings.spec.scaled(factor))
+    if fit.posterior and (log_prior := fit.posterior.log_prior) is not None:
+        logs = (factor**-2 - 1) * log_prior
+        weights = np.exp(logs - logs.max())
+        if weights.sum() ** 2 / (weights**2).sum() >= _ENOUGH * len(weights):
+            return Fit(fit.sample, settings, {}, fit.answers, _resampled(fit.posterior, weights))
+    return Fitter(settings, progress=fitter.progress).fit([fit.answers])[0]
 
 
 def _resampled(posterior: Posterior, weights: Array) -> Posterior:

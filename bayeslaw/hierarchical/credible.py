@@ -23,7 +23,7 @@ from bayeslaw.reading.names import plain
 
 # Of a slope's information. Past this, the model answers for other rows than those that were asked about.
 _MOST_UNSPANNED = 0.1
-_SETTLED = 0.01  # a Newton step this small leaves about its square
+_SETTLED = 0.03  # a Newton step this small leaves about its square
 _LONGEST_STEP, _MOST_STEPS = 2.0, 40
 _NO_NEW_VIDEOS = (
     "not estimable: new videos were not drawn from your own model, as it was fitted by an earlier release "
@@ -34,7 +34,9 @@ _NO_NEW_VIDEOS = (
 def draws(estimand: Estimand, posterior: Posterior | None, seed: int, adjust: Sequence[str] = ()) -> Draws:
     """The draws of a law that has a pooled fit, with the chains end to end. `adjust` names its covariates."""
     if posterior is None:
-        return Draws(note="not estimable: the model was not fitted")
+        return Draws(
+            note="not sampled, as the law of the whole fit is only an intercept or cannot be estimated"
+        )
     sample = posterior.structure.sample
     fitted = pd.Index(sample.places).get_indexer(estimand.rows.index)
     if why := _obstacle(estimand, posterior.structure, fitted, adjust):
@@ -58,8 +60,6 @@ def draws(estimand: Estimand, posterior: Posterior | None, seed: int, adjust: Se
 
 def _obstacle(estimand: Estimand, structure: Structure, fitted: Array, adjust: Sequence[str]) -> str:
     """Why the model cannot speak for an estimand, or "". `fitted` places its rows in the model's sample."""
-    if estimand.observed:
-        return "the curve is the answers' own"
     if (fitted < 0).any():
         return "the model was not fitted to all of these rows"
     covariates = {plain(name) for name in structure.spec.covariates}
@@ -95,8 +95,8 @@ class _Regression:
 
     def solve(self, chances: Array, mix: Array) -> Array | None:
         """(draws, K), from chances and weights of shape (draws, rows). None if some draw has no solution."""
-        coefficients, trials = np.tile(self.start, (len(chances), 1)), mix * self.trials
-        information, (row, column) = np.empty((*coefficients.shape, len(self.start))), self.pairs
+        coefficients, trials = self.start[None], mix * self.trials  # all draws start from the answers' fit
+        information, (row, column) = np.empty((len(mix), len(self.start), len(self.start))), self.pairs
         for _ in range(_MOST_STEPS):
             accuracy, slope, weight = self.link.at(coefficients.astype(np.float32) @ self.columns.T)
             weighted = trials * weight
@@ -107,7 +107,7 @@ class _Regression:
             except np.linalg.LinAlgError:
                 return None
             size = np.abs(step).max(axis=1, keepdims=True)
-            coefficients += step / np.maximum(1, size / _LONGEST_STEP)
+            coefficients = coefficients + step / np.maximum(1, size / _LONGEST_STEP)
             if size.max() < _SETTLED:
                 return coefficients
         return None

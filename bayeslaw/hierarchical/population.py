@@ -27,7 +27,7 @@ from bayeslaw.design.sample import Sample
 # At this many effective videos, the model's variance and the answers' own weigh equally. On real sweeps the
 # model's is off by up to a fifth, and that is about the sampling error of the answers' own at this size.
 _EVEN_TRUST = 80
-_RIDGE = 1e-3  # of one answer's variance: it keeps a budget at which all answers agree invertible
+_RIDGE = 1e-3  # of one answer's variance: it keeps the variance invertible where answers all agree
 _FLOATS_AT_ONCE = 2**22
 # Draws of every row's chance only serve an average over videos, so many videos need few of them.
 _KEPT_BY_VIDEO, _KEPT_BY_ROW, _LEAST_KEPT = 2**14, 2**20, 32
@@ -81,7 +81,6 @@ class Projection:
         shifts: (posterior draws, k). The part of m that the model's own fixed terms account for.
         completion: The covariance of the rest of m.
         between: The covariance that sampling the videos adds.
-        one_answer: The covariance that one more changed answer would add.
         estimated: The share of the variance that is estimated from the spread between the videos.
     """
 
@@ -90,7 +89,6 @@ class Projection:
     shifts: Array
     completion: Array
     between: Array
-    one_answer: Array
     estimated: float
 
     @classmethod
@@ -105,10 +103,9 @@ class Projection:
         trials = estimand.rows["trials"].to_numpy()
         chances = (estimand.rows["correct"].to_numpy() / trials).astype(np.float32)[:, None]
         accuracy, spread = accuracy.astype(np.float32)[:, None], loadings * trials[:, None]
-        own = _between(pooled, estimand.video, spread, chances - accuracy, k)
-        one_answer = _one_answer(estimand)
+        empirical = _between(pooled, estimand.video, spread, chances - accuracy, k)
         if predictions is None or not (inside := fitted >= 0).any():
-            return cls(estimand, pooled, np.zeros((2, k)), np.zeros((k, k)), own, one_answer, 1.0)
+            return cls(estimand, pooled, np.zeros((2, k)), np.zeros((k, k)), empirical, 1.0)
 
         chances = np.where(inside[:, None], predictions.chances[fitted], chances)
         between = _between(pooled, estimand.video, spread, chances - accuracy, k)
@@ -117,17 +114,15 @@ class Projection:
         )
         variance = predictions.variance * sample.trials
         flat = moves.T @ (moves * variance[:, None])  # the covariance of m if no prior held it
-        shifts, completion = (
-            (np.zeros((2, k)), flat) if estimand.observed else _within(predictions, variance, moves)
-        )
+        shifts, completion = _within(predictions, variance, moves)
         # The model steadies a variance that few videos would estimate badly. Many videos know better.
         trust = 1 - model_weight(pooled.effective_videos)
-        modelled = flat + between + _RIDGE * one_answer
-        change = _moving(modelled, (1 - trust) * modelled + trust * own)
+        modelled = flat + between + _RIDGE * _one_answer(estimand)
+        change = _moving(modelled, (1 - trust) * modelled + trust * empirical)
         share = np.trace(np.linalg.solve(modelled, between)) / k
         shifts = shifts.mean(axis=0) + (shifts - shifts.mean(axis=0)) @ change
         parts = change.T @ completion @ change, change.T @ between @ change
-        return cls(estimand, pooled, shifts, *parts, one_answer, (1 - trust) * share + trust)
+        return cls(estimand, pooled, shifts, *parts, (1 - trust) * share + trust)
 
     @property
     def centre(self) -> Array:
@@ -144,8 +139,6 @@ class Projection:
         weights, moved as little as possible to have the posterior's mean and covariance.
         """
         estimand, total = self.estimand, self.within + self.between
-        if estimand.observed:
-            total += self.one_answer  # answers that all agree at a budget leave no other doubt
         # Twice the Monte Carlo variance of the posterior's mean, which two fits do not share.
         paired = paired_shifts(
             estimand, seed, salt, 2 * np.atleast_2d(np.cov(self.shifts.T)) / len(self.shifts)
@@ -188,8 +181,7 @@ def _one_answer(estimand: Estimand) -> Array:
     assert estimand.pooled is not None
     weight = estimand.link.at(estimand.columns @ estimand.pooled.coefficients)[2] * estimand.weights
     moves = estimand.columns * weight[:, None] @ estimand.pooled.inverse[:, : len(estimand.report)]
-    # It falls on a row that bears on the coefficient, as at one budget of a curve.
-    return moves.T @ moves / np.count_nonzero(estimand.columns[:, 0])
+    return moves.T @ moves / len(moves)
 
 
 def _within(predictions: Predictions, variance: Array, moves: Array) -> tuple[Array, Array]:

@@ -262,7 +262,7 @@ def test_clustering_shows_the_summarys_widths_and_warns_when_cells_are_far_too_s
     summary = small_study.summary().query("config == 'A' and quantity == 'e'").set_index("method")
     widths = summary["upper"] - summary["lower"]
     table = small_study.checks("A")["clustering"].table.query("quantity == 'e'").set_index("method")
-    np.testing.assert_allclose(table["ratio"], widths / widths["wls-cell"])
+    np.testing.assert_allclose(table["ratio"][widths.index], widths / widths["wls-cell"])
     process = bl.Logit(sd_video=(0.5, 4, 0, 0))
     check = wls_checks(bl.simulate({"A": process}, designs.river(30).assign(trials=5, length=3600)).results)
     assert (check["clustering"].status, check["clustering"].affects) == ("warn", ("wls-cell",))

@@ -117,6 +117,15 @@ def test_it_is_missing_where_the_model_has_no_term(study):
     assert study.subgroups("task", method="posterior")["estimate"].notna().all()
 
 
+def test_holes_and_repeats_are_weighted_as_in_the_default_method(table):
+    rows, rng = table.query("model == 'A'"), np.random.default_rng(0)
+    rows = rows[(rng.random(len(rows)) < 0.4) | (rows["frames"] < 32)]
+    trials = rng.choice([1, 2], len(rows))
+    study = bl.fit(rows.assign(trials=trials, correct=rows["correct"] * trials), progress=False)
+    ours, usual = (alpha(study, method) for method in ("posterior", "hierarchical"))
+    assert abs(ours["estimate"].item() - usual["estimate"].item()) < width(usual) / 4
+
+
 @pytest.mark.slow
 def test_a_users_own_copy_of_the_default_model_agrees(table, tmp_path):
     rows = table.query("model == 'A'")

@@ -90,7 +90,7 @@ def departure(fit: Fit) -> Check | None:
     )
     if abs(far["shift"]) <= _FAR and unlike.max() <= np.log(_UNLIKE):
         return Check(name, "pass", seen, table)
-    advice = "It rests on the model's form there, so quote the hierarchical interval."
+    advice = "It rests on the model's form and priors there, so prefer the hierarchical interval."
     return Check(name, "warn", f"{seen} {advice}", table, *_DEPARTS)
 
 
