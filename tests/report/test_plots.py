@@ -19,7 +19,7 @@ from bayeslaw.simulation import designs
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing from font")
 
-WHOLE_STUDY = ["accuracy", "accuracy_by_distance", "alpha", "forest", "pairs", "ranks"]
+WHOLE_STUDY = ["accuracy", "accuracy_by_distance", "alpha", "forest", "pairs", "ranks", "leaderboard"]
 WHOLE_STUDY += ["predicted", "predictive", "cross_validation"]
 
 
@@ -133,7 +133,85 @@ def test_by_distance_the_lines_follow_their_points_where_length_goes_with_distan
     correct = random.binomial(1, 1 / (1 + np.exp(0.5 * (np.log(length) - 5.5))))
     study = bl.wls(pd.concat(videos.assign(frames=frames, correct=correct) for frames in (8, 16)))
     for ax in bl.plots.accuracy_by_distance(study, ax=Figure()):
-        np.testing.assert_allclose(*(line.get_ydata() for line in ax.lines), atol=0.05)
+        assert np.ptp([line.get_ydata() for line in ax.lines], axis=0).max() < 0.05
+
+
+@pytest.fixture(scope="module")
+def search():
+    """Simulated. 30 equal settings at two budgets, each on its own third of the questions."""
+    random = np.random.default_rng(0)
+    questions = pd.DataFrame({"video": range(300), "question": "q", "chance": random.beta(0.5, 0.5, 300)})
+    table = pd.concat(
+        questions.sample(100, random_state=random).assign(model=f"setting-{k:02}", frames=frames)
+        for k, frames in product(range(30), (8, 16))
+    )
+    return bl.wls(table.assign(correct=random.binomial(1, table["chance"])).drop(columns="chance"))
+
+
+def test_with_holes_the_plain_mean_is_shown_too_with_the_reason(search, shaped):
+    means = search["setting-00"].answers.groupby("budget")["correct"].mean()
+    estimates = search.accuracy("setting-00")["estimate"].to_numpy()
+    assert np.abs(estimates - means).min() > 0.001
+    ax = bl.plots.accuracy(search, "setting-00", ax=Figure())
+    assert shows(ax, means.index, means) and shows(ax, means.index, estimates)
+    assert "plain mean" in legend_of(ax.figure)
+    assert any("different questions" in text for text in assert_legible(ax.figure))
+    assert "plain mean" not in legend_of(drawn(bl.plots.accuracy, shaped("hump")))
+
+
+def test_dots_get_a_list_and_no_panel_each(search, shaped):
+    for study in (search, shaped("one budget")):
+        ax, table = bl.plots.accuracy(study, ax=Figure()), study.accuracy()
+        best = table.groupby("config")["estimate"].max()
+        assert best[names_down(ax)].is_monotonic_decreasing and len(names_down(ax)) == len(study)
+        for row, name in enumerate(names_down(ax)):
+            assert set(table[table["config"] == name]["upper"]) <= set(in_row(ax, row))
+        assert_legible(ax.figure)
+
+
+def test_one_budget_shows_the_effect_of_distance(shaped):
+    study = shaped("one budget")
+    ax = bl.plots.accuracy_by_distance(study, [33, 333], "A", ax=Figure())
+    assert ax.get_xlabel() == "Distance, D (s)"
+    assert shows(ax, [33, 333], study.accuracy("A", distance=[33, 333])["estimate"], within=0.02)
+
+
+def test_the_leaderboard_shows_gaps_in_points_or_else_accuracies(search):
+    table = search.leaderboard(frames=16, baseline="setting-00")
+    gaps = bl.plots.leaderboard(search, frames=16, baseline="setting-00", ax=Figure())
+    scores = bl.plots.leaderboard(search, frames=16, ax=Figure())
+    assert names_down(gaps) == names_down(scores) == table["config"].tolist()
+    assert gaps.get_xlabel() == "Gap to setting-00 at 16 frames (points)"
+    means = search.results.table.query("budget == 16").groupby("config")["correct"].mean()
+    for row, result in table.iterrows():
+        assert shows(gaps, 100 * result[["gap_lower", "gap", "gap_upper"]].to_numpy(float), row)
+        assert shows(gaps, 100 * (means[result["config"]] - means["setting-00"]), row)
+        assert shows(scores, result[["lower", "estimate", "upper"]].to_numpy(float), row)
+    leader = table["expected_gap"].idxmax()
+    assert shows(gaps, 100 * table["expected_gap"][leader], leader)
+    assert_legible(gaps.figure)
+
+
+def test_the_leaderboards_benchmarks_and_their_mean_share_a_scale(shaped):
+    figure = drawn(bl.plots.leaderboard, shaped("benchmarks"), frames=32, baseline="slow")
+    assert titles(figure) == ["mean", "one", "two"]
+    assert len({ax.get_xlim() for ax in figure.axes}) == 1
+    assert_legible(figure)
+
+
+def test_graded_studies_say_score(shaped):
+    table = shaped("hump").results.table.eval("frames = budget")[
+        ["model", "video", "question", "frames", "correct"]
+    ]
+    study = bl.wls(table.assign(correct=0.2 + 0.5 * table["correct"]))
+    assert bl.plots.accuracy(study, ax=Figure()).get_ylabel() == "Score"
+    assert bl.plots.leaderboard(study, frames=16, ax=Figure()).get_xlabel() == "Score at 16 frames"
+
+
+def test_each_interval_is_named_for_its_method(study):
+    assert any("95% intervals (clustered" in text for text, _ in written(drawn(bl.plots.accuracy, study)))
+    assert any("95% intervals (hierarchical)" in text for text, _ in written(drawn(bl.plots.alpha, study)))
+    assert any("posterior" in label for label in legend_of(drawn(bl.plots.forest, study)))
 
 
 def test_each_benchmark_gets_a_panel(shaped):

@@ -5,10 +5,10 @@ figure. On your axes, or on a figure that you gave a size, fonts and colours fol
 A figure with nothing to show raises `NotEstimableError` with the reason.
 """
 
-from bayeslaw.report.plots.budgets import accuracy, accuracy_by_distance
+from bayeslaw.report.plots.budgets import accuracy, accuracy_by_distance, leaderboard
 from bayeslaw.report.plots.checks import cross_validation, predicted, predictive
-from bayeslaw.report.plots.comparisons import contrast, pairs, ranks
-from bayeslaw.report.plots.distances import alpha, family, strategies
+from bayeslaw.report.plots.comparisons import pairs, ranks
+from bayeslaw.report.plots.distances import alpha, contrast, family, strategies
 from bayeslaw.report.plots.intervals import coverage, forest, subgroups
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "cross_validation",
     "family",
     "forest",
+    "leaderboard",
     "pairs",
     "predicted",
     "predictive",

@@ -1,6 +1,5 @@
-"""Accuracy against budget."""
+"""Accuracy against budget, and at one budget."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,33 +8,29 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from bayeslaw.analysis import accuracy as scores
-from bayeslaw.analysis import scope
+from bayeslaw.analysis import ranking, scope
 from bayeslaw.analysis.curve import SOURCES
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
-from bayeslaw.core.law import SAME
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import terms
-from bayeslaw.report.plots import axis, labels, selection, style
-from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, drawing
-from bayeslaw.report.plots.selection import TOGETHER
-from bayeslaw.report.plots.style import Look, ink
+from bayeslaw.report.plots import axis, labels, marks, selection, style
+from bayeslaw.report.plots.canvas import Drawn, Target, drawing
 
-_NUDGE = 0.005  # of the axis, between points at one budget, so that their bars do not hide each other
 _NEAR = 1.25  # a tier's answers are shown at a distance within this factor of their own
+_PANELS = 24  # past this many, panels of two points each read worse than a list
 _BLIND: dict[str, Any] = {"lw": 1.0, "ls": (0, (1, 1.5))}
-_LINES = {"curve": "Lines join the budgets that were run.", "law": "Lines: the paper's straight law."}
 
 
 def accuracy(
     study: Fitted, configs: Names | None = None, *, source: str = "curve", ax: Target = None
 ) -> Drawn:
-    """Accuracy at each budget that was run, on one set of questions. A blind run is a dotted baseline.
+    """Accuracy at each budget that was run. A blind run is a dotted baseline.
 
     Up to six configurations share a panel for each benchmark, subgroup or unit of budget. More get a panel
-    each, unless `ax` is a single one.
+    each, unless `ax` is a single one. With one budget each, or two for more than 24, they form a sorted list.
 
     Args:
         study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
@@ -52,51 +47,102 @@ def accuracy(
         'Frames'
     """
     arguments.choice(source, "source", SOURCES)
-    fits = scope.named(study, configs)
-    points = {fit: _scores(study, fit) for fit in fits}
-    sets = {"": fits} if isinstance(ax, Axes) else selection.side_by_side(study, fits)
-    units = dict.fromkeys(fit.form.unit for fit in fits)
-    panels = [
-        (title, [f for f in group if f.form.unit == unit]) for title, group in sets.items() for unit in units
-    ]
-    panels = [(title, members) for title, members in panels if members]
-    by_model = bool(panels[0][0])  # each panel is a benchmark or subgroup, and a model looks the same in all
-    if apart := max(len(members) for _, members in panels) > TOGETHER and not isinstance(ax, Axes):
-        panels = [(fit.config, [fit]) for fit in fits]
-    names = selection.models(study) if by_model else study.configs
-    run = {unit: np.concatenate([points[f]["budget"] for f in fits if f.form.unit == unit]) for unit in units}
+    table = selection.ask(scores.accuracy, study, configs)
+    if table["estimate"].isna().all():
+        raise NotEstimableError(table["note"].iloc[0])
+    points, why = _with_plain_means(table.dropna(subset="estimate").rename(columns={"budget": "x"}))
+    why += labels.left_out(table, points, "No curve")
+    note, measure = (
+        f"The answers, with {labels.intervals(points['method'])}. {why}",
+        study.measure.capitalize(),
+    )
+    most = points.groupby("config").size().max()
+    dots = most == 1 or (most == 2 and points["config"].nunique() > _PANELS and source == "curve")
+    points = selection.arranged(study, points, ax, np.inf if dots else selection.TOGETHER)
+    if dots and points["x"].nunique() <= 4:
+        kinds = [wording.in_unit(axis.short(at), unit) for at, unit in points[["x", "unit"]].to_numpy()]
+        points = points.assign(kind=kinds, look=pd.factorize(points["x"], sort=True)[0])
+        order = points.assign(best=-points.groupby("row")["estimate"].transform("max")).sort_values(
+            ["best", "row", "x"]
+        )
+        return marks.listing(ax, order, measure, note, simulated=study.results.simulated, percent=True)
+    panels = list(points.groupby(["panel"] if isinstance(ax, Axes) else ["panel", "unit"], sort=False))
     with drawing(ax, study.results.simulated, len(panels)) as canvas:
-        if apart or by_model:
-            canvas.titles([title for title, _ in panels])
-        for axes, (_, members) in zip(canvas.axes, panels, strict=True):
-            _frame(canvas, axes, members, run[members[0].form.unit], source)
-            if len(units) > 1:
-                axes.set_xlabel(labels.plain(labels.budget(members)))
-            step = np.divide(*axes.get_xlim()) ** -(_NUDGE if len(members) <= TOGETHER else 0)
-            for k, fit in enumerate(members):
-                name = study.keys[fit.config].name if by_model else fit.config
-                look, nudge = style.nth(names.index(name)), step ** (k - (len(members) - 1) / 2)
-                rows = points[fit]
-                axes.vlines(nudge * rows["budget"], rows["lower"], rows["upper"], color=look.colour, lw=0.9)
-                axes.plot(nudge * rows["budget"], rows["estimate"], **look.points(), zorder=3)
-                line = rows if source == "curve" else _law(study, fit, rows)
-                _band(axes, nudge * line["budget"], line, look, len(members))
-                if (missing := line["estimate"].isna().all()) and len(members) == 1:
-                    canvas.excuse(axes, line["note"].iloc[0])
-                if not apart:
-                    canvas.key(look.handle(), f"{name} (no {source})" if missing else name)
-                if fit.config in terms.blind(study):
-                    axes.axhline(terms.blind(study)[fit.config], color=look.colour, **_BLIND)
-                    canvas.key(Line2D([], [], color=ink(), **_BLIND), "blind (no video)")
-            # A blind run of a configuration that has no other budget is a baseline for all.
+        for axes, (_, rows) in zip(canvas.axes, panels, strict=True):
+            lines = rows if source == "curve" else _law(study, rows)
+            marks.curves(canvas, axes, lines, rows, points["x"][points["unit"].isin(rows["unit"])])
+            axis.percentages(axes.yaxis)
+            if points["unit"].nunique() > 1:
+                axes.set_xlabel(labels.plain(labels.budget(*rows["unit"])))
+            looks = dict(zip(rows["config"], rows["look"], strict=True))
             for config, score in terms.blind(study).items():
-                if config not in study.fits and not study.splits:
-                    canvas.key(axes.axhline(score, color=ink(0.7), **_BLIND), f"{config} (blind)")
-            if all(fit.sample.accuracy in (0, 1) for fit in members):
-                axes.set_ylim(-0.05, 1.05)
-        methods = pd.concat(points.values())["method"]
-        note = f"Points: the answers. {_LINES[source]} {labels.intervals(methods)}."
-        return canvas.finish(labels.budget(fits) if len(units) == 1 else "", "Accuracy", note)
+                if config in looks:
+                    axes.axhline(score, color=style.nth(looks[config]).colour, **_BLIND)
+                    canvas.key(Line2D([], [], color=style.ink(), **_BLIND), "blind (no video)")
+                elif (
+                    config not in study.fits and not study.splits
+                ):  # it has no other budget, so it serves all
+                    canvas.key(axes.axhline(score, color=style.ink(0.7), **_BLIND), f"{config} (blind)")
+        canvas.titles([rows["panel"].iloc[0] for _, rows in panels])
+        if source == "law":
+            note += f" Lines: the paper's straight law, with {labels.intervals(lines['method'])}."
+        return canvas.finish(labels.budget(*points["unit"]) * (points["unit"].nunique() == 1), measure, note)
+
+
+def leaderboard(
+    study: Fitted,
+    *,
+    budget: float | None = None,
+    frames: float | None = None,
+    baseline: str | None = None,
+    configs: Names | None = None,
+    ax: Target = None,
+) -> Drawn:
+    """Each configuration's gap to a baseline at one budget, or with no baseline its accuracy, the best first.
+
+    Each benchmark and their mean gets a panel, and all have one scale.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        budget, frames: By default, the budget that most configurations were run at.
+        baseline: A configuration's name.
+        configs: One configuration's name, or several. By default, all.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+
+    Returns:
+        The axes, or an array of them if there are several panels.
+
+    Example:
+        >>> bl.plots.leaderboard(study, frames=16, baseline="B").get_xlabel()
+        'Gap to B at 16 frames (points)'
+    """
+    options = {"budget": budget, "frames": frames, "baseline": baseline, "configs": configs}
+    table, why = _with_plain_means(selection.ask(ranking.leaderboard, study, means=True, **options))
+    table = table.sort_values("is_mean", ascending=False, kind="stable").assign(kind="", look=0)
+    known = table.dropna(subset="estimate" if baseline is None else "gap")
+    if known.empty:
+        raise NotEstimableError(table["note"].iloc[0])
+    at = wording.in_unit(axis.short(known["budget"].mode().iloc[0]), known["unit"].iloc[0])
+    x, note = f"{study.measure.capitalize()} at {at}", labels.intervals(known["method"])
+    shown = table[table["row"].isin(known["row"])].copy()
+    if baseline is not None:
+        x, note = (
+            f"Gap to {baseline} at {at} (points)",
+            f"{note}, which hold for all of a panel's gaps at once",
+        )
+        base = (
+            shown["observed"]
+            .where(shown["gap_lower"].eq(0) & shown["gap_upper"].eq(0))
+            .groupby(shown["panel"])
+        )
+        shown["plain"] = (shown["observed"] - base.transform("first")) if why else np.nan
+        gaps = shown[["gap_lower", "gap", "gap_upper", "expected_gap", "plain"]]
+        shown[[*marks.BOUNDS, "expected", "plain"]] = 100 * gaps
+    why += labels.left_out(table, known, f"No value at {at}")
+    null, simulated = np.nan if baseline is None else 0, study.results.simulated
+    return marks.listing(
+        ax, shown, x, f"{note}. {why}", simulated=simulated, null=null, percent=baseline is None
+    )
 
 
 def accuracy_by_distance(
@@ -109,6 +155,7 @@ def accuracy_by_distance(
 ) -> Drawn:
     """Accuracy against budget, with a panel for each distance: the curve, and the answers nearest to it.
 
+    With one budget, it draws accuracy against distance.
     A line is for videos as long as those behind its points, or with no points, of the median length.
 
     Args:
@@ -126,79 +173,73 @@ def accuracy_by_distance(
         2
     """
     arguments.choice(source, "source", SOURCES)
-    fits = scope.named(study, configs)
-    able = [fit for fit in fits if "beta" in fit.form.terms and not fit.sample.unfit]
-    if not able:
+    fits = [fit for fit in scope.named(study, configs) if "beta" in fit.form.terms and not fit.sample.unfit]
+    if not fits:
         raise NotEstimableError("no configuration has answers at several distances")
-    if len({fit.form.unit for fit in able}) > 1:
+    if len({fit.form.unit for fit in fits}) > 1:
         raise InputError("these budgets have different units; give configs that share one")
-    cells = {fit: fit.cells.table() for fit in able}
     if distances is None:
-        tiers = np.unique([float(f"{at:.2g}") for at in cells[able[0]]["distance"]])
-        distances = tiers[np.unique(np.linspace(0, len(tiers) - 1, 5).round().astype(int))].tolist()
+        tiers = np.unique([float(f"{at:.2g}") for at in fits[0].cells.table()["distance"]])
+        distances = tiers[np.linspace(0, len(tiers) - 1, 5).round().astype(int)].tolist()
     distances = sorted(set(arguments.positive(distances, "distances")))
-    run, methods = np.concatenate([_scores(study, fit)["budget"] for fit in able]), []
-    word = "Length" if all(fit.form.distance_is_length for fit in able) else "D ="
-    with drawing(ax, study.results.simulated, len(distances), across=5, height=2.3) as canvas:
-        titles = []
-        for axes, at in zip(canvas.axes, distances, strict=True):
-            _frame(canvas, axes, able, run, source)
-            beyond = [bool(fit.form.outside("distance", at)) for fit in able]
-            if all(beyond):
-                canvas.shade(axes, axes.get_xlim()[1], np.inf)
-            titles.append(f"{word} {wording.amount(at, 4)} s{' (extrapolated)' if any(beyond) else ''}")
-            for fit in able:
-                look, (seen, length) = style.look(study, fit.config), _near(fit, cells[fit], at)
-                line = _scores(study, fit, distance=at, length=length)
-                if source == "law":
-                    line = _law(study, fit, line, distance=at, length=length)
-                _band(axes, line["budget"], line, look, len(able))
-                axes.plot(seen.index, seen, **look.points(4), zorder=3)
-                methods.append(line["method"].iloc[0])
-        canvas.titles(titles)
-        for fit in fits:
-            canvas.key(
-                style.look(study, fit.config).handle(), fit.config + ("" if fit in able else " (no curve)")
-            )
-        note = f"Points: answers near each distance. Lines: the fitted {source}. {labels.intervals(methods)}."
-        return canvas.finish(labels.budget(able), "Accuracy", note)
+    table = pd.concat(
+        [_at_distance(study, fit, at, source) for at in distances for fit in fits], ignore_index=True
+    )
+    if all("a" in fit.form.absent for fit in fits):
+        table, x = (
+            selection.arranged(study, table.assign(x=table["distance"]), ax),
+            labels.distance(fits),
+        )
+    else:
+        word = "Length" if all(fit.form.distance_is_length for fit in fits) else "D ="
+        titles = [f"{word} {wording.amount(at, 4)} s" for at in table["distance"]]
+        table, x = selection.merged(study, table).assign(panel=titles), labels.budget(fits[0].form.unit)
+    points = table[table["seen"]]
+    with drawing(ax, study.results.simulated, table["panel"].nunique(), across=5, height=2.5) as canvas:
+        for axes, (title, rows) in zip(canvas.axes, table.groupby("panel", sort=False), strict=True):
+            along = table["x"][table["run"]]
+            marks.curves(canvas, axes, rows[~rows["seen"]], points[points["panel"] == title], along)
+            axis.percentages(axes.yaxis)
+        canvas.titles(table["panel"].unique().tolist())
+        note = f"Points: answers near each distance. Lines: fitted, with {labels.intervals(table['method'])}."
+        return canvas.finish(x, study.measure.capitalize(), note)
 
 
-def _scores(study: Fitted, fit: Fit, **options: Any) -> pd.DataFrame:
-    return scores.accuracy(study, fit.config, method=scope.TRUSTED, **options)
-
-
-def _law(study: Fitted, fit: Fit, run: pd.DataFrame, **options: Any) -> pd.DataFrame:
-    """The law's accuracies across the budgets that were run."""
-    budgets = np.unique(np.geomspace(max(run["budget"].min(), 1e-300), run["budget"].max(), 12)).tolist()
-    asked = {"frames" if fit.form.unit == "frames" else "budget": budgets}
-    return _scores(study, fit, source="law", **asked, **options)
-
-
-def _near(fit: Fit, cells: pd.DataFrame, distance: float) -> tuple[pd.Series, float | None]:
-    """The accuracy by budget of the tier at a distance, and the typical length of its videos."""
+def _at_distance(study: Fitted, fit: Fit, distance: float, source: str) -> pd.DataFrame:
+    """The fitted accuracy by budget, and the mean answer that was `seen` in the tier at that distance."""
+    cells = fit.cells.table()
+    where: dict[str, Any] = {"distance": distance}
     away = np.abs(np.log(cells["distance"] / distance))
     near = cells[np.isclose(away, away.min()) & (away < np.log(_NEAR))]
-    sums = near.assign(right=near["accuracy"] * near["answers"]).groupby(near["budget"].round(9))
-    seen = sums["right"].sum() / sums["answers"].sum()
-    if near.empty or "delta" not in fit.form.terms:
-        return seen, None
-    # Distant evidence comes with long videos, so at the median length a line would miss its points.
-    return seen, np.exp(np.average(np.log(near["length"]), weights=near["answers"]))
+    if len(near) and "delta" in fit.form.terms:
+        # Distant evidence comes with long videos, so at the median length a line would miss its points.
+        where["length"] = np.exp(np.average(np.log(near["length"]), weights=near["answers"]))
+    run = selection.ask(scores.accuracy, study, fit.config, **where).rename(columns={"budget": "x"})
+    line = (run if source == "curve" else _law(study, run, **where)).assign(seen=False)
+    sums = near.assign(right=near["accuracy"] * near["answers"]).groupby(near["budget"].round(9).rename("x"))
+    points = (sums["right"].sum() / sums["answers"].sum()).rename("estimate").reset_index()
+    points = points.merge(line[:1].drop(columns=["x", *marks.BOUNDS]), how="cross").assign(seen=True)
+    return pd.concat([line, points]).assign(run=lambda table: table["x"].isin(run["x"]))
 
 
-def _frame(canvas: Canvas, ax: Axes, fits: Sequence[Fit], run: np.ndarray, source: str) -> None:
-    """An axis over the budgets in `run`. For the law, it is shaded where none of `fits` was fitted."""
-    axis.logarithmic(ax, run, canvas.letters())
-    axis.percent(ax.yaxis)
-    if source == "law":
-        ends = np.array([fit.form.ranges["budget"] for fit in fits])
-        low, high = np.nanmin(ends), np.nanmax(ends)
-        # The margin alone is no extrapolation: no line enters it.
-        canvas.shade(ax, low if low > run.min() * SAME else 0, high if high < run.max() / SAME else np.inf)
+def _law(study: Fitted, run: pd.DataFrame, **where: Any) -> pd.DataFrame:
+    """The law's accuracies across the budgets of each configuration's rows, drawn like them."""
+    lines = []
+    for config, unit, row, look in run[["config", "unit", "row", "look"]].drop_duplicates().to_numpy():
+        rows = run[run["config"] == config]
+        budgets = np.union1d(np.geomspace(rows["x"].min(), rows["x"].max(), 12), rows["x"]).tolist()
+        where |= (
+            {"frames": budgets, "budget": None} if unit == "frames" else {"frames": None, "budget": budgets}
+        )
+        line = selection.ask(scores.accuracy, study, config, source="law", method=scope.TRUSTED, **where)
+        lines.append(line.assign(x=line["budget"], row=row, look=look))
+    return pd.concat(lines)
 
 
-def _band(ax: Axes, x: pd.Series, rows: pd.DataFrame, look: Look, among: int) -> None:
-    depth = 0.14 if among <= TOGETHER else 0.06
-    ax.fill_between(x, rows["lower"], rows["upper"], color=look.colour, alpha=depth, lw=0)
-    ax.plot(x, rows["estimate"], color=look.colour, ls=look.line, lw=1.6, marker="")
+def _with_plain_means(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Accuracies, with the runs' `plain` means where those differ, and a sentence that says why they do."""
+    differs = (table["observed"] - table["estimate"]).abs() > 0.0005
+    why = (
+        "Runs got different questions: an estimate allows for how hard they were, and a plain mean does not."
+    )
+    return table.assign(plain=table["observed"].where(differs)), why if differs.any() else ""

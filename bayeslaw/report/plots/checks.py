@@ -1,11 +1,11 @@
 """How well the law and the model describe the answers. Each configuration gets a panel."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from bayeslaw.analysis import checks, paper, scope
 from bayeslaw.core import arguments, law
@@ -18,12 +18,8 @@ from bayeslaw.report.plots import axis, labels, style
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, drawing
 from bayeslaw.report.plots.style import Look, ink
 
-_SHARES = {
-    "always right": "all\nright",
-    "always wrong": "all\nwrong",
-    "lost": "lost\nlater",
-    "video spread": "video\nsd",
-}
+_SHARES = ["always right", "always wrong", "lost", "video spread"]
+_SHARE_NAMES = ["all\nright", "all\nwrong", "lost\nlater", "video\nsd"]
 _WORST_R2 = -1.0  # one fold far below this would flatten all the others
 
 
@@ -44,9 +40,9 @@ def predicted(study: Fitted, configs: Names | None = None, *, ax: Target = None)
     """
     fits, seen = scope.named(study, configs), []
     methods = {fit: most_trusted(fit.laws) for fit in fits}
-    excuses = {fit: fit.laws[methods[fit]].note for fit in fits if not fit.laws[methods[fit]].estimable}
-    with drawing(ax, study.results.simulated, _count(fits, excuses)) as canvas:
-        for axes, fit, look in _panels(canvas, study, fits, excuses):
+    excuses = {fit: "" if fit.laws[methods[fit]].estimable else fit.laws[methods[fit]].note for fit in fits}
+    with _panels(study, excuses, ax) as (canvas, panels):
+        for axes, fit, look in panels:
             cells = fit.cells.table()
             cells = cells[cells["used"]] if cells["used"].any() else cells
             places = cells[["budget", "distance", "length"]].to_numpy().T
@@ -61,8 +57,8 @@ def predicted(study: Fitted, configs: Names | None = None, *, ax: Target = None)
         ends = max(0, min(seen) - 0.04) - 0.01, min(1, max(seen) + 0.04) + 0.01
         for axes in canvas.axes:
             axes.set(xlim=ends, ylim=ends, box_aspect=1 if len(fits) == 1 else None)
-            axis.percent(axes.xaxis)
-            axis.percent(axes.yaxis)
+            axis.linear(axes, canvas.letters(), percent=True)
+            axis.percentages(axes.yaxis)
         note = "A point for each cell of budget, distance and length."
         return canvas.finish(
             "Predicted", "Observed", f"{note} Bars: the law's {labels.intervals(methods.values())}."
@@ -96,22 +92,20 @@ def predictive(
     """
     arguments.choice(statistic, "statistic", ("budget", "distance", "questions"))
     fits, videos, tables, excuses = scope.named(study, configs), "new" if new_videos else "these", {}, {}
+    wanted = _SHARES if statistic == "questions" else [statistic]
     for fit in fits:
         check = checks.results(study, [fit.config])[fit.config].get(f"predictive, {videos} videos")
         if check is None or check.table is None:
             excuses[fit] = fit.sample.unclustered or "there is no hierarchical fit"
             continue
-        tables[fit] = check.table[
-            check.table["statistic"].isin(_SHARES if statistic == "questions" else [statistic])
-        ]
-        if tables[fit].empty:
-            excuses[fit] = f"these answers have no check by {statistic}"
-    with drawing(ax, study.results.simulated, _count(fits, excuses)) as canvas:
-        for axes, fit, look in _panels(canvas, study, fits, excuses):
+        tables[fit] = check.table[check.table["statistic"].isin(wanted)]
+        excuses[fit] = f"these answers have no check by {statistic}" if tables[fit].empty else ""
+    with _panels(study, excuses, ax) as (canvas, panels):
+        for axes, fit, look in panels:
             rows = tables[fit]
             if statistic == "questions":
-                x = np.array([list(_SHARES).index(kind) for kind in rows["statistic"]])
-                axis.ticks(axes.xaxis, range(len(_SHARES)), list(_SHARES.values()))
+                x = np.array([_SHARES.index(kind) for kind in rows["statistic"]])
+                axis.ticks(axes.xaxis, range(len(_SHARES)), _SHARE_NAMES)
                 axes.set_xlim(-0.5, len(_SHARES) - 0.5)
             else:
                 x = rows[statistic].to_numpy()
@@ -126,10 +120,12 @@ def predictive(
                         axes.plot(x[chosen], rows["observed"][chosen], marker, color=ink(), ms=5)[0], label
                     )
         for axes in canvas.axes:
-            axis.percent(axes.yaxis)
-        along = {"budget": labels.budget(fits), "distance": labels.distance(fits)}
+            axis.percentages(axes.yaxis)
+        along = {"budget": labels.budget(*(fit.form.unit for fit in fits)), "distance": labels.distance(fits)}
         note = f"Bars: where the model puts replicated answers for {videos} videos."
-        return canvas.finish(along.get(statistic, ""), "Accuracy" if statistic in along else "Share", note)
+        return canvas.finish(
+            along.get(statistic, ""), study.measure.capitalize() if statistic in along else "Share", note
+        )
 
 
 def cross_validation(study: Fitted, configs: Names | None = None, *, ax: Target = None) -> Drawn:
@@ -149,10 +145,10 @@ def cross_validation(study: Fitted, configs: Names | None = None, *, ax: Target 
     """
     fits, folds = scope.named(study, configs), paper.cross_validation(study).dropna(subset="r2")
     why = "too few budgets or cells to leave one budget out"
-    excuses = {fit: fit.sample.unfit or why for fit in fits if fit.config not in set(folds["config"])}
-    with drawing(ax, study.results.simulated, _count(fits, excuses)) as canvas:
-        in_sample = paper.statistics(study).set_index("config")["r2"]
-        for axes, fit, look in _panels(canvas, study, fits, excuses):
+    excuses = {fit: "" if fit.config in set(folds["config"]) else fit.sample.unfit or why for fit in fits}
+    with _panels(study, excuses, ax) as (canvas, panels):
+        in_sample = paper.paper(study).set_index("config")["r2"]
+        for axes, fit, look in panels:
             x, r2 = folds.loc[folds["config"] == fit.config, ["budget", "r2"]].to_numpy().T
             below, r2 = r2 < _WORST_R2, r2.clip(_WORST_R2)
             axis.logarithmic(axes, x, canvas.letters(), margin=0.1)
@@ -163,30 +159,28 @@ def cross_validation(study: Fitted, configs: Names | None = None, *, ax: Target 
             axes.vlines(x, 0, r2, color=look.colour, lw=0.9)
             axes.plot(x[~below], r2[~below], **look.points())
             if below.any():
-                axes.plot(x[below], r2[below], "v", color=look.colour, mfc=ink(0), ms=5)
-                canvas.key(Line2D([], [], color=ink(), marker="v", mfc=ink(0), ms=5, ls=""), "below −1")
+                canvas.key(axes.plot(x[below], r2[below], "v", color=ink(), mfc=ink(0), ms=5)[0], "below −1")
             axes.set_ylim(min(0, r2.min()) - 0.1, 1.05)
         note = (
             "The paper's estimator. Below zero, a budget's own mean predicts its cells better than the law."
         )
-        return canvas.finish(labels.budget(fits), "Held-out R²", note)
+        return canvas.finish(labels.budget(*(fit.form.unit for fit in fits)), "Held-out R²", note)
 
 
-def _count(fits: Sequence[Fit], excuses: Mapping[Fit, str]) -> int:
-    """The number of panels, if any has something to draw."""
-    if len(excuses) == len(fits):
-        raise NotEstimableError(excuses[fits[0]])
-    return len(fits)
-
-
+@contextmanager
 def _panels(
-    canvas: Canvas, study: Fitted, fits: Sequence[Fit], excuses: Mapping[Fit, str]
-) -> Iterator[tuple[Axes, Fit, Look]]:
-    """Title every panel, and yield those that have something to draw."""
-    canvas.titles([labels.name(fit) for fit in fits])
-    for axes, fit in zip(canvas.axes, fits, strict=True):
-        if fit in excuses:
-            canvas.excuse(axes, excuses[fit])
-            axis.ticks(axes.xaxis, [], [])
-        else:
-            yield axes, fit, style.look(study, fit.config)
+    study: Fitted, excuses: Mapping[Fit, str], ax: Target
+) -> Iterator[tuple[Canvas, list[tuple[Axes, Fit, Look]]]]:
+    """A titled panel for each fit. Those with no excuse are left to be drawn."""
+    if all(excuses.values()):
+        raise NotEstimableError(next(iter(excuses.values())))
+    with drawing(ax, study.results.simulated, len(excuses)) as canvas:
+        canvas.titles([labels.name(fit, fit.config) for fit in excuses])
+        panels = []
+        for axes, (fit, why) in zip(canvas.axes, excuses.items(), strict=True):
+            if why:
+                canvas.excuse(axes, why)
+                axis.ticks(axes.xaxis, [], [])
+            else:
+                panels.append((axes, fit, style.nth(study.configs.index(fit.config))))
+        yield canvas, panels

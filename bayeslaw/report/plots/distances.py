@@ -1,26 +1,24 @@
-"""α against distance: for all configurations, a family's sizes and a model's strategies."""
+"""α against distance: for all configurations, a family's sizes, a model's strategies, and two in contrast."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
+import pandas as pd
 from matplotlib.lines import Line2D
 
-from bayeslaw.analysis import groups, scope
+from bayeslaw.analysis import compare, scope, summary
+from bayeslaw.analysis import family as families
 from bayeslaw.core import arguments
 from bayeslaw.core.arguments import Names, Numbers
-from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import terms
-from bayeslaw.report.plots import axis, labels, selection, style
+from bayeslaw.report.plots import labels, marks, selection
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, drawing
-from bayeslaw.report.plots.selection import TOGETHER
 from bayeslaw.report.plots.style import ink
 
-_STEPS = 21  # distances along a curve, which is smooth
+_CONTRASTS = {"ratio": "Ratio of α, A ÷ B", "gap": "Gap in α, A − B"}
 
 
 def alpha(
@@ -28,7 +26,7 @@ def alpha(
 ) -> Drawn:
     """α, what ten times the budget buys in log-odds, against distance.
 
-    More than six configurations get a panel each, unless `ax` is a single one.
+    Each benchmark or subgroup gets a panel, or past six each configuration, unless `ax` is a single one.
 
     Args:
         study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
@@ -43,46 +41,8 @@ def alpha(
         >>> bl.plots.alpha(study, "A").get_ylabel()
         'α, log-odds per 10× frames'
     """
-    fits = scope.named(study, configs)
-    grid = reach(study, fits, distances)
-    apart = len(fits) > TOGETHER and not isinstance(ax, Axes)
-    panels = [[fit] for fit in fits] if apart else [fits]
-    with drawing(ax, study.results.simulated, len(panels)) as canvas:
-        note = _curves(canvas, study, panels, grid)
-        if apart:
-            canvas.titles([labels.name(fit) for fit in fits])
-        else:
-            _keys(canvas, study, fits)
-        return canvas.finish(labels.distance(fits), "α" if apart else labels.alpha(fits), note)
-
-
-def family(
-    study: Fitted, members: str | Mapping[str, float], distance: float | None = None, *, ax: Target = None
-) -> Drawn:
-    """The user's font, then any installed one that has Chinese, Japanese and Korean."""
-    at = None if distance is None else arguments.one(distance, "distance")
-    table = groups.family(study, members, at, method=scope.TRUSTED)
-    sized = table[(table["quantity"] == "alpha") & table["config"].isin(study.configs)]
-    fits = [study[config] for config in sized["config"]]
-    curved = any(not _why(study, fit) for fit in fits)
-    with drawing(ax, study.results.simulated, 1 + curved) as canvas:
-        note, right = f"{labels.intervals(sized['method'])}.", canvas.axes[-1]
-        if curved:
-            note = _curves(canvas, study, [fits], reach(study, fits, at))
-            canvas.axes[0].set_xlabel(labels.distance(fits))
-        axis.logarithmic(right, sized["size"], canvas.letters(), margin=0.2)
-        twins = sized.groupby("size")["size"]
-        sizes = sized["size"] * 1.04 ** (twins.cumcount() - (twins.transform("count") - 1) / 2)
-        for row, size, fit in zip(sized.to_dict("records"), sizes, fits, strict=True):
-            look = style.look(study, fit.config)
-            right.vlines(size, row["lower"], row["upper"], color=look.colour, lw=1.4)
-            right.plot(size, row["estimate"], **look.points(6))
-            canvas.key(look.handle(), labels.name(fit))
-        right.axhline(0, color=ink(0.7), lw=0.7)
-        right.set_xlabel("Parameters (billions)")
-        title = f"{labels.alpha_at(sized)}, on shared rows"
-        canvas.titles(["By distance", title] if curved else [title])
-        return canvas.finish(y=labels.alpha(fits), note=note)
+    table = _alphas(study, scope.named(study, configs), distances)
+    return _against_distance(study, selection.arranged(study, table, ax), ax)
 
 
 def strategies(study: Fitted, models: Names | None = None, *, ax: Target = None) -> Drawn:
@@ -102,80 +62,124 @@ def strategies(study: Fitted, models: Names | None = None, *, ax: Target = None)
         >>> bl.plots.strategies(sampled).get_title("left")
         'M'
     """
-    panels = terms.strategies(study)
-    if not panels:
+    if not (known := terms.strategies(study)):
         raise NotEstimableError("no model here was run with more than one sampling strategy")
-    if models is not None:
-        wanted = arguments.names(models, "models")
-        if not set(wanted) <= set(panels):
-            raise InputError(f"models is {models!r}; those with several strategies are: {', '.join(panels)}")
-        panels = {model: panels[model] for model in wanted}
-    fits = [fit for members in panels.values() for fit in members]
-    grid = reach(study, fits, None)
-    with drawing(ax, study.results.simulated, len(panels), height=2.6 if len(panels) < 3 else 2) as canvas:
-        note = _curves(canvas, study, list(panels.values()), grid)
-        canvas.titles(list(panels))
-        _keys(canvas, study, fits)
-        return canvas.finish(labels.distance(fits), labels.alpha(fits), note)
+    wanted = list(known) if models is None else arguments.names(models, "models")
+    if not set(wanted) <= set(known):
+        raise InputError(f"models is {models!r}; those with several strategies are: {', '.join(known)}")
+    titles = {fit.config: model for model in wanted for fit in known[model]}
+    table = selection.merged(study, _alphas(study, scope.named(study, list(titles)), None))
+    return _against_distance(study, table.assign(panel=table["config"].map(titles)), ax)
 
 
-def reach(study: Fitted, fits: Sequence[Fit], distances: Numbers | None) -> Array:
+def _against_distance(study: Fitted, table: pd.DataFrame, ax: Target) -> Drawn:
+    fits, titles = scope.named(study, table["config"].unique().tolist()), table["panel"].unique().tolist()
+    with drawing(ax, study.results.simulated, len(titles)) as canvas:
+        note = _draw(canvas, study, table)
+        canvas.titles(titles)
+        return canvas.finish(labels.distance(fits), "α" if len(titles) > 3 else labels.alpha(fits), note)
+
+
+def family(
+    study: Fitted, members: str | Mapping[str, float], distance: float | None = None, *, ax: Target = None
+) -> Drawn:
+    """The user's font, then any installed one that has Chinese, Japanese and Korean."""
+    sized = selection.ask(families.family, study, members, selection.one(distance), method=scope.TRUSTED)
+    sized = selection.merged(study, sized[sized["quantity"] == "alpha"]).rename(columns={"size": "x"})
+    fits = scope.named(study, sized["config"].tolist())
+    curved = not all(map(_why, fits))
+    with drawing(ax, study.results.simulated, 1 + curved) as canvas:
+        note, right = f"{labels.intervals(sized['method'])}.", canvas.axes[-1]
+        if curved:
+            note = _draw(canvas, study, selection.merged(study, _alphas(study, fits, distance)))
+            canvas.axes[0].set_xlabel(labels.distance(fits))
+        marks.curves(canvas, right, sized[:0], sized, sized["x"], margin=0.2)
+        right.axhline(0, color=ink(0.7), lw=0.7)
+        right.set_xlabel("Parameters (billions)")
+        canvas.titles(["By distance"] * curved + [f"{labels.alpha_at(sized)}, on shared rows"])
+        return canvas.finish(y=labels.alpha(fits), note=note)
+
+
+def contrast(study: Fitted, a: str, b: str, distances: Numbers | None = None, *, ax: Target = None) -> Drawn:
+    """The ratio and the gap of two configurations' α against distance, for each benchmark or subgroup.
+
+    The one with the greater α at the median distance goes on top of the ratio. The legend calls it A.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        a: One configuration's name.
+        b: The other's.
+        distances: Seconds that the axis must reach, besides those of the data.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+
+    Returns:
+        The axes of the ratio and of the gap, for one benchmark or subgroup after another.
+
+    Example:
+        >>> ratio, gap = bl.plots.contrast(study, "A", "B")
+        >>> gap.get_title("left")
+        'Gap in α, A − B'
+    """
+    fits = scope.named(study, [a, b])
+    grid = _grid(fits, distances)
+    if compare.compare(study, a, b, method=scope.TRUSTED).query("quantity == 'gap'")["estimate"].mean() < 0:
+        a, b = b, a
+    table = selection.ask(compare.compare, study, a, b, grid, method=scope.TRUSTED).rename(
+        columns={"distance": "x"}
+    )
+    if table["estimate"].isna().all():
+        raise NotEstimableError(table["note"].iloc[0])
+    panels = list(table.assign(row="").groupby(["panel", "quantity"], sort=False))
+    with drawing(ax, study.results.simulated, len(panels), across=2) as canvas:
+        for axes, ((_, quantity), rows) in zip(canvas.axes, panels, strict=True):
+            # A ratio runs off to infinity where its denominator nears zero.
+            cap = 3 * max(1, rows["estimate"].replace([-np.inf, np.inf], np.nan).abs().median())
+            marks.curves(
+                canvas, axes, rows.assign(**rows[marks.BOUNDS].clip(-cap, 2 * cap)), rows[:0], grid, margin=0
+            )
+            axes.axhline(quantity == "ratio", color=ink(0.7), lw=0.7)
+            axes.set_ylim(*np.clip(axes.get_ylim(), -cap / 2, cap))
+        canvas.titles([labels.under(rows, _CONTRASTS[str(quantity)]) for (_, quantity), rows in panels])
+        for side, column in (("A", "row"), ("B", "other")):
+            canvas.key(Line2D([], [], ls=""), f"{side}: {table[column].iloc[0]}")
+        note = (
+            f"{labels.intervals(table['method'])}, {labels.pairing(table)}. A band cut off may have no bound."
+        )
+        return canvas.finish(labels.distance(fits), note=note, share_y=False)
+
+
+def _grid(fits: Sequence[Fit], distances: Numbers | None) -> list[float]:
     """Distances along an axis, to a little beyond the data and those asked for."""
-    able = [fit for fit in fits if not _why(study, fit)]
-    if not able:
-        raise NotEstimableError(f"no configuration has α(D): {_why(study, fits[0])}")
-    seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
+    if all(map(_why, fits)):
+        raise NotEstimableError(f"no configuration has α(D): {_why(fits[0])}")
+    seen = np.concatenate([fit.sample.rows["distance"] for fit in fits if not _why(fit)])
     # A few very long videos would otherwise take most of the axis.
     low, high = np.quantile(seen, [0.02, 0.98])
     ends = [max(seen.min(), low / 2), min(seen.max(), high * 2), *arguments.optional(distances, "distances")]
-    return np.geomspace(np.nanmin(ends) / 1.3, np.nanmax(ends) * 1.3, _STEPS)
+    grid = np.geomspace(np.nanmin(ends) / 1.3, np.nanmax(ends) * 1.3, 21)
+    fitted = [end for fit in fits for end in fit.form.ranges["distance"] if grid[0] < end < grid[-1]]
+    return np.union1d(grid, fitted).tolist()
 
 
-def _why(study: Fitted, fit: Fit) -> str:
+def _why(fit: Fit) -> str:
     """Why a fit has no α(D), or ""."""
-    row = selection.alphas(study, fit, None).iloc[0]
-    return row["note"] if np.isnan(row["estimate"]) else fit.form.absent.get("beta", "")
+    return fit.form.absent.get("a") or fit.sample.unfit or fit.form.absent.get("beta", "")
 
 
-def _keys(canvas: Canvas, study: Fitted, fits: Sequence[Fit]) -> None:
-    for fit in fits:
-        label = labels.name(fit) + (" (no α)" if _why(study, fit) else "")
-        canvas.key(style.look(study, fit.config).handle(), label)
+def _alphas(study: Fitted, fits: Sequence[Fit], distances: Numbers | None) -> pd.DataFrame:
+    names = [fit.config for fit in fits]
+    table = selection.ask(summary.summary, study, _grid(fits, distances), config=names, method=scope.TRUSTED)
+    return table[table["quantity"] == "alpha"].rename(columns={"distance": "x"})
 
 
-def _curves(canvas: Canvas, study: Fitted, panels: Sequence[Sequence[Fit]], grid: Array) -> str:
-    """Draw each panel's α along the grid, fading beyond the fitted range, and return the note."""
-    methods = []
-    for ax, fits in zip(canvas.axes, panels, strict=False):
-        axis.logarithmic(ax, grid, canvas.letters(), margin=0)
-        able = [fit for fit in fits if not _why(study, fit)]
-        if not able:
-            canvas.excuse(ax, _why(study, fits[0]))
-            continue
+def _draw(canvas: Canvas, study: Fitted, table: pd.DataFrame) -> str:
+    """Draw each panel's α over a rug of the observed distances, and return the note."""
+    for ax, (_, rows) in zip(canvas.axes, table.groupby("panel", sort=False), strict=False):
+        marks.curves(canvas, ax, rows, rows[:0], table["x"], margin=0)
         ax.axhline(0, color=ink(0.7), lw=0.7)
-        ranges = np.clip([fit.form.ranges["distance"] for fit in able], grid[0], grid[-1])
-        for k, (fit, ends) in enumerate(zip(able, ranges, strict=True)):
-            look, line = (
-                style.look(study, fit.config),
-                selection.alphas(study, fit, np.union1d(grid, ends).tolist()),
-            )
-            inside = line[line["distance"].between(*ends)]
-            for rows, width, dashes in ((line, 0.9, ":"), (inside, 1.6, look.line)):
-                band: dict[str, Any] = {
-                    "color": look.colour,
-                    "alpha": 0.1 if len(able) <= TOGETHER else 0.03,
-                    "lw": 0,
-                }
-                ax.fill_between(rows["distance"], rows["lower"], rows["upper"], **band)
-                ax.plot(rows["distance"], rows["estimate"], color=look.colour, lw=width, ls=dashes, marker="")
-            if len(fits) > 1:  # staggered, so that curves which lie on each other still show their markers
-                marked = inside[1 + k % 6 :: 6]
-                ax.plot(marked["distance"], marked["estimate"], **look.points(4.5))
-            methods.append(line["method"].iloc[0])
-        seen = np.concatenate([fit.sample.rows["distance"] for fit in able])
-        rug = np.unique(np.quantile(seen, np.linspace(0, 1, canvas.letters() // 2), method="nearest"))
-        # One broken line makes a far smaller file than a line for each tick.
-        strokes = np.repeat(rug, 3), np.tile([0, 0.025, np.nan], len(rug))
-        ax.add_artist(Line2D(*strokes, transform=ax.get_xaxis_transform(), color=ink(0.7), lw=0.5))
-        canvas.shade(ax, ranges.min(), ranges.max())
-    return f"{labels.intervals(methods)}. Ticks on the axis show observed distances."
+        seen = pd.concat(study[config].sample.rows["distance"] for config in rows["config"].unique())
+        rug = seen.quantile(np.linspace(0, 1, canvas.letters() // 2), interpolation="nearest")
+        ax.add_artist(
+            Line2D(rug, 0 * rug, transform=ax.get_xaxis_transform(), marker=2, ls="", c=ink(0.7), mew=0.5)
+        )
+    return f"{labels.intervals(table['method'])}. Ticks on the axis show observed distances."

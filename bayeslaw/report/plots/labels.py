@@ -7,8 +7,10 @@ from unicodedata import east_asian_width
 
 import pandas as pd
 
+from bayeslaw.core import wording
 from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import terms
 
 
@@ -19,7 +21,7 @@ def plain(text: str, width: int = 30, lines: int = 3) -> str:
 
 def distinct(texts: Sequence[str], width: int = 30, lines: int = 3) -> list[str]:
     """`plain` for several texts. Those that a cut would make alike show where they first differ."""
-    texts = ["".join(c if c.isprintable() else " " for c in text) for text in texts]
+    texts = [wording.printable(text).replace("\n", " ") for text in texts]
     cuts, written = [_cut(text, width * lines) for text in texts], []
     for text, cut in zip(texts, cuts, strict=True):
         alike = {other for other, same in zip(texts, cuts, strict=True) if same == cut}
@@ -28,15 +30,23 @@ def distinct(texts: Sequence[str], width: int = 30, lines: int = 3) -> list[str]
     return [f"{text} #{k}" if written.count(text) > 1 else text for k, text in enumerate(written, 1)]
 
 
+def listed(names: Sequence[str], width: int = 46) -> list[str]:
+    """Names down an axis. In a long list, each keeps to one line."""
+    return distinct(names, min(width, 32), 2) if len(names) <= 20 else distinct(names, width, 1)
+
+
+def height(names: Sequence[str], pitch: float) -> float:
+    """Inches for a list of these names, whose rows are at least `pitch` apart, and for its x axis."""
+    return 0.45 + len(names) * max(pitch, *(0.15 * (text.count("\n") + 1) for text in listed(names)))
+
+
 def _cut(text: str, room: int) -> str:
     return text if len(text) <= room else f"{text[: room // 2]}…{text[len(text) - (room - 1) // 2 :]}"
 
 
 def _wrap(text: str, width: int, lines: int) -> str:
     width = max(4, width * len(text) // max(1, letters(text)))
-    model, slash, strategy = text.rpartition("/")
-    halves = [model + slash, strategy]
-    parts = halves if max(map(len, halves)) <= width < len(text) else textwrap.wrap(text, width)
+    parts = textwrap.wrap(text, width)
     if len(parts) > lines:
         parts = [text[start : start + width] for start in range(0, len(text), width)]
     return "\n".join(parts).replace("$", r"\$")
@@ -47,9 +57,9 @@ def letters(text: str) -> int:
     return max(sum(1 + (east_asian_width(c) in "WF") for c in line) for line in text.split("\n"))
 
 
-def name(fit: Fit, shown_as: str = "") -> str:
-    """A configuration's name in a figure of the law, with a warning where its fit must not be used."""
-    return (shown_as or fit.config) + (" (did not converge)" if fit.failed else "")
+def name(fit: Fit | None, text: str) -> str:
+    """A name, with a warning if its number comes from a fit that must not be used."""
+    return f"{text} (did not converge)" if fit and fit.failed else text
 
 
 def intervals(methods: Iterable[str]) -> str:
@@ -57,13 +67,12 @@ def intervals(methods: Iterable[str]) -> str:
     return f"95% intervals ({' or '.join(METHOD_NAMES[method] for method in dict.fromkeys(methods))})"
 
 
-def budget(fits: Sequence[Fit]) -> str:
-    unit, *others = {fit.form.unit for fit in fits}
+def budget(*units: str) -> str:
     known = {"frames": "Frames", "fraction": "Share of frames, B"}
-    return "Budget" if others else known.get(unit, f"Budget ({unit})")
+    return "Budget" if len(set(units)) > 1 else known.get(units[0], f"Budget ({units[0]})")
 
 
-def alpha(fits: Sequence[Fit]) -> str:
+def alpha(fits: Sequence[Fit] | Fitted) -> str:
     return f"α, log-odds per 10× {terms.spent(fits)}"
 
 
@@ -76,3 +85,21 @@ def alpha_at(rows: pd.DataFrame) -> str:
     return terms.alpha_name(rows["distance"].iloc[0]) + (
         " (extrapolated)" if rows["extrapolated"].any() else ""
     )
+
+
+def under(rows: pd.DataFrame, title: str) -> str:
+    """A title for a panel's rows, after their benchmark or subgroup if they have one."""
+    return ": ".join(filter(None, [rows["panel"].iloc[0], title]))
+
+
+def pairing(table: pd.DataFrame) -> str:
+    paired = table.dropna(subset="estimate")["paired"]
+    if paired.all():
+        return "on shared questions and budgets"
+    return f"on shared budgets, unpaired{' where no questions are shared' if paired.any() else ''}"
+
+
+def left_out(table: pd.DataFrame, drawn: pd.DataFrame, why: str) -> str:
+    """A sentence that names the configurations which are not drawn, if there are any."""
+    names = table["config"][~table["config"].isin(drawn["config"])].unique().tolist()
+    return f" {why}: {wording.some(names, 3)}." if names else ""

@@ -1,31 +1,70 @@
-"""Which configurations and distances a figure shows, and in which panels."""
+"""A question's results as a table to draw, with each one's panel, name and look."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
-from bayeslaw.analysis import scope, summary
-from bayeslaw.core.arguments import Numbers
-from bayeslaw.fits.fit import Fit
+from bayeslaw.analysis.result import results
+from bayeslaw.core import arguments
+from bayeslaw.core.draws import MODEL_METHODS
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.report.plots import labels
 
 TOGETHER = 6  # more curves than this hide each other's bands
 
 
-def side_by_side(study: Fitted, fits: Sequence[Fit]) -> dict[str, list[Fit]]:
-    """The fits of each benchmark and subgroup, under its name; or all of them, under ""."""
-    panels: dict[str, list[Fit]] = {}
-    for fit in fits:
-        panels.setdefault(", ".join(value for _, value in study.keys[fit.config].labels), []).append(fit)
-    return dict(sorted(panels.items()))
+def ask(
+    question: Callable[..., Any], study: Fitted, *given: Any, means: bool = False, **options: Any
+) -> pd.DataFrame:
+    """Each result's columns, its `key`, and how it is drawn.
+
+    `panel` names its benchmark or subgroup. `row` is its name there, `other` that of the one it is compared
+    with, and `name` its whole name. `look` depends on the study alone, so that all its figures match.
+    """
+    models, rows = list(dict.fromkeys(key.name for key in study.keys.values())), []
+    for result in results(question, study, *given, **options):
+        if result.is_mean and not means:
+            continue
+        key, sampled = result.key, result["method"] in MODEL_METHODS
+        names = {"name": (key, ()), "row": (key, result.labels), "other": (result.keys[-1], result.labels)}
+        row = {
+            column: labels.name(study.fits.get(str(who)) if sampled else None, str(who.without(*dict(said))))
+            for column, (who, said) in names.items()
+        }
+        panel, why = (
+            ", ".join(value for _, value in result.labels),
+            "; ".join(n.message for n in result.remarks),
+        )
+        drawn = {"panel": panel, "look": models.index(key.name) if key.name in models else 0, "note": why}
+        rows.append(
+            {
+                **result.columns,
+                **row,
+                **drawn,
+                "key": key,
+                "labels": dict(result.labels),
+                "config": str(key),
+                "is_mean": result.is_mean,
+            }
+        )
+    return pd.DataFrame(rows)
 
 
-def models(study: Fitted) -> list[str]:
-    """The configurations' names without their benchmarks or subgroups."""
-    return list(dict.fromkeys(key.name for key in study.keys.values()))
+def merged(study: Fitted, table: pd.DataFrame) -> pd.DataFrame:
+    """All in one panel, where each has its whole name and its own look."""
+    return table.assign(panel="", row=table["name"], look=table["config"].map(study.configs.index))
 
 
-def alphas(study: Fitted, fit: Fit, distances: Numbers | None) -> pd.DataFrame:
-    """One fit's α at some distances, by the trusted method."""
-    table = summary.summary(study, distances, config=fit.config, method=scope.TRUSTED)
-    return table[table["quantity"] == "alpha"]
+def arranged(study: Fitted, table: pd.DataFrame, ax: object, most: float = TOGETHER) -> pd.DataFrame:
+    """On a single axes they share it. Otherwise, past `most` in one panel, each gets its own."""
+    if isinstance(ax, Axes):
+        return merged(study, table)
+    if table.groupby("panel")["config"].nunique().max() > most:
+        return table.assign(panel=table["name"], row="")
+    return table.sort_values("panel", kind="stable")
+
+
+def one(distance: float | None) -> float | None:
+    return None if distance is None else arguments.one(distance, "distance")

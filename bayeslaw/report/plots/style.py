@@ -35,6 +35,7 @@ OURS: dict[Any, Any] = {
     "axes.titley": 1.0,  # finding a place for each title is slow
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.ymargin": 0.08,
     "axes.grid": True,
     "axes.grid.axis": "y",
     "axes.axisbelow": True,
@@ -68,11 +69,6 @@ def nth(index: int) -> Look:
     colours = rcParams["axes.prop_cycle"].by_key().get("color", [ink()])
     turn, colour = divmod(index, len(colours))
     return Look(to_hex(colours[colour]), _MARKERS[index % len(_MARKERS)], _LINES[turn % len(_LINES)])
-
-
-def look(study: Fitted, config: str) -> Look:
-    """It depends on the study alone, so a figure of some configurations matches one of all."""
-    return nth(study.configs.index(config))
 
 
 def colour(study: Fitted, config: str) -> str:
