@@ -1,7 +1,7 @@
 """Measures what calibration.md shows: python reports/calibration_runs.py [DATA] [--PART ...]
 
 The parts are --real, --simulated, --pooling, --joint and --sampler; by default, all. Each writes one CSV file.
-The first two resume if stopped.
+The first two resume if stopped. --sampler adds a run with a new seed to those that were made before.
 """
 
 import sys
@@ -11,11 +11,11 @@ from multiprocessing import get_context
 import numpy as np
 import page
 import pandas as pd
+import sbc
 
 import bayeslaw as bl
 from bayeslaw.analysis import compare, subgroups, summary
-from bayeslaw.calibration import sbc
-from bayeslaw.calibration.judged import studies
+from bayeslaw.calibration.judged import unchecked
 from bayeslaw.calibration.populations import MLVU_SCALES
 from bayeslaw.core.csvout import write_csv
 from bayeslaw.core.parallel import run as run_jobs
@@ -46,9 +46,9 @@ def simulated(pool: Executor) -> pd.DataFrame:
     return bl.calibrate(settings, runs=100, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
 
 
-def _study(table: pd.DataFrame, seed: int, sampled: bool = True) -> Fitted:
+def _study(table: pd.DataFrame, seed: int, *, sampled: bool = True) -> Fitted:
     tables = {str(name): rows.reset_index(drop=True) for name, rows in table.groupby("config")}
-    return studies(tables, Settings(seed=seed, draws=DRAWS, chains=1), sampled)[0]
+    return unchecked(tables, Settings(seed=seed, draws=DRAWS, chains=1), sampled=sampled)
 
 
 def _pooling_run(table: pd.DataFrame, run: int) -> pd.DataFrame:
@@ -67,7 +67,7 @@ def _pooling_run(table: pd.DataFrame, run: int) -> pd.DataFrame:
 def pooling(pool: Executor) -> pd.DataFrame:
     table = page.mlvu().table
     jobs = [(table, run) for run in range(150)]
-    rows, found = pd.concat([one for _, one in run_jobs(_pooling_run, jobs, executor=pool)]), []
+    rows, measured = pd.concat([one for _, one in run_jobs(_pooling_run, jobs, executor=pool)]), []
     noise = (rows["upper_rest"] - rows["lower_rest"]) / 2  # the other videos' estimate has its own error
     for kind, (estimate, lower, upper) in {
         "separate": rows[["separate", "separate_lower", "separate_upper"]].to_numpy().T,
@@ -75,16 +75,16 @@ def pooling(pool: Executor) -> pd.DataFrame:
     }.items():
         miss = rows["estimate_rest"] - estimate
         covered = miss.abs() <= np.hypot(np.where(miss > 0, upper - estimate, estimate - lower), noise)
-        found.append(
+        measured.append(
             {"estimate": kind, "runs": len(jobs), "squared_error": (miss**2).mean()}
             | {"without_noise": (miss**2 - (noise / 1.96) ** 2).mean(), "coverage": covered.mean()}
             | {"se": covered.groupby(rows["run"]).mean().sem()}
         )
-    return pd.DataFrame(found)
+    return pd.DataFrame(measured)
 
 
 def _joint_run(design: pd.DataFrame, process: bl.Logit, run: int) -> list[bool]:
-    """Whether any of 171 pairs of alike configurations is found to differ, one by one and jointly."""
+    """Whether any of 171 pairs of alike configurations is measured to differ, one by one and jointly."""
     table = bl.simulate({f"m{k}": process for k in range(19)}, design, seed=run).results.table
     gaps = compare.pairs(_study(table, run), simultaneous=True, method="hierarchical").query(
         "quantity == 'gap'"
@@ -100,13 +100,13 @@ def joint(pool: Executor) -> pd.DataFrame:
         "MLVU-like, 150 videos": (designs.mlvu(), bl.Logit(**MLVU_SCALES)),
         "RIVER-like, 20 videos": (designs.grid(designs.river(20), (0.05, 0.1, 0.3, 0.9)), bl.Logit()),
     }
-    found = []
+    measured = []
     for name, setting in settings.items():
         runs = [
             one for _, one in run_jobs(_joint_run, [(*setting, run) for run in range(150)], executor=pool)
         ]
-        found.append((name, len(runs), *np.mean(runs, axis=0)))
-    return pd.DataFrame(found, columns=["setting", "runs", "one_by_one", "jointly"])
+        measured.append((name, len(runs), *np.mean(runs, axis=0)))
+    return pd.DataFrame(measured, columns=["setting", "runs", "one_by_one", "jointly"])
 
 
 def sampler(pool: Executor) -> pd.DataFrame:
@@ -114,12 +114,13 @@ def sampler(pool: Executor) -> pd.DataFrame:
         "RIVER-like, 6 videos": designs.grid(designs.river(6), (0.04, 0.2, 0.9)),
         "LVOmniBench's size": designs.lvomnibench(),
     }
-    return pd.concat(
-        [
-            sbc.calibrate(d, runs=500, executor=pool).assign(design=name, runs=500)
-            for name, d in shapes.items()
-        ]
-    )
+    earlier = pd.read_csv(FOLDER / "sampler.csv")
+    seed = int(earlier["seed"].max()) + 1
+    new = [
+        sbc.histograms(design, 500, seed, pool).reset_index().assign(design=name, seed=seed)
+        for name, design in shapes.items()
+    ]
+    return pd.concat([earlier, *new])
 
 
 if __name__ == "__main__":

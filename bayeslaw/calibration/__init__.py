@@ -1,1 +1,1 @@
-"""How often the intervals hold the truth, and whether the sampler is right."""
+"""How often the intervals hold the truth."""

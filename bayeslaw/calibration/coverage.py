@@ -13,16 +13,17 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from bayeslaw.calibration.judged import KEYS, MODEL_FREE, Questions, studies
+from bayeslaw.calibration.judged import KEYS, Questions, unchecked
 from bayeslaw.calibration.populations import REAL, SIMULATED, Design, Population, population
 from bayeslaw.core import arguments, parallel
 from bayeslaw.core.arguments import Names, Numbers
-from bayeslaw.core.draws import METHODS, tails
+from bayeslaw.core.draws import tails
 from bayeslaw.core.files import write_text
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
 from bayeslaw.core.streams import stream
 from bayeslaw.errors import InputError
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.reading.results import Results
 from bayeslaw.version import build
 
@@ -60,7 +61,7 @@ def calibrate(
 ) -> pd.DataFrame:
     """Measure how often each method's intervals hold the truth, on simulated answers or on a real sweep.
 
-    A real sweep's videos are taken as the population. Each run draws some of them, with replacement, and is
+    A real sweep's videos are taken as the population. Each run draws some of them, with reindexment, and is
     judged against the whole sweep. Each method is judged against its own value for the population.
 
     Args:
@@ -77,62 +78,53 @@ def calibrate(
         cache: A folder that keeps each finished run, so that the same call resumes.
 
     Returns:
-        A row per setting, process, level, method and quantity. The method "model-free" is a cluster interval
-        that needs no model. `verdict` is "low" where 95% intervals cover significantly less than 93%, and
-        "high" where significantly more than 95%, allowing for a method's number of rows.
+        A row per setting, process, level, method and quantity. The method "cr2" is the rival: a regression
+        with bias-reduced errors clustered by video. `verdict` is "low" where 95% intervals cover
+        significantly less than 93%, and "high" where more than 95%, given a method's number of rows.
 
     Example:
         >>> table = bl.calibrate((results, 20), processes="real", runs=2, draws=50, progress=False)
-        >>> table["method"].unique().tolist()
-        ['wls-cell', 'wls-video', 'hierarchical', 'model-free']
+        >>> sorted(table["method"].unique())
+        ['clustered', 'cr2', 'hierarchical', 'posterior', 'wls-cell', 'wls-video']
     """
-    if not isinstance(runs, Integral) or not 1 <= runs <= MAX_RUNS:
-        raise InputError(f"runs is {runs!r}; it takes a number from 1 to {MAX_RUNS:,}")
+    runs = arguments.whole(runs, "runs", 1, MAX_RUNS)
     settings, levels = Settings(Spec.load(spec), seed, draws, chains), arguments.positive(level, "level")
     tails(max(levels))
     if not isinstance(design, Mapping):
-        entries = (
-            design
-            if isinstance(design, Sequence) and not isinstance(design, str) and not _has_count(design)
-            else [design]
-        )
-        design = {_name(entry, k): entry for k, entry in enumerate(entries)}
+        several = isinstance(design, Sequence) and not isinstance(design, str) and not _has_count(design)
+        design = {_name(entry, k): entry for k, entry in enumerate(design if several else [design])}  # type: ignore[arg-type]
     prepared, truths = [], []
     for name, entry in design.items():
         source, videos = entry if _has_count(entry) else (entry, None)
         usual = [REAL] if isinstance(source, Results) and not source.simulated else SIMULATED
         for process in arguments.names(usual if processes is None else processes, "processes"):
             drawn = population(source, videos, process, budgets, settings.spec)
-            whole = studies(drawn.whole, settings, sampled=False)[0]
+            whole = unchecked(drawn.whole, settings, sampled=False)
             at = whole.distance if process == REAL else _SIMULATED_DISTANCE
-            questions = Questions.of(
-                drawn, whole, at if distance is None else arguments.one(distance, "distance")
-            )
+            at = at if distance is None else arguments.one(distance, "distance")
+            questions = Questions.of(drawn, whole, at)
             prepared.append(_Setting(name, process, drawn, questions, settings, levels))
             simulated = process != REAL or (isinstance(source, Results) and source.simulated)
-            truths.append(
-                _truth(questions.ask(whole, METHODS, 0.95)).assign(
-                    setting=name, process=process, simulated=simulated
-                )
-            )
-    found = _runs(prepared, runs, cache, executor, progress)
-    return _summarise(found.merge(pd.concat(truths), on=["setting", "process", *KEYS]))
+            truths.append(_truth(questions, whole).assign(setting=name, process=process, simulated=simulated))
+    intervals = _runs(prepared, runs, cache, executor, progress)
+    return _summarise(intervals.merge(pd.concat(truths), on=["setting", "process", *KEYS]))
 
 
 def _has_count(entry: Any) -> bool:
     return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Integral)
 
 
-def _name(entry: Any, place: int) -> str:
+def _name(entry: Any, index: int) -> str:
     source, videos = entry if _has_count(entry) else (entry, None)
-    name = Path(source).stem if isinstance(source, str | Path) else f"design {place + 1}"
+    name = Path(source).stem if isinstance(source, str | Path) else f"design {index + 1}"
     return name if videos is None else f"{name}, {videos} videos"
 
 
-def _truth(answers: pd.DataFrame) -> pd.DataFrame:
+def _truth(questions: Questions, whole: Fitted) -> pd.DataFrame:
     """The population's values. A saving with one bound only has none."""
+    answers = questions.ask(whole, 0.95).query("method != 'posterior'")
     truth = answers[KEYS].assign(truth=answers["estimate"]).dropna()
-    return pd.concat([truth, truth[truth["method"] == "hierarchical"].assign(method=MODEL_FREE)])
+    return pd.concat([truth, truth[truth["method"] == "hierarchical"].assign(method="posterior")])
 
 
 def _runs(
@@ -145,29 +137,21 @@ def _runs(
         for run in range(runs)
         for k in range(len(prepared))
     }
-    found = {job: rows for job, path in jobs.items() if cache and (rows := _kept(path)) is not None}
-    wanted = [job for job in jobs if job not in found]
+    done = {job: rows for job, path in jobs.items() if cache and (rows := _kept(path)) is not None}
+    wanted = [job for job in jobs if job not in done]
     work = [(prepared[k], run) for k, run in wanted]
-    for index, rows in parallel.run(
-        _run, work, executor=executor, progress="Calibrating" if progress else None
-    ):
-        found[wanted[index]] = rows
+    label = "Calibrating" if progress else None
+    for index, rows in parallel.run(_run, work, executor=executor, progress=label):
+        done[wanted[index]] = rows
         if cache:
             write_text(jobs[wanted[index]], json.dumps(rows))
     labels = [{"setting": setting.name, "process": setting.process} for setting in prepared]
-    return pd.DataFrame([labels[k] | {"run": run} | row for k, run in sorted(found) for row in found[k, run]])
+    return pd.DataFrame([labels[k] | {"run": run} | row for k, run in sorted(done) for row in done[k, run]])
 
 
 def _digest(setting: _Setting) -> str:
-    words = [
-        build(),
-        setting.process,
-        setting.population.videos,
-        setting.questions,
-        setting.levels,
-        setting.settings.to_json(),
-    ]
-    digest = hashlib.sha256(repr(words).encode())
+    words = [build(), setting.process, setting.population.videos, setting.questions, setting.levels]
+    digest = hashlib.sha256(f"{words} {setting.settings.to_json()}".encode())
     for rows in setting.population.whole.values():
         digest.update(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
     return digest.hexdigest()[:16]
@@ -183,14 +167,9 @@ def _kept(path: Path) -> list[dict[Any, Any]] | None:
 def _run(setting: _Setting, run: int) -> list[dict[Any, Any]]:
     rng = stream(setting.settings.seed, "calibration", run)
     tables = setting.population.study(rng)
-    study, bare = studies(tables, replace(setting.settings, seed=int(rng.integers(2**31))))
-    found = []
-    for level in setting.levels:
-        found.append(setting.questions.ask(study, METHODS, level).assign(level=level))
-        found.append(
-            setting.questions.ask(bare, ["hierarchical"], level).assign(method=MODEL_FREE, level=level)
-        )
-    return pd.concat(found).to_dict("records")
+    study = unchecked(tables, replace(setting.settings, seed=int(rng.integers(2**31))))
+    answers = [setting.questions.ask(study, level).assign(level=level) for level in setting.levels]
+    return pd.concat(answers).to_dict("records")
 
 
 def _summarise(rows: pd.DataFrame) -> pd.DataFrame:
@@ -217,16 +196,10 @@ def _summarise(rows: pd.DataFrame) -> pd.DataFrame:
         runs=by_run.size(), coverage=by_run.mean(), se=by_run.std(ddof=0) / np.sqrt(by_run.size())
     ).reset_index()
     coverage, level = table["coverage"], table["level"]
-    worth = (
-        (coverage * (1 - coverage) / table["se"] ** 2)
-        .fillna(0)
-        .clip(table["runs"], table["intervals"])
-        .round()
-    )
-    hits, threshold = (
-        (coverage * worth).round(),
-        0.05 / table.groupby(["method", "level"])["runs"].transform("size"),
-    )
+    independent = (coverage * (1 - coverage) / table["se"] ** 2).fillna(0)
+    worth = independent.clip(table["runs"], table["intervals"]).round()
+    hits = (coverage * worth).round()
+    threshold = 0.05 / table.groupby(["method", "level"])["runs"].transform("size")
     low = binom.cdf(hits, worth, 1 - _ALLOWED_MISSES * (1 - level)) < threshold
     high = binom.sf(hits - 1, worth, level) < threshold
     table = table.assign(verdict=np.select([low, high], ["low", "high"], "ok"))

@@ -36,13 +36,13 @@ class Population:
     Attributes:
         whole: The rows of the whole population.
         singles: The configurations whose own values are judged.
-        rivals: The pairs that are compared, each with the word that its quantities start with.
+        pairs: Those that are compared, each with the word that its quantities start with.
     """
 
     whole: Tables
     videos: int | None
     singles: list[str]
-    rivals: list[tuple[str, str, str]]
+    pairs: list[tuple[str, str, str]]
     simulator: Simulator | None = None
 
     def study(self, rng: np.random.Generator) -> Tables:
@@ -69,16 +69,17 @@ def population(
     if arguments.choice(process, "process", (*SIMULATED, REAL)) == REAL:
         return _real(source, videos, budgets)
     rows = designs.load(source.table if isinstance(source, Results) else source, budgets)
-    if videos is not None and not 1 <= videos <= rows["video"].nunique():
-        raise InputError(f"the design has {rows['video'].nunique()} videos, so {videos} cannot be drawn")
+    arguments.whole(
+        1 if videos is None else videos, "the number of videos to draw", 1, rows["video"].nunique()
+    )
     simulator = Simulator(rows, _configs(process, bool(rows["distance"].isna().all())), spec.terms)
     trials = simulator.rows["trials"] * _ENDLESS
     whole = {
         name: simulator.rows.assign(config=name, trials=trials, correct=trials * expected)
         for name, expected in simulator.expected.items()
     }
-    rivals = [("A", "B", ""), ("A", "twin", "twin "), ("A", "near-copy", "near-copy ")]
-    return Population(whole, videos, ["A"], rivals, simulator)
+    pairs = [("A", "B", ""), ("A", "twin", "twin "), ("A", "near-copy", "near-copy ")]
+    return Population(whole, videos, ["A"], pairs, simulator)
 
 
 def _real(source: Design, videos: int | None, budgets: Sequence[float] | None) -> Population:
@@ -89,8 +90,9 @@ def _real(source: Design, videos: int | None, budgets: Sequence[float] | None) -
     table = read(source).table
     if (table["video"] == "").any() or ("benchmark" in table and table["benchmark"].nunique() > 1):
         raise InputError("a real sweep is resampled by video, so it needs video ids and one benchmark")
-    if videos is not None and not 1 <= videos <= (most := table["video"].nunique()):
-        raise InputError(f"the sweep has {most} videos, so it cannot stand for a study of {videos}")
+    arguments.whole(
+        1 if videos is None else videos, "the number of videos to draw", 1, table["video"].nunique()
+    )
     whole = {str(name): rows.reset_index(drop=True) for name, rows in table.groupby("config", sort=False)}
     return Population(whole, videos, list(whole), [(a, b, "") for a, b in combinations(whole, 2)])
 

@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.calibration.coverage import calibrate
     from bayeslaw.core.csvout import write_csv
+    from bayeslaw.core.table import Table
     from bayeslaw.core.wording import percent
 
     designs: list[str | tuple[str, int]] = []
@@ -61,10 +62,8 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     )
     wide = cells.pivot_table("cell", ["setting", "process", "quantity"], "method", "first", sort=False)
     kinds = table["simulated"].map({True: "simulated studies", False: "resampled real answers"}).unique()
-    print(
-        f"Coverage of {percent(args.level)} intervals (median width) in "
-        f"{' and '.join(kinds)}. ! clearly too low; + clearly high.\n"
-    )
-    print(wide.to_string(na_rep=""))
+    title = f"Coverage of {percent(args.level)} intervals (median width) in {' and '.join(kinds)}"
+    wide, legend = wide.fillna("").reset_index(), "! clearly too low; + clearly high."
+    print(Table(wide.columns.tolist(), wide.to_numpy().tolist(), "l" * wide.shape[1], name=title, remarks=[legend]))
     print(f"\nWrote {write_csv(table, args.out / 'calibration.csv')}")
     return 0

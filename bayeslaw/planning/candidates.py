@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 from bayeslaw.core import arguments
-from bayeslaw.core.grouping import MAX_LEVELS, one_per_level
-from bayeslaw.core.law import SAME
+from bayeslaw.core.law import SAME, Array
 from bayeslaw.design.sample import FEW_VIDEOS
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.planning.pool import Pool
 from bayeslaw.reading.names import plain
-from bayeslaw.simulation.designs import RIVER_BUDGETS
 
 LIMITS = {
     "videos": 20_000,
@@ -86,20 +84,14 @@ def unit_of(budgets: Any, frames: Any, unit: str | None, pilot: Fit | None) -> s
     return pilot.form.unit
 
 
-def default_sets(pilot: Fit | None, best: float | None) -> list[Budgets]:
+def default_sets(known: Array, best: float | None) -> list[Budgets]:
     """Three, five and all of the pilot's or the paper's budgets. They share a range, on which α depends.
 
     Each has the pilot's best budget: without it, a study would miss the peak that the pilot found.
     """
-    known = np.array(RIVER_BUDGETS)
-    if pilot:
-        ran = np.unique(pilot.sample.rows["budget"])
-        known = one_per_level(ran)
-        if len(known) == 2 or len(known) > MAX_LEVELS:
-            grid = np.geomspace(ran[0], ran[-1], min(len(known) + 1, len(RIVER_BUDGETS)))
-            whole_numbers = (ran == ran.round()).all()
-            digits = [round(b) if whole_numbers else float(f"{b:.3g}") for b in grid]
-            known = np.unique(np.array(digits, dtype=float))
+    if len(known) == 2:
+        middle = float(np.sqrt(known.prod()))
+        known = np.unique([*known, round(middle) if (known % 1 == 0).all() else float(f"{middle:.3g}")])
     sets = []
     for count in (3, 5):
         ideal = np.geomspace(known[0], known[-1], count)

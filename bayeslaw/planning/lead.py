@@ -46,7 +46,7 @@ class Differences:
         """The average over the pilot's other configurations that answered `fit`'s questions at the budget."""
         scores, unit = _scores(fit, budget), fit.form.unit
         if scores.empty:
-            ran = wording.budgets(fit.answers["budget"], unit)
+            ran = wording.budgets(fit.runs.budgets, unit)
             raise InputError(f"{fit.config} was not run at {wording.budgets([budget], unit)}, but at {ran}")
         if not fit.sample.has_ids:
             raise InputError(f"{fit.config} has no question ids, so it cannot show how answers differ")
@@ -57,8 +57,9 @@ class Differences:
             if study.keys[name].labels == study.keys[fit.config].labels
         }
         pairs = {name: pair for name, pair in pairs.items() if len(pair.index.unique("video")) >= FEW_VIDEOS}
+        pilot = "simulated pilot" if study.results.simulated else "pilot"
         if pairs and correlation is None:
-            differences = cls._between(pd.concat(pairs, names=["rival"]), fit.config)
+            differences = cls._between(pd.concat(pairs, names=["rival"]), f"{pilot}'s {fit.config}")
         else:
             differences = cls.assumed(correlation, scores["score"].to_numpy().var() + scores["luck"].mean())
         if not differences.variance:
@@ -66,7 +67,7 @@ class Differences:
         return differences
 
     @classmethod
-    def _between(cls, pairs: pd.DataFrame, config: str) -> "Differences":
+    def _between(cls, pairs: pd.DataFrame, baseline: str) -> "Differences":
         gaps = pairs["score"] - pairs["score_base"]
         gaps -= gaps.groupby("rival").transform("mean")
         squares = gaps**2 + pairs["luck"] + pairs["luck_base"]
@@ -74,10 +75,10 @@ class Differences:
         alike = (videos["size"] * (videos["size"] - 1)).sum() * squares.mean()
         within = ((videos["sum"] ** 2).sum() - (gaps**2).sum()) / alike if alike else USUAL_WITHIN_VIDEO
         shares = squares.groupby("rival").mean() / squares.mean()
-        words = f"the two differ as the pilot's {config} and {shares.index[0]} do"
+        words = f"the two differ as the {baseline} and {shares.index[0]} do"
         if len(shares) > 1:
             words = (
-                f"the two differ as the pilot's {config} does from its {len(shares)} rivals on average. "
+                f"the two differ as the {baseline} does from its {len(shares)} rivals on average. "
                 f"One rival would take {shares.min():.2f} to {shares.max():.2f} times the questions"
             )
         return cls(squares.mean(), float(np.clip(within, 0, 1)), words)
@@ -101,7 +102,9 @@ class Differences:
 
 def _scores(fit: Fit, budget: float) -> pd.DataFrame:
     """Each item's mean `score` at a budget, and the variance of one draw that its repeats average away."""
-    rows = fit.answers[fit.answers["budget"].between(budget / SAME, budget * SAME)].fillna({"distance": 0})
+    row, run = fit.runs.entries
+    at_budget = np.isclose(fit.runs.budgets[run], budget, rtol=SAME - 1)
+    rows = fit.answers.iloc[row[at_budget]].fillna({"distance": 0})
     sums = rows.groupby(ITEM)[["correct", "trials"]].sum()
     score = sums["correct"] / sums["trials"]
     # For graded scores this is the most that it can be.

@@ -6,17 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bayeslaw.analysis.curve import Curve
 from bayeslaw.core import arguments, law, wording
-from bayeslaw.core.grouping import MAX_LEVELS, first_rows, levels
+from bayeslaw.core.grouping import first_rows
 from bayeslaw.core.law import Array
-from bayeslaw.core.pooled import logistic
+from bayeslaw.core.outcome import graded
 from bayeslaw.core.spec import EFFECTS
 from bayeslaw.design.sample import Sample
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.view import View
 from bayeslaw.simulation.logit import Logit, LogitChances, bent
 
+_EDGE = 0.01  # keeps the log-odds of a perfect score finite
 _AXES = ["budget", "distance", "length"]
 _AXIS_TERMS = ["a", "beta", "delta"]
 
@@ -36,11 +39,8 @@ def load(pilot: Fitted | str | Path, config: str | None) -> tuple[Fitted, Fit]:
 
 def check(fit: Fit) -> None:
     """Refuse a pilot whose posterior cannot stand for new answers."""
-    if fit.answers["correct"].dtype == float:
-        why = (
-            "a plan for α or the gain takes answers to be right or wrong; only a lead can be planned (lead=)"
-        )
-        raise InputError(f"{fit.config} has graded scores, and {why}")
+    if graded(fit.sample.correct):
+        raise InputError(f"{fit.config} has graded scores, from which only a lead can be planned (lead=)")
     if "a" in fit.form.absent:
         raise NotEstimableError(f"{fit.config} has no α to plan from: {fit.form.absent['a']}; try lead=")
     if fit.parameters and fit.convergence and fit.convergence.failure:
@@ -51,33 +51,12 @@ def check(fit: Fit) -> None:
         raise InputError(f"{fit.config} has no varying budget slope, so its plan would be too hopeful")
 
 
-def curve(sample: Sample) -> pd.DataFrame:
-    """A row for each budget: its `height` in log-odds, on the same questions, and its `bend` off a line.
-
-    There are no rows where every video has budgets of its own.
-    """
-    budget = sample.rows["budget"].to_numpy()
-    level, coefficients = levels(budget), None
-    if level.max() < MAX_LEVELS:
-        inner = np.eye(level.max() + 1)[level][:, 1:-1]  # the law's intercept and slope place the two ends
-        # Half an answer each way keeps a budget finite whose answers are all right or all wrong.
-        half = 0.5 / np.bincount(level)[level]
-        x = np.column_stack([sample.x, inner])
-        coefficients = logistic(x, sample.correct + half, sample.trials + 2 * half)
-    if coefficients is None:
-        return pd.DataFrame({"budget": [], "height": [], "bend": []})
-    straight, inner = np.split(coefficients, [sample.x.shape[1]])
-    least = pd.Series(budget).groupby(level).min().to_numpy()
-    b = np.log10(least)
-    height = np.pad(inner, 1) + b * law.alpha(straight @ sample.to_law, 10 ** sample.centres[1])
-    line = np.column_stack([np.ones(len(b)), b])
-    return pd.DataFrame({"budget": least, "height": height, "bend": _unexplained(height, line)})
-
-
-def best_budget(fit: Fit) -> float | None:
-    """The fitted budget at which the pilot answered best."""
-    heights = curve(fit.sample)
-    return None if heights.empty else float(heights["budget"].iloc[int(heights["height"].argmax())])
+def curve(study: Fitted, fit: Fit) -> pd.Series:
+    """The pilot's accuracy by fitted budget; empty where its runs cannot be told apart."""
+    whole = Curve.of(study, View.of(fit))
+    return pd.Series(whole.heights.estimate, whole.budgets)[
+        ~fit.form.outside("budget", whole.budgets)
+    ].dropna()
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,11 +77,11 @@ class PilotProcess(Logit):
     bends: tuple[float, ...] = ()  # log-odds to add to the law at `budgets`
 
     @classmethod
-    def of(cls, fit: Fit, share: float | None = None) -> "PilotProcess":
+    def of(cls, fit: Fit, accuracies: pd.Series, share: float | None = None) -> "PilotProcess":
         """The posterior's average, or the draw that lies a `share` of the way through it."""
-        sample = fit.sample
-        heights = curve(sample)
-        budgets, bends = tuple(heights["budget"]), tuple(heights["bend"])
+        sample, budgets = fit.sample, tuple(accuracies.index)
+        line = np.vander(np.log10(budgets), 2)
+        bends = tuple(_unexplained(law.logit(accuracies.to_numpy().clip(_EDGE, 1 - _EDGE)), line))
         # The straight part is such that the whole curve has the pilot's law on the pilot's rows.
         coefficients = _at(fit.laws["hierarchical"].values, share)
         straight = law.columns(*(sample.centred + sample.centres).T) @ coefficients
@@ -158,22 +137,20 @@ def _scales(fit: Fit, share: float | None) -> Array:
             # Squares are averaged, since α's variance grows with a scale's square.
             variances[row, [EFFECTS.index(term) for term in terms]] = _at(draws(f"sd_{level}") ** 2, share)
     fixed = fit.structure.x @ _at(draws("conditional"), share)
-    variances[:, [EFFECTS.index("intercept"), EFFECTS.index("budget")]] += _explained(fit.sample, fixed)
+    variances[:, [EFFECTS.index("intercept"), EFFECTS.index("budget")]] += _explained(fit, fixed)
     return np.sqrt(variances)
 
 
-def _explained(sample: Sample, fixed: Array) -> Array:
+def _explained(fit: Fit, fixed: Array) -> Array:
     """The variance of the intercepts and budget slopes that fixed terms, such as a task's, give questions.
 
     A new study's interval resamples videos whatever their task, so it counts these differences too.
     Returns (between videos and within them, intercept and slope).
     """
+    sample = fit.sample
     b, d, _ = sample.centred.T
-    level = levels(sample.rows["budget"].to_numpy())
-    shared = sample.x
-    if level.max() < MAX_LEVELS:
-        dummies = np.eye(level.max() + 1)[level]
-        shared = np.column_stack([shared, dummies, dummies * d[:, None]])
+    runs = pd.get_dummies(fit.runs.first[sample.places]).to_numpy(float)
+    shared = np.column_stack([sample.x, runs, runs * d[:, None]])
     rest, question = _unexplained(fixed, shared), sample.question
     count = np.bincount(question)
     within = b - (np.bincount(question, b) / count)[question]
@@ -184,6 +161,11 @@ def _explained(sample: Sample, fixed: Array) -> Array:
     )
     by_video = lines.groupby(sample.video[first_rows(question)]).transform("mean")
     return np.array([by_video.var(ddof=0), (lines - by_video).var(ddof=0)])
+
+
+def describe(study: Fitted, fit: Fit) -> str:
+    ran = f"{wording.questions(fit.sample.rows)} at {wording.budgets(fit.runs.budgets, fit.form.unit)}"
+    return f"Answers: like those of the {'simulated ' * study.results.simulated}pilot {fit.config} ({ran})."
 
 
 def cautions(fit: Fit, design: law.Form) -> list[str]:

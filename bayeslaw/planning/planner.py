@@ -23,6 +23,7 @@ from bayeslaw.planning.lead import Differences
 from bayeslaw.planning.result import Plan
 from bayeslaw.planning.sheet import STRATEGIES, check_fps
 from bayeslaw.planning.table import check_cost, judged, with_costs
+from bayeslaw.simulation.designs import RIVER_BUDGETS
 from bayeslaw.simulation.logit import Logit
 from bayeslaw.simulation.processes import Process, validate
 
@@ -128,9 +129,15 @@ def plan(
         notes = [f"Answers: {differences.description}."]
         notes.append("Power is for one comparison, chosen beforehand, of two runs on the same questions.")
     else:
-        process, answers_note = _process(fit, assume)
-        best = piloting.best_budget(fit) if fit else None
-        sets = sets or candidates.default_sets(fit, best)
+        process, answers_note = Logit() if assume is None else assume, _stated(assume)
+        known = np.array(RIVER_BUDGETS)
+        if study is not None and fit is not None:
+            piloting.check(fit)
+            curve = piloting.curve(study, fit)
+            process, answers_note = piloting.PilotProcess.of(fit, curve), piloting.describe(study, fit)
+            known = curve.index.to_numpy() if len(curve) > 1 else np.array(fit.form.ranges["budget"])
+            best = known[curve.argmax()] if len(curve) > 1 else None
+        sets = sets or candidates.default_sets(known, best)
         if any(levels(np.array(one)).max() == 0 for one in sets):
             raise InputError("α and the gain need at least two budgets that differ; for one, give lead=")
         candidates.check(len(sets) * len(pools), "pairs of a budget set and a number of questions")
@@ -153,38 +160,27 @@ def plan(
         for (cap, one), designs in assessed.items()
     ]
     table = judged(pd.concat(costed, ignore_index=True), goal, cost, unit, best)
-    if study is not None and study.results.simulated:
-        notes.append("This is a simulated pilot.")
     if (study is not None and study.results.simulated) or source.kind == "shape":
         table["simulated"] = True
     if unit == "fraction" and table["total_frames"].notna().all():
         notes.append(f"A budget is a share of the frames before the question, taken at {fps:g} a second.")
     notes = [f"Questions: {source.describe()}. {mix_note}".strip(), *notes]
     made = Plan(table, goal, at, unit, cost, strategy, fps, tuple(notes), source, seed, assumed=fit is None)
-    return made if fit is None or lead else _with_pilot_error(made, fit, executor)
+    return made if fit is None or lead else _with_pilot_error(made, fit, curve, executor)
 
 
-def _process(fit: Fit | None, assume: Process | None) -> tuple[Process, str]:
-    """What gives the answers, and a note that names it."""
-    if fit:
-        piloting.check(fit)
-        rows = fit.sample.rows
-        ran = f"{wording.questions(rows)} at {wording.budgets(rows['budget'], fit.form.unit)}"
-        return piloting.PilotProcess.of(fit), f"Answers: like those of the pilot {fit.config} ({ran})."
+def _stated(assume: Process | None) -> str:
     if assume is None:
-        return (
-            Logit(),
-            f"Answers: no pilot, so the default assumptions, which may not fit your model: {Logit()}.",
-        )
+        return f"Answers: no pilot, so the default assumptions, which may not fit your model: {Logit()}."
     validate(assume, "assume")
-    return assume, f"Answers: as stated: {assume}."
+    return f"Answers: as stated: {assume}."
 
 
-def _with_pilot_error(made: Plan, fit: Fit, executor: Executor | None) -> Plan:
+def _with_pilot_error(made: Plan, fit: Fit, curve: pd.Series, executor: Executor | None) -> Plan:
     """Add how far the width moves between draws of the pilot's posterior."""
     design = made.table.iloc[-1] if made.recommended is None else made.recommended
     capped, rest = made.pool.capped(design["per_video"]), (made.distance, made.seed, made.goal.measure)
-    processes = [piloting.PilotProcess.of(fit, draw / _PILOT_DRAWS) for draw in range(_PILOT_DRAWS)]
+    processes = [piloting.PilotProcess.of(fit, curve, draw / _PILOT_DRAWS) for draw in range(_PILOT_DRAWS)]
     jobs = [(capped, design, made.unit, process, *rest) for process in processes]
     widths = pd.Series(dict(parallel.run(precision.rough_width, jobs, executor=executor))).sort_index()
     factor = float(np.exp(1.96 * widths.map(np.log).std()))

@@ -13,15 +13,14 @@ from bayeslaw.simulation import designs
 def test_a_small_study_covers():
     design = designs.grid(designs.river(), (0.04, 0.2, 0.9))
     table = bl.calibrate((design, 20), runs=25, draws=200, progress=False)
-    ours = table[table["method"] == "hierarchical"]
+    ours = table[table["method"].isin(["hierarchical", "clustered"])]
     assert set(ours["process"]) == {"logit", "memory", "peaked"}
     assert (ours["runs"] == 25).all()
-    # Infinite intervals would cover too, so the widths are held to those of the video bootstrap.
-    widths = table[table["quantity"].isin(["a", "e", "alpha", "gap", "accuracy"])].pivot_table(
-        "width", ["process", "quantity"], "method"
-    )
-    assert len(widths) == 15
-    assert (widths["hierarchical"] / widths["wls-video"]).between(0.7, 1.3).all()
+    # Infinite intervals would cover too, so the widths are held to the rival's.
+    rivals = table[table["method"] == "cr2"].merge(ours, on=["process", "quantity"], suffixes=("_cr2", ""))
+    rivals = rivals[rivals["quantity"].isin(["a", "e", "alpha", "gap", "accuracy", "gain"])]
+    assert len(rivals) == 18
+    assert (rivals["width"] / rivals["width_cr2"]).between(0.7, 1.3).all()
     assert (ours["verdict"] != "low").all()
     assert ours["coverage"].mean() >= 0.93
 
@@ -80,13 +79,12 @@ def test_a_real_sweep_is_judged_against_its_own_values(answers):
     assert (set(found["process"]), set(found["simulated"])) == ({"real"}, {False})
     fitted = smf.logit("correct ~ np.log10(frames) * np.log10(length / 500)", table).fit(disp=False).params
     means = table.groupby("frames")["correct"].mean()
-    for method in ("hierarchical", "model-free"):
-        truths = found[found["method"] == method].set_index("quantity")["truth"]
-        np.testing.assert_allclose(
-            truths[["alpha", "e", "accuracy"]],
-            [fitted.iloc[1], fitted.iloc[3], means[[16, 32]].mean()],
-            atol=1e-6,
-        )
+    truths = found.set_index(["method", "quantity"])["truth"].sort_index()
+    for method in ("hierarchical", "posterior", "cr2"):
+        np.testing.assert_allclose(truths[method][["alpha", "e"]], fitted.iloc[[1, 3]], atol=1e-6)
+    for method in ("clustered", "cr2"):
+        expected = [means[[16, 32]].mean(), 100 * (means[64] - means[8])]
+        np.testing.assert_allclose(truths[method][["accuracy", "gain"]], expected, atol=1e-6)
 
 
 def test_a_sweep_whose_answers_never_change_can_be_resampled(answers):

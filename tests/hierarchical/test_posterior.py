@@ -1,11 +1,14 @@
+import runpy
+from pathlib import Path
+
 import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import chisquare
 
 import bayeslaw as bl
-from bayeslaw.calibration import sbc
 from bayeslaw.core.law import TERMS
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import prepare
@@ -52,9 +55,10 @@ def test_both_back_ends_give_the_same_posterior(trials):
 
 @pytest.mark.slow
 def test_simulation_based_calibration():
-    table = sbc.calibrate(designs.grid(designs.mlvu(12), (8, 16, 64)), runs=100, progress=False)
+    histograms = runpy.run_path(str(Path(__file__).parents[2] / "reports" / "sbc.py"))["histograms"]
+    table = histograms(designs.grid(designs.mlvu(12), (8, 16, 64)), runs=100)
     assert len(table) == 6 + 2 + 2 + 1
-    assert table["p"].min() > 0.01 / len(table)
+    assert chisquare(table, axis=1).pvalue.min() > 0.01 / len(table)
 
 
 @pytest.mark.slow

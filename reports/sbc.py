@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chisquare
 
 from bayeslaw.core import parallel
 from bayeslaw.core.law import expit
@@ -26,26 +25,16 @@ _DRAWS, _BINS = 49, 10  # 50 possible ranks fill the bins evenly
 _EFFORT = 4  # ranks are uniform only among independent draws
 
 
-def calibrate(
-    design: pd.DataFrame,
-    spec: Spec | None = None,
-    runs: int = 200,
-    seed: int = 0,
-    executor: Executor | None = None,
-    progress: bool = True,
+def histograms(
+    design: pd.DataFrame, runs: int, seed: int = 0, executor: Executor | None = None
 ) -> pd.DataFrame:
-    """For θ, each scale and the log-likelihood: a histogram of ranks, and a χ² test of its uniformity."""
-    spec = spec or Spec()
+    """For θ, each scale and the log-likelihood, a row with the counts of its ranks in ten bins."""
+    spec = Spec()
     structure = Structure(prepare(simulate(design=design).results.table, spec.terms), spec)
     jobs = [(structure, seed, run) for run in range(runs)]
-    shown = "Calibrating the sampler" if progress else None
-    ranks = pd.DataFrame(
-        [ranks for _, ranks in parallel.run(_ranks, jobs, executor=executor, progress=shown)]
-    )
+    ranks = pd.DataFrame([ranks for _, ranks in parallel.run(_ranks, jobs, executor=executor)])
     counts = [np.bincount(ranks[name] * _BINS // (_DRAWS + 1), minlength=_BINS) for name in ranks]
-    return pd.DataFrame(
-        {"parameter": ranks.columns, "histogram": counts, "p": chisquare(counts, axis=1).pvalue}
-    )
+    return pd.DataFrame(counts, ranks.columns.rename("parameter")).add_prefix("bin ")
 
 
 def _ranks(template: Structure, seed: int, run: int) -> dict[str, int]:
