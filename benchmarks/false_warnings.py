@@ -3,7 +3,6 @@
 python benchmarks/false_warnings.py lvomnibench:100 mlvu:100 river:60:20
 
 Each argument is design:runs, or design:runs:videos. `--process memory` shows the checks' power instead.
-Fits use two chains, half the default.
 """
 
 import argparse
@@ -26,7 +25,7 @@ def warning_rates(setting: str, process: str, tasks: int) -> pd.Series:
         if tasks:
             rows = results.to_frame()
             results = bl.read(rows.assign(task=pd.factorize(rows["video"])[0] % tasks))
-        tables.append(bl.fit(results, seed=seed, chains=2, progress=False).check())
+        tables.append(bl.fit(results, seed=seed, progress=False).check())
     table = pd.concat(tables)
     return (table["status"] != "pass").groupby(table["check"], sort=False).mean()
 
