@@ -2,7 +2,7 @@
 BIN := .venv/bin
 DATA ?= ../shared/data
 # A checkout of the release that the speed targets are set against.
-OLD ?= ../bayeslaw-61e99cd
+OLD ?= ../bayeslaw-ccc7106
 export PYTHON
 
 .PHONY: demo quick test lowest lint notebooks reports calibration benchmarks pins

@@ -17,8 +17,10 @@ def bundled(content: dict[str, Any], name: str) -> xr.Variable:
 
     def described(value: Any) -> Any:
         array = np.asarray(value)
-        if array.dtype == object or not array.ndim:
-            return array.tolist()
+        if array.dtype == object:
+            return array.tolist() if array.ndim else str(value)
+        if not array.ndim:
+            return array.item()
         start = len(body)
         body.extend(array.tobytes())
         return {"dtype": array.dtype.str, "shape": array.shape, "offset": start}
