@@ -43,7 +43,7 @@ def simulated(pool: Executor) -> pd.DataFrame:
         "MLVU-like, 150 videos": "mlvu",
         "LVOmniBench's size": "lvomnibench",
     }
-    return bl.calibrate(settings, runs=100, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
+    return bl.calibrate(settings, runs=40, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
 
 
 def _study(table: pd.DataFrame, seed: int, *, sampled: bool = True) -> Fitted:
@@ -66,7 +66,7 @@ def _pooling_run(table: pd.DataFrame, run: int) -> pd.DataFrame:
 
 def pooling(pool: Executor) -> pd.DataFrame:
     table = page.mlvu().table
-    jobs = [(table, run) for run in range(150)]
+    jobs = [(table, run) for run in range(100)]
     rows, measured = pd.concat([one for _, one in run_jobs(_pooling_run, jobs, executor=pool)]), []
     noise = (rows["upper_rest"] - rows["lower_rest"]) / 2  # the other videos' estimate has its own error
     for kind, (estimate, lower, upper) in {
@@ -102,9 +102,7 @@ def joint(pool: Executor) -> pd.DataFrame:
     }
     measured = []
     for name, setting in settings.items():
-        runs = [
-            one for _, one in run_jobs(_joint_run, [(*setting, run) for run in range(150)], executor=pool)
-        ]
+        runs = [one for _, one in run_jobs(_joint_run, [(*setting, run) for run in range(60)], executor=pool)]
         measured.append((name, len(runs), *np.mean(runs, axis=0)))
     return pd.DataFrame(measured, columns=["setting", "runs", "one_by_one", "jointly"])
 

@@ -21,6 +21,7 @@ from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.runner import Fitter
+from bayeslaw.fits.view import View
 from bayeslaw.reading.results import Results
 
 KEYS = ["method", "quantity", "about"]
@@ -103,10 +104,8 @@ class Questions:
             yield "accuracy", name, means, joining(runs.budgets, np.array([self.between[name]]))[:, 0]
             yield "gain", name, means, 100 * (each[-1] - each[0])
         for a, b, word in (pair for pair in self.pairs if set(pair[:2]) <= set(study.fits)):
-            tables = [study[name].answers for name in (a, b)]
-            if len(shared := np.intersect1d(tables[0]["budget"], tables[1]["budget"])) > 1:
-                one, other = (
-                    prepare(rows[rows["budget"].isin(shared)], study.settings.spec.terms) for rows in tables
-                )
+            if len(shared := np.intersect1d(study[a].answers["budget"], study[b].answers["budget"])) > 1:
+                views = (View.of(study[name]) for name in (a, b))
+                one, other = (view.through(np.isin(view.answers["budget"], shared)).sample for view in views)
                 contrast = law.alpha(np.vstack([one.to_law, -other.to_law]), self.distance)
                 yield f"{word}gap", f"{a} against {b}", rival.logistic(one, other), contrast
