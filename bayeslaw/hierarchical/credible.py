@@ -18,7 +18,6 @@ from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
 from bayeslaw.hierarchical.population import paired_shifts
 from bayeslaw.hierarchical.posterior import Posterior
-from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.reading.names import plain
 
 # Of a slope's information. Past this, the model answers for other rows than those that were asked about.
@@ -34,12 +33,10 @@ _NO_NEW_VIDEOS = (
 def draws(estimand: Estimand, posterior: Posterior | None, seed: int, adjust: Sequence[str] = ()) -> Draws:
     """The draws of a law that has a pooled fit, with the chains end to end. `adjust` names its covariates."""
     if posterior is None:
-        return Draws(
-            note="not sampled, as the law of the whole fit is only an intercept or cannot be estimated"
-        )
+        return Draws(note="not sampled, as the fit's law is only an intercept or cannot be estimated")
     sample = posterior.structure.sample
     fitted = pd.Index(sample.places).get_indexer(estimand.rows.index)
-    if why := _obstacle(estimand, posterior.structure, fitted, adjust):
+    if why := _obstacle(estimand, posterior, fitted, adjust):
         return Draws(note=f"not estimable: {why}")
     if (pieces := posterior.averaged_chances(fitted)) is None:
         return Draws(note=_NO_NEW_VIDEOS)
@@ -53,31 +50,31 @@ def draws(estimand: Estimand, posterior: Posterior | None, seed: int, adjust: Se
     values = estimand.reported(np.vstack(solved))
     partner = estimand.reported(paired_shifts(estimand, seed, fingerprint(sample.correct)))
     partner = np.resize(partner + values.mean(axis=0), values.shape)
-    return Draws(
-        values, partner=partner, chains=posterior.draws.sizes["chain"], note=posterior.convergence.failure
-    )
+    chains = posterior.draws.sizes["chain"]
+    return Draws(values, partner=partner, chains=chains, note=posterior.convergence.failure)
 
 
-def _obstacle(estimand: Estimand, structure: Structure, fitted: Array, adjust: Sequence[str]) -> str:
+def _obstacle(estimand: Estimand, posterior: Posterior, fitted: Array, adjust: Sequence[str]) -> str:
     """Why the model cannot speak for an estimand, or "". `fitted` places its rows in the model's sample."""
     if (fitted < 0).any():
         return "the model was not fitted to all of these rows"
-    covariates = {plain(name) for name in structure.spec.covariates}
+    structure = posterior.structure
+    terms, covariates = structure.x, {plain(name) for name in structure.spec.covariates}
+    if "conditional" not in posterior.draws:  # a user wrote the fixed terms, so only the law's are assumed
+        terms, covariates = structure.sample.x, set()
     if lacking := [name for name in adjust if plain(name) not in covariates]:
-        return f"the specification has no term for {lacking[0]}; add it with bl.Spec(covariates=…)"
+        return f"the model has no term for {lacking[0]}; add it with bl.Spec(covariates=…)"
     # What one more right answer in a row does to the slopes in budget, or to all values if there are none.
     moves = estimand.reported(estimand.columns @ np.linalg.inv(estimand.columns.T @ estimand.columns))
     slopes = moves[:, [TERMS.index("a"), TERMS.index("e")]]
-    moves, terms = slopes if slopes.any() else moves, structure.x
+    moves = slopes if slopes.any() else moves
     moves = np.column_stack([np.bincount(fitted, move, len(terms)) for move in moves.T if move.any()])
     unspanned = moves - terms @ np.linalg.lstsq(terms.T @ terms, terms.T @ moves)[0]
     # The worst combination, since α at one distance can lack a term that a and e mostly have.
-    if (
-        np.linalg.eigvals(np.linalg.solve(moves.T @ moves, unspanned.T @ unspanned)).real.max()
-        > _MOST_UNSPANNED
-    ):
+    shares = np.linalg.eigvals(np.linalg.solve(moves.T @ moves, unspanned.T @ unspanned)).real
+    if shares.max() > _MOST_UNSPANNED:
         return (
-            "the specification has no term that gives these rows or groups slopes of their own; "
+            "the model has no term that gives these rows or groups slopes of their own; "
             'use method="hierarchical", or add the terms with bl.Spec(covariates=…, fixed=…)'
         )
     return ""

@@ -6,7 +6,7 @@ import pandas as pd
 from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SLOPES, named, reported, values_of
 from bayeslaw.core.check import Check
 from bayeslaw.core.draws import METHODS, Draws, quantiles, tails
-from bayeslaw.core.law import Array
+from bayeslaw.core.law import TERMS, Array
 from bayeslaw.core.notes import MODEL
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.view import View
@@ -15,7 +15,8 @@ from bayeslaw.hierarchical.convergence import GOOD_ESS, GOOD_RHAT, NEAR_RHAT, WO
 _LEAST_PARAMETER_ESS = 100
 _FAR = 0.75  # standard errors: a 95% interval that is this far off holds the truth 88% of the time
 _UNLIKE = 1.25  # the ratio of two widths
-_SENSITIVE = 0.4  # standard deviations
+# In standard deviations. Where lengths differ little, even the default prior moves a and e a fair way.
+_SENSITIVE = {"alpha": 0.4, "a": 0.6, "e": 0.6}
 _POWER = 1.05  # near enough to 1 for stable importance weights; results are scaled to a doubling
 _BATCHES = 20  # each far longer than the draws' autocorrelation
 _UNCONVERGED = EVERYTHING, "the sampler did not converge well", (MODEL,)
@@ -101,15 +102,20 @@ def sensitivity(fit: Fit) -> Check | None:
     priors of the effects are part of the model, and stay.
     """
     assert fit.posterior is not None
-    name, draws, free = "prior sensitivity", fit.laws["posterior"], _unstated(fit, "hierarchical")
-    if (log_prior := fit.posterior.log_prior) is None or not len(draws.values) or free.point is None:
+    name, law, free = "prior sensitivity", fit.laws["posterior"].values, _unstated(fit, "hierarchical")
+    if (log_prior := fit.posterior.log_prior) is None or free.point is None:
         return None
     # Under flat priors our model's estimate is the pooled one. A user's own can miss that for other reasons.
     centring = 0 if fit.posterior.own_model else _pooled(fit) - values_of(fit, free.point)
     stated, flat = values_of(fit, fit.laws["hierarchical"].values), values_of(fit, free.values) + centring
     pulls = (quantiles(stated, tails(LEVEL)) - quantiles(flat, tails(LEVEL))) / flat.std(axis=0)
 
-    values = values_of(fit, draws.values)
+    if not len(law):  # the law on these very videos will do
+        law = (
+            fit.parameters["unweighted"].values.reshape(len(log_prior), -1)
+            @ np.eye(len(TERMS))[fit.form.mask]
+        )
+    values = values_of(fit, law)
     moves, batch = _moves(values, log_prior), np.arange(len(values)) * _BATCHES // len(values)
     # A jackknife over runs of consecutive draws allows for autocorrelation.
     others = np.array([_moves(values[batch != k], log_prior[batch != k]) for k in np.unique(batch)])
@@ -119,19 +125,21 @@ def sensitivity(fit: Fit) -> Check | None:
     table = table.assign(sd=values.std(axis=0), pull=pulls[np.abs(pulls).argmax(axis=0), each])
     table = table.assign(shift=moves[0], bound_shift=moves[larger], mcse=errors[larger])
 
-    sizes = np.abs([table["pull"], table["bound_shift"], 2 * table["mcse"]]).max(axis=0)
+    limits = table["quantity"].map(_SENSITIVE).to_numpy()
+    moved = np.abs([table["pull"], table["bound_shift"]]).max(axis=0) / limits
+    sizes = np.maximum(moved, 2 * errors[larger] / limits)
     worst = table.iloc[sizes.argmax()]
     seen = (
         f"The priors move a bound of {named(worst['quantity'], worst['distance'])} by "
         f"{abs(worst['pull']):.2f} standard deviations, and twice their weight would move the posterior's "
         f"by {abs(worst['bound_shift']):.2f} ± {worst['mcse']:.2f}."
     )
-    if sizes.max() <= _SENSITIVE:
+    if sizes.max() <= 1:
         return Check(name, "pass", seen, table)
     advice, caution = "Fit again with wider priors, and report both fits.", "the priors move the interval"
-    if np.abs([table["pull"], table["bound_shift"]]).max() <= _SENSITIVE:
+    if moved.max() <= 1:
         advice, caution = "That is too rough to pass: take more draws.", "the priors may move the interval"
-    affects = tuple(dict.fromkeys(["alpha", *table["quantity"][sizes > _SENSITIVE]]))
+    affects = tuple(dict.fromkeys(["alpha", *table["quantity"][sizes > 1]]))
     return Check(name, "warn", f"{seen} {advice}", table, affects, caution, (MODEL,))
 
 
