@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from bayeslaw.core import wording
 from bayeslaw.core.law import SAME, Array
-from bayeslaw.design.sample import FEW_VIDEOS
+from bayeslaw.core.pooled import by_group
+from bayeslaw.design.sample import FEW_VIDEOS, MIN_VIDEOS
 from bayeslaw.errors import InputError, NotEstimableError
-from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.fitted import Fitted
 from bayeslaw.planning.goal import Goal
-from bayeslaw.planning.pool import ITEM, Pool
+from bayeslaw.planning.pilot import Pilot
+from bayeslaw.planning.pool import Pool
 
 # The means over the pairs of four models on MLVU, at 16 and 32 frames.
 USUAL_CORRELATION, USUAL_WITHIN_VIDEO = 0.35, 0.02
@@ -42,46 +41,39 @@ class Differences:
         return cls(2 * (1 - correlation) * variance, USUAL_WITHIN_VIDEO, words)
 
     @classmethod
-    def of(cls, study: Fitted, fit: Fit, budget: float, correlation: float | None) -> "Differences":
-        """The average over the pilot's other configurations that answered `fit`'s questions at the budget."""
-        scores, unit = _scores(fit, budget), fit.form.unit
-        if scores.empty:
-            ran = wording.budgets(fit.runs.budgets, unit)
-            raise InputError(f"{fit.config} was not run at {wording.budgets([budget], unit)}, but at {ran}")
-        if not fit.sample.has_ids:
-            raise InputError(f"{fit.config} has no question ids, so it cannot show how answers differ")
-        pairs = {
-            name: _scores(rival, budget).join(scores.add_suffix("_base"), how="inner")
-            for name, rival in study.fits.items()
-            if rival is not fit and rival.form.unit == unit
-            if study.keys[name].labels == study.keys[fit.config].labels
-        }
-        pairs = {name: pair for name, pair in pairs.items() if len(pair.index.unique("video")) >= FEW_VIDEOS}
-        pilot = "simulated pilot" if study.results.simulated else "pilot"
-        if pairs and correlation is None:
-            differences = cls._between(pd.concat(pairs, names=["rival"]), f"{pilot}'s {fit.config}")
-        else:
-            differences = cls.assumed(correlation, scores["score"].to_numpy().var() + scores["luck"].mean())
-        if not differences.variance:
-            raise NotEstimableError("the pilot's answers at that budget never differ; plan without it")
-        return differences
+    def of(cls, pilot: Pilot, budget: float, correlation: float | None) -> "Differences":
+        """The average over the pilot's other runs at the budget that share questions with its own."""
+        config = pilot.fit.config
+        table = pilot.study.run_table(pilot.study.labels(config), ())
+        runs = np.flatnonzero(np.isclose(table.budgets, budget, rtol=SAME - 1))
+        if not len(base := np.intersect1d(runs, table.runs_of[config])[:1]) or not table.clustered[base]:
+            raise InputError(f"{pilot} has no run at {budget:g} with ids for {MIN_VIDEOS} videos or more")
+        # A plan has one draw, so what a pilot's repeats average away is added back. It is less for grades.
+        luck = table.scores * (1 - table.scores) * (table.items[["trials"]].to_numpy() > 1)
+        rivals = [
+            run
+            for run in runs
+            if run != base and table.count([int(run), *base], shared=True)[1] >= FEW_VIDEOS
+        ]
+        if correlation is not None or not rivals:
+            asked = table.asked[:, base]
+            return cls.assumed(correlation, table.scores[:, base][asked].var() + luck[:, base][asked].mean())
+        both = table.asked[:, rivals] & table.asked[:, base]
+        gaps = both * (table.scores[:, rivals] - table.scores[:, base])
+        gaps = both * (gaps - gaps.sum(axis=0) / both.sum(axis=0))
+        variances = (gaps**2 + both * (luck[:, rivals] + luck[:, base])).sum(axis=0) / both.sum(axis=0)
+        sizes, variance = by_group(both, table.video), max(variances.mean(), 1e-12)
+        together, pairs = (by_group(gaps, table.video) ** 2).sum() - (gaps**2).sum(), (sizes**2 - sizes).sum()
+        within = np.clip(together / pairs / variance, 0, 1) if pairs else USUAL_WITHIN_VIDEO
+        words = f"the two differ as much as {pilot} and its rival"
+        if len(rivals) > 1:
+            least, most = variances.min() / variance, variances.max() / variance
+            words += f"s on average. One rival alone takes {least:.2f} to {most:.2f} times the questions"
+        return cls(variances.mean(), within, words)
 
-    @classmethod
-    def _between(cls, pairs: pd.DataFrame, baseline: str) -> "Differences":
-        gaps = pairs["score"] - pairs["score_base"]
-        gaps -= gaps.groupby("rival").transform("mean")
-        squares = gaps**2 + pairs["luck"] + pairs["luck_base"]
-        videos = gaps.groupby(["rival", "video"]).agg(["sum", "size"])
-        alike = (videos["size"] * (videos["size"] - 1)).sum() * squares.mean()
-        within = ((videos["sum"] ** 2).sum() - (gaps**2).sum()) / alike if alike else USUAL_WITHIN_VIDEO
-        shares = squares.groupby("rival").mean() / squares.mean()
-        words = f"the two differ as the {baseline} and {shares.index[0]} do"
-        if len(shares) > 1:
-            words = (
-                f"the two differ as the {baseline} does from its {len(shares)} rivals on average. "
-                f"One rival would take {shares.min():.2f} to {shares.max():.2f} times the questions"
-            )
-        return cls(squares.mean(), float(np.clip(within, 0, 1)), words)
+    def __post_init__(self) -> None:
+        if not self.variance:
+            raise NotEstimableError("the pilot's answers at that budget never differ; plan without it")
 
     def assess(self, pool: Pool, videos: Array) -> pd.DataFrame:
         """For each number of videos, the lead's standard error and the width of its interval, in points."""
@@ -98,14 +90,3 @@ class Differences:
         """The fewest videos that meet the goal, if up to `most` do."""
         table = self.assess(pool, np.arange(FEW_VIDEOS, most + 1))
         return table["videos"][goal.shortfall(table) <= 1][:1].tolist()
-
-
-def _scores(fit: Fit, budget: float) -> pd.DataFrame:
-    """Each item's mean `score` at a budget, and the variance of one draw that its repeats average away."""
-    row, run = fit.runs.entries
-    at_budget = np.isclose(fit.runs.budgets[run], budget, rtol=SAME - 1)
-    rows = fit.answers.iloc[row[at_budget]].fillna({"distance": 0})
-    sums = rows.groupby(ITEM)[["correct", "trials"]].sum()
-    score = sums["correct"] / sums["trials"]
-    # For graded scores this is the most that it can be.
-    return pd.DataFrame({"score": score, "luck": score * (1 - score) * (sums["trials"] > 1)})

@@ -1,6 +1,8 @@
 """What a fitted pilot says about the answers to come."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -24,20 +26,66 @@ _AXES = ["budget", "distance", "length"]
 _AXIS_TERMS = ["a", "beta", "delta"]
 
 
-def load(pilot: Fitted | str | Path, config: str | None) -> tuple[Fitted, Fit]:
-    """The pilot's study, and the configuration to plan from."""
-    if isinstance(pilot, str | Path):
-        from bayeslaw.storage import study_file
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """A study, and the configuration to plan from."""
 
-        pilot = study_file.load(pilot, Fitted)
-    if not isinstance(pilot, Fitted):
-        raise InputError(f"pilot is a {type(pilot).__name__}; it takes what bayeslaw.fit gives, or its file")
-    if config is None and len(pilot.fits) > 1:
-        raise InputError(f"name the pilot's configuration (config=, --config): {', '.join(pilot.fits)}")
-    return pilot, pilot.fits[arguments.choice(config or next(iter(pilot.fits)), "config", pilot.fits)]
+    study: Fitted
+    fit: Fit
+
+    @classmethod
+    def load(cls, study: Fitted | str | Path, config: str | None) -> "Pilot":
+        if isinstance(study, str | Path):
+            from bayeslaw.storage import study_file
+
+            study = study_file.load(study, Fitted)
+        if not isinstance(study, Fitted):
+            raise InputError(f"pilot is a {type(study).__name__}; it takes a fitted study, or its file")
+        if config is None and len(study.fits) > 1:
+            raise InputError(f"name the pilot's configuration (config=, --config): {', '.join(study.fits)}")
+        return cls(study, study.fits[arguments.choice(config or study.configs[0], "config", study.fits)])
+
+    def __str__(self) -> str:
+        ran = wording.budgets(
+            self.fit.runs.budgets if len(self.curve) else self.fit.answers["budget"], self.fit.form.unit
+        )
+        kind = "simulated pilot" if self.study.results.simulated else "pilot"
+        return f"the {kind} {self.fit.config} ({wording.questions(self.fit.answers)} at {ran})"
+
+    @cached_property
+    def curve(self) -> pd.Series:
+        """Accuracy by fitted budget; empty where the runs cannot be told apart."""
+        whole = Curve.of(self.study, View.of(self.fit))
+        fitted = ~self.fit.form.outside("budget", whole.budgets)
+        return pd.Series(whole.heights.estimate, whole.budgets)[fitted].dropna()
+
+    def process(self, share: float | None = None) -> "PilotProcess":
+        """The posterior's average, or the draw that lies a `share` of the way through it."""
+        fit, sample = self.fit, self.fit.sample
+        _check(fit)
+        budgets, heights = tuple(self.curve.index), law.logit(self.curve.to_numpy().clip(_EDGE, 1 - _EDGE))
+        bends = tuple(_unexplained(heights, np.vander(np.log10(budgets), 2)))
+        # The straight part is such that the whole curve has the pilot's law on the pilot's rows.
+        coefficients = _at(fit.laws["hierarchical"].values, share)
+        straight = law.columns(*(sample.centred + sample.centres).T) @ coefficients
+        offsets = _between(budgets, bends, sample)
+        change = bent(sample.x, sample.trials, straight, offsets) - offsets - straight
+        c, a, beta, e, delta = (coefficients + np.linalg.lstsq(sample.x, change)[0] @ sample.to_law).tolist()
+        centres = tuple(np.where(np.isin(_AXIS_TERMS, fit.form.terms), sample.centres, np.nan))
+        video, question = (tuple(scales.tolist()) for scales in _scales(fit, share))
+        return PilotProcess(a, beta, e, delta, c, 0.5, video, question, 0, centres, budgets, bends)
+
+    def cautions(self, design: law.Form) -> Iterator[str]:
+        """Where the plan goes beyond what the pilot showed."""
+        names = ("budget", "distance")
+        if beyond := [f"{name}s" for name in names if self.fit.form.outside(name, design.ranges[name]).any()]:
+            yield f"The pilot's law is extrapolated to {wording.listing(beyond)} that it did not run."
+        shown = any("distance" in terms for terms in self.fit.structure.effects.values())
+        if "beta" in design.terms and not design.distance_is_length and not shown:
+            yield "The pilot cannot show how questions differ in forgetting, so widths may be too narrow."
 
 
-def check(fit: Fit) -> None:
+def _check(fit: Fit) -> None:
     """Refuse a pilot whose posterior cannot stand for new answers."""
     if graded(fit.sample.correct):
         raise InputError(f"{fit.config} has graded scores, from which only a lead can be planned (lead=)")
@@ -49,14 +97,6 @@ def check(fit: Fit) -> None:
         raise InputError(f"{fit.config} was fitted with your own model; plan from a fit without model=")
     if not any("budget" in terms for terms in fit.structure.effects.values()):
         raise InputError(f"{fit.config} has no varying budget slope, so its plan would be too hopeful")
-
-
-def curve(study: Fitted, fit: Fit) -> pd.Series:
-    """The pilot's accuracy by fitted budget; empty where its runs cannot be told apart."""
-    whole = Curve.of(study, View.of(fit))
-    return pd.Series(whole.heights.estimate, whole.budgets)[
-        ~fit.form.outside("budget", whole.budgets)
-    ].dropna()
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,22 +115,6 @@ class PilotProcess(Logit):
     centres: tuple[float, ...] = ()  # of log budget, distance and length; NaN where the pilot has none
     budgets: tuple[float, ...] = ()
     bends: tuple[float, ...] = ()  # log-odds to add to the law at `budgets`
-
-    @classmethod
-    def of(cls, fit: Fit, accuracies: pd.Series, share: float | None = None) -> "PilotProcess":
-        """The posterior's average, or the draw that lies a `share` of the way through it."""
-        sample, budgets = fit.sample, tuple(accuracies.index)
-        line = np.vander(np.log10(budgets), 2)
-        bends = tuple(_unexplained(law.logit(accuracies.to_numpy().clip(_EDGE, 1 - _EDGE)), line))
-        # The straight part is such that the whole curve has the pilot's law on the pilot's rows.
-        coefficients = _at(fit.laws["hierarchical"].values, share)
-        straight = law.columns(*(sample.centred + sample.centres).T) @ coefficients
-        offsets = _between(budgets, bends, sample)
-        change = bent(sample.x, sample.trials, straight, offsets) - offsets - straight
-        c, a, beta, e, delta = (coefficients + np.linalg.lstsq(sample.x, change)[0] @ sample.to_law).tolist()
-        centres = tuple(np.where(np.isin(_AXIS_TERMS, fit.form.terms), sample.centres, np.nan))
-        video, question = (tuple(scales.tolist()) for scales in _scales(fit, share))
-        return cls(a, beta, e, delta, c, 0.5, video, question, centres=centres, budgets=budgets, bends=bends)
 
     def chances(self, sample: Sample) -> LogitChances:
         pilot, varies = np.array(self.centres), np.isin(_AXIS_TERMS, sample.form.terms)
@@ -161,20 +185,3 @@ def _explained(fit: Fit, fixed: Array) -> Array:
     )
     by_video = lines.groupby(sample.video[first_rows(question)]).transform("mean")
     return np.array([by_video.var(ddof=0), (lines - by_video).var(ddof=0)])
-
-
-def describe(study: Fitted, fit: Fit) -> str:
-    ran = f"{wording.questions(fit.sample.rows)} at {wording.budgets(fit.runs.budgets, fit.form.unit)}"
-    return f"Answers: like those of the {'simulated ' * study.results.simulated}pilot {fit.config} ({ran})."
-
-
-def cautions(fit: Fit, design: law.Form) -> list[str]:
-    """Where the plan goes beyond what the pilot showed."""
-    notes = []
-    names = ("budget", "distance")
-    if beyond := [f"{name}s" for name in names if fit.form.outside(name, design.ranges[name]).any()]:
-        notes.append(f"The pilot's law is extrapolated to {wording.listing(beyond)} that it did not run.")
-    shown = any("distance" in terms for terms in fit.structure.effects.values())
-    if "beta" in design.terms and not design.distance_is_length and not shown:
-        notes.append("The pilot cannot show how questions differ in forgetting, so widths may be too narrow.")
-    return notes

@@ -17,9 +17,9 @@ from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.planning import candidates, pool, precision
-from bayeslaw.planning import pilot as piloting
 from bayeslaw.planning.goal import Goal
 from bayeslaw.planning.lead import Differences
+from bayeslaw.planning.pilot import Pilot
 from bayeslaw.planning.result import Plan
 from bayeslaw.planning.sheet import STRATEGIES, check_fps
 from bayeslaw.planning.table import check_cost, judged, with_costs
@@ -101,7 +101,8 @@ def plan(
         raise InputError("config names a configuration of the pilot, but no pilot was given")
     if pilot is not None and assume is not None:
         raise InputError("give a pilot or stated assumptions, not both")
-    study, fit = (None, None) if pilot is None else piloting.load(pilot, config)
+    piloted = None if pilot is None else Pilot.load(pilot, config)
+    fit = piloted.fit if piloted else None
     unit = candidates.unit_of(budgets, frames, unit, fit)
     sets = candidates.budget_sets(budgets, frames, unit)
     strategy, repeats = _draws(strategy, draws, fit)
@@ -119,24 +120,21 @@ def plan(
             raise InputError("a plan for a lead takes no assume and no draws; give a pilot, or correlation")
         if [len(one) for one in sets] != [1]:
             raise InputError("a lead is at one budget; give it, as in frames=16 or budgets=0.25")
-        differences = Differences.assumed(correlation)
-        if study is not None and fit is not None:
-            differences = Differences.of(study, fit, sets[0][0], correlation)
+        differences = (
+            Differences.of(piloted, sets[0][0], correlation) if piloted else Differences.assumed(correlation)
+        )
         assessed = {}
         for cap, capped in pools.items():
             fewest = [] if wanted else differences.fewest(capped, goal, candidates.LIMITS["videos"])
             assessed[cap, sets[0]] = differences.assess(capped, np.union1d(counts[cap], fewest).astype(int))
-        notes = [f"Answers: {differences.description}."]
-        notes.append("Power is for one comparison, chosen beforehand, of two runs on the same questions.")
+        answers = differences.description
+        notes = ["Power is for one comparison, chosen beforehand, of two runs on the same questions."]
     else:
-        process, answers_note = Logit() if assume is None else assume, _stated(assume)
-        known = np.array(RIVER_BUDGETS)
-        if study is not None and fit is not None:
-            piloting.check(fit)
-            curve = piloting.curve(study, fit)
-            process, answers_note = piloting.PilotProcess.of(fit, curve), piloting.describe(study, fit)
-            known = curve.index.to_numpy() if len(curve) > 1 else np.array(fit.form.ranges["budget"])
-            best = known[curve.argmax()] if len(curve) > 1 else None
+        process, answers = (piloted.process(), f"like those of {piloted}") if piloted else _stated(assume)
+        known = np.array(fit.form.ranges["budget"] if fit else RIVER_BUDGETS)
+        if piloted and len(piloted.curve) > 1:
+            known = piloted.curve.index.to_numpy()
+            best = known[piloted.curve.argmax()]
         sets = sets or candidates.default_sets(known, best)
         if any(levels(np.array(one)).max() == 0 for one in sets):
             raise InputError("α and the gain need at least two budgets that differ; for one, give lead=")
@@ -152,50 +150,48 @@ def plan(
         jobs = [(scenarios[cap].restricted(one), at, counts[cap], repeats) for cap, one in layouts]
         tables = dict(parallel.run(precision.assess, jobs, executor=executor))
         assessed = {layout: tables[index] for index, layout in enumerate(layouts)}
-        notes = [answers_note, *_law_notes(pd.concat(assessed.values()), sets, whole, at, goal, best)]
-        notes += piloting.cautions(fit, whole.form) if fit else []
+        notes = _law_notes(pd.concat(assessed.values()), sets, whole, at, goal, best)
+        notes += piloted.cautions(whole.form) if piloted else []
 
     costed = [
         with_costs(designs, pools[cap], one, unit, fps).assign(per_video=cap)
         for (cap, one), designs in assessed.items()
     ]
     table = judged(pd.concat(costed, ignore_index=True), goal, cost, unit, best)
-    if (study is not None and study.results.simulated) or source.kind == "shape":
+    if (piloted and piloted.study.results.simulated) or source.kind == "shape":
         table["simulated"] = True
     if unit == "fraction" and table["total_frames"].notna().all():
         notes.append(f"A budget is a share of the frames before the question, taken at {fps:g} a second.")
-    notes = [f"Questions: {source.describe()}. {mix_note}".strip(), *notes]
+    notes = [f"Questions: {source.describe()}. {mix_note}".strip(), f"Answers: {answers}.", *notes]
     made = Plan(table, goal, at, unit, cost, strategy, fps, tuple(notes), source, seed, assumed=fit is None)
-    return made if fit is None or lead else _with_pilot_error(made, fit, curve, executor)
+    return _with_pilot_error(made, piloted, executor) if piloted and not lead else made
 
 
-def _stated(assume: Process | None) -> str:
+def _stated(assume: Process | None) -> tuple[Process, str]:
     if assume is None:
-        return f"Answers: no pilot, so the default assumptions, which may not fit your model: {Logit()}."
+        return Logit(), f"no pilot, so the default assumptions, which may not fit your model: {Logit()}"
     validate(assume, "assume")
-    return f"Answers: as stated: {assume}."
+    return assume, f"as stated: {assume}"
 
 
-def _with_pilot_error(made: Plan, fit: Fit, curve: pd.Series, executor: Executor | None) -> Plan:
+def _with_pilot_error(made: Plan, pilot: Pilot, executor: Executor | None) -> Plan:
     """Add how far the width moves between draws of the pilot's posterior."""
     design = made.table.iloc[-1] if made.recommended is None else made.recommended
     capped, rest = made.pool.capped(design["per_video"]), (made.distance, made.seed, made.goal.measure)
-    processes = [piloting.PilotProcess.of(fit, curve, draw / _PILOT_DRAWS) for draw in range(_PILOT_DRAWS)]
+    processes = [pilot.process(draw / _PILOT_DRAWS) for draw in range(_PILOT_DRAWS)]
     jobs = [(capped, design, made.unit, process, *rest) for process in processes]
     widths = pd.Series(dict(parallel.run(precision.rough_width, jobs, executor=executor))).sort_index()
     factor = float(np.exp(1.96 * widths.map(np.log).std()))
     if np.isnan(factor):
         return made
-    note = (
-        f"The pilot's own uncertainty could move a width by a factor of about {factor:.2f}, either way (95%)."
-    )
+    note = f"The pilot's own uncertainty could move a width by a factor of {factor:.2f}, either way (95%)."
     return replace(made, notes=(*made.notes, note), pilot_factor=factor)
 
 
 def _draws(strategy: str | None, draws: Counts, fit: Fit | None) -> tuple[str, list[int]]:
     if strategy is None:
-        piloted = fit.answers["strategy"].iloc[0].lower() if fit else ""
-        strategy = piloted if piloted in STRATEGIES else "uniform"
+        ran = fit.answers["strategy"].iloc[0].lower() if fit else ""
+        strategy = ran if ran in STRATEGIES else "uniform"
     arguments.choice(strategy, "strategy", STRATEGIES)
     if draws is None:
         return strategy, [1, 2, 4] if strategy == "random" else [1]
@@ -219,13 +215,13 @@ def _pool(
             raise InputError("distances are for a design from counts; distance= chooses the D of α(D)")
         return pool.from_annotations(annotations, seed)
     if fit and distances is None:
-        piloted = pool.from_pilot(fit, seed)
-        if caps and caps[-1] > piloted.most_questions:
+        source = pool.from_pilot(fit, seed)
+        if caps and caps[-1] > source.most_questions:
             raise InputError(
-                f"the pilot has at most {piloted.most_questions} question(s) a video; "
+                f"the pilot has at most {source.most_questions} question(s) a video; "
                 "for more, give annotations, or distances for a design from counts"
             )
-        return piloted
+        return source
     asked = None if distances is None else arguments.positive(distances, "distances")
     candidates.check(len(asked or ()), "distances")
     return pool.from_counts(caps[-1] if caps else 4, asked)

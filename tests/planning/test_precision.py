@@ -7,7 +7,7 @@ import bayeslaw as bl
 from bayeslaw.core import law
 from bayeslaw.core.pooled import logistic
 from bayeslaw.design.sample import prepare
-from bayeslaw.planning.pilot import PilotProcess, curve
+from bayeslaw.planning.pilot import Pilot
 from bayeslaw.simulation import designs
 from bayeslaw.simulation.simulator import Simulator
 
@@ -112,7 +112,7 @@ def test_alpha_depends_on_the_range_of_budgets_and_the_plan_says_so():
 
 def test_a_design_with_one_distance_gets_the_pilots_alpha_there(pilot, monkeypatch):
     # With the pilot's bends taken out, α is the same on any budgets.
-    monkeypatch.setattr("bayeslaw.planning.pilot.curve", lambda *given: 0 * curve(*given) + 0.5)
+    monkeypatch.setattr(Pilot, "curve", 0 * Pilot.load(pilot, None).curve + 0.5)
     distance = 1000
     plan = bl.plan(pilot=pilot, distances=[distance], videos=50, questions=1, budgets=THREE, draws=1)
     expected = law.alpha(pilot["A/random"].laws["hierarchical"].values, distance).mean()
@@ -121,7 +121,7 @@ def test_a_design_with_one_distance_gets_the_pilots_alpha_there(pilot, monkeypat
 
 
 def test_a_pilots_process_does_not_move_with_the_design(pilot, annotations):
-    process = PilotProcess.of(pilot["A/random"], curve(pilot, pilot["A/random"]))
+    process = Pilot.load(pilot, None).process()
 
     def loadings(budgets):
         rows = designs.grid(annotations, budgets).assign(config="", correct=0.5)
