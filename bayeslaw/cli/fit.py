@@ -42,20 +42,20 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     sampling = {name: value for name in ("draws", "chains") if (value := getattr(args, name)) is not None}
     if args.wls_only and sampling:
         raise InputError(f"--{next(iter(sampling))} sets the sampler, which --wls-only does not run")
-    results = gather(inputs.sources(args), **inputs.options(args))
-    lens(results.results.table, args.adjust, args.floor)  # refuses a wrong one before the fit, not after it
+    gathered = gather(inputs.sources(args), **inputs.options(args))
+    lens(gathered.results.table, args.adjust, args.floor)  # refuses a wrong one before the fit
     targets = [args.out / ESTIMATES] if args.wls_only else [args.out / ESTIMATES, args.out / REPORT]
     outputs.guard(targets, [*_read_files(args), *(args.annotations or ()), args.spec])
     with outputs.locked(args.out):
         if args.wls_only:
             return outputs.finish(
-                wls(results, executor=executor, **options), args.out, args.distance, args.adjust, args.floor
+                wls(gathered, executor=executor, **options), args.out, args.distance, args.adjust, args.floor
             )
 
         from bayeslaw.storage.cache import Cache
 
         cache = Cache(args.out / FINISHED_FITS, args.out / STUDY)
-        study = fit(results, executor=executor, cache=cache, **options, **sampling)
+        study = fit(gathered, executor=executor, cache=cache, **options, **sampling)
         if study.fitter.reused:
             print(f"Reused {study.fitter.reused} of {len(study)} fits\n")
         status = outputs.finish(study, args.out, args.distance, args.adjust, args.floor)

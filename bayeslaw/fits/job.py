@@ -2,39 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from bayeslaw.core import law, parallel
-from bayeslaw.core.draws import Draws
+from bayeslaw.core.check import Check
 from bayeslaw.core.settings import Settings
-from bayeslaw.design.sample import Sample
+from bayeslaw.design.sample import prepare
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.view import View
 
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.posterior import Posterior
+    from bayeslaw.hierarchical.sampling import Builder
 
 
-@dataclass(frozen=True, eq=False)
-class Estimates:
-    """What fitting adds to a configuration's rows."""
-
-    laws: dict[str, Draws]
-    posterior: Posterior | None
+type Checker = Callable[[Fit], dict[str, Check]]
 
 
-def estimates(sample: Sample, settings: Settings, answers: pd.DataFrame, builder: Any = None) -> Estimates:
-    """`sample` is selected from `answers`. `builder` makes the user's own model in place of ours."""
-    fit = Fit(sample, settings, {}, answers)
+def fitted(answers: pd.DataFrame, settings: Settings, builder: Builder | None, check: Checker | None) -> Fit:
+    """`builder` makes the user's own model in place of ours."""
+    sample = prepare(answers, settings.spec.terms)
+    fit = Fit(sample, settings, {}, answers, sampler=sampled)
     # A law that is only an intercept leaves the model nothing to say. A user's own cannot be sampled later.
     if builder or sample.form.terms != ("c",):
         fit = _with_posterior(fit, builder)
     add_posterior(fit)
-    return Estimates(fit.laws, fit.posterior)
+    fit.checks.update(check(fit) if check else {})
+    return fit
 
 
 def sampled(fit: Fit) -> Posterior | None:
@@ -44,13 +42,13 @@ def sampled(fit: Fit) -> Posterior | None:
     return again.posterior
 
 
-def _with_posterior(fit: Fit, builder: Any) -> Fit:
+def _with_posterior(fit: Fit, builder: Builder | None) -> Fit:
     if not fit.settings.hierarchical or fit.sample.unclustered:
         return fit
     from bayeslaw.hierarchical.posterior import sample_posterior
 
     posterior = sample_posterior(fit.structure, fit.settings, builder)
-    return Fit(fit.sample, fit.settings, {}, fit.answers, posterior)
+    return Fit(fit.sample, fit.settings, {}, fit.answers, posterior, sampler=sampled)
 
 
 def add_posterior(fit: Fit) -> None:

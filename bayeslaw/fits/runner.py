@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
@@ -11,20 +11,17 @@ from typing import TYPE_CHECKING, Protocol
 import pandas as pd
 
 from bayeslaw.core import parallel
-from bayeslaw.core.check import Check
 from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.settings import Settings
-from bayeslaw.design.sample import Sample, prepare
+from bayeslaw.design.sample import Sample
 from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.job import estimates, sampled
+from bayeslaw.fits.job import Checker, fitted
 from bayeslaw.fits.view import View
 from bayeslaw.hierarchical.structure import Structure
 from bayeslaw.version import build
 
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.sampling import Builder
-
-type Checker = Callable[[Fit], dict[str, Check]]
 
 
 class Store(Protocol):
@@ -85,18 +82,9 @@ class Fitter:
         jobs = [(rows, self.settings, self.builder, self.check) for rows in answers]
         if self.builder and not self.executor:
             # PyMC compiles one model at a time, and its chains fill the cores.
-            return enumerate(_fitted(*job) for job in jobs)
+            return enumerate(fitted(*job) for job in jobs)
         label = "Fitting" if self.progress and self.settings.hierarchical else None
-        return parallel.run(_fitted, jobs, executor=self.executor, progress=label)
-
-
-def _fitted(answers: pd.DataFrame, settings: Settings, builder: Builder | None, check: Checker | None) -> Fit:
-    sample = prepare(answers, settings.spec.terms)
-    result = estimates(sample, settings, answers, builder)
-    fit = Fit(sample, settings, result.laws, answers, result.posterior, sampler=sampled)
-    if check:
-        fit.checks.update(check(fit))
-    return fit
+        return parallel.run(fitted, jobs, executor=self.executor, progress=label)
 
 
 def _current(fit: Fit) -> Fit:
