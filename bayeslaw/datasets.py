@@ -10,11 +10,12 @@ from string import ascii_uppercase
 
 import pandas as pd
 
+from bayeslaw.core.notes import Note
 from bayeslaw.errors import InputError
 from bayeslaw.reading import sources
 from bayeslaw.reading.annotations import read_annotations
 from bayeslaw.reading.read import read
-from bayeslaw.reading.results import Finding, Results
+from bayeslaw.reading.results import Results
 
 HOST = "https://raw.githubusercontent.com"
 FOLDER_VARIABLE = "BAYESLAW_DATA"  # lets a notebook that names no folder run without a network
@@ -116,7 +117,7 @@ def mlvu(
     for path in _fetch(MLVU_PREDICTIONS, folder, cache, host, quiet):
         letters = pd.read_csv(path, dtype="str", index_col="sample_id").filter(regex=r"^\d+f_151k$")
         tables.append(questions.join(letters).assign(model=path.name.partition("_MLVU")[0]))
-    findings = [Finding("", "credit", 0, source.credit) for source in (MLVU_PREDICTIONS, MLVU_QUESTIONS)]
+    findings = [Note("", "credit", 0, source.credit) for source in (MLVU_PREDICTIONS, MLVU_QUESTIONS)]
     return replace(read(tables), findings=tuple(findings))
 
 
@@ -170,7 +171,7 @@ def _fetch(
     folder = folder or os.environ.get(FOLDER_VARIABLE)
     if not folder:
         return [_download(source, name, cache, host) for name in source.hashes]
-    files = sources.search(Path(folder).expanduser())
+    files = sources.files(Path(folder).expanduser())
     return [_find(source, name, files, folder) for name in source.hashes]
 
 

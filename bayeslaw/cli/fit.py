@@ -65,13 +65,13 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
 
 def _read_files(args: argparse.Namespace) -> list[Path]:
     """The files of results. A folder of them may also hold the estimates of an earlier fit."""
-    from bayeslaw.reading.sources import files
+    from bayeslaw.reading.sources import expand, files
     from bayeslaw.storage.folder import ESTIMATES
 
     def ours(path: Path) -> bool:
         with path.open("rb") as file:
             return file.read(len(_OWN_HEADER)) == _OWN_HEADER
 
-    texts = [text for given in args.results for text in (given, given.partition("=")[2]) if text]
-    named = [path for text in texts if (path := Path(os.path.expanduser(text))).exists()]  # noqa: PTH111
+    patterns = (Path(os.path.expanduser(inputs.named_path(given)[1])) for given in args.results)  # noqa: PTH111
+    named = [path for pattern in patterns for path in expand(pattern) if path.exists()]
     return [path for source in named for path in files(source) if not (path.name == ESTIMATES and ours(path))]

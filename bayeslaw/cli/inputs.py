@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +20,7 @@ def add_results(parser: argparse.ArgumentParser) -> None:
         "results",
         nargs="+",
         metavar="RESULTS",
-        help="tables, logs or folders; NAME=PATH names a configuration",
+        help="tables, logs or folders; NAME=PATH names a configuration; {frames} in a path fills a column",
     )
     add(
         "--annotations",
@@ -32,7 +33,7 @@ def add_results(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="OURS=THEIRS",
-        help="such as video=clip_id, or length=none",
+        help="such as video=clip_id, question=row or length=none",
     )
     add(
         "--frames",
@@ -41,9 +42,19 @@ def add_results(parser: argparse.ArgumentParser) -> None:
         metavar="[PATH=]N",
         help="the frame count of a run, in place of its record",
     )
+    add("--budget", action="append", default=[], metavar="PATH=VALUE", help="a run's budget, in any unit")
     add("--unit", metavar="NAME", help="the budget is the column of this name, such as tokens or fps")
     add("--scale", type=float, metavar="N", help="the greatest possible score, such as 5 for a judge's grade")
     add("--length", choices=["video", "seen"], help="T: the whole video, or the part seen")
+
+
+def named_path(given: str) -> tuple[str, str]:
+    """The two sides of NAME=PATH. Text that finds files as it stands is a path without a name."""
+    from bayeslaw.reading.sources import expand
+
+    name, _, path = given.partition("=")
+    whole = not (name and path) or any(map(os.path.lexists, expand(Path(given))))
+    return ("", given) if whole else (name, path)
 
 
 def read_results(args: argparse.Namespace) -> Results:
@@ -53,11 +64,7 @@ def read_results(args: argparse.Namespace) -> Results:
 
 
 def sources(args: argparse.Namespace) -> list[str | dict[str, str]]:
-    parts = [(given, *given.partition("=")) for given in args.results]
-    return [
-        {name: path} if name and path and not Path(given).exists() else given
-        for given, name, _, path in parts
-    ]
+    return [{name: path} if name else path for name, path in map(named_path, args.results)]
 
 
 def options(args: argparse.Namespace) -> dict[str, Any]:
@@ -69,6 +76,7 @@ def options(args: argparse.Namespace) -> dict[str, Any]:
         "length": args.length,
         "unit": args.unit,
         "scale": args.scale,
+        "budget": _budgets(args.budget),
     }
     return {name: value for name, value in given.items() if value is not None}
 
@@ -78,6 +86,15 @@ def _pair(text: str, option: str, shape: str) -> tuple[str, str]:
     if not left or not right:
         raise InputError(f"{option} is {text!r}; it takes {shape}")
     return left, right
+
+
+def _budgets(given: Sequence[str]) -> dict[str, float] | None:
+    from bayeslaw.reading.values import number
+
+    pairs = dict(_pair(text, "--budget", "PATH=VALUE") for text in given)
+    if odd := [text for text in pairs.values() if not number(text, "share") >= 0]:
+        raise InputError(f"--budget takes numbers, not: {', '.join(odd)}")
+    return {path: number(text, "share") for path, text in pairs.items()} or None
 
 
 def _frames(given: Sequence[str]) -> int | dict[str, int] | None:

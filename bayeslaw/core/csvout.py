@@ -16,7 +16,7 @@ def _escape(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and re.match(_FORMULA, value) else value
 
 
-def unescape(texts: pd.Index) -> pd.Index:
+def unescape(texts: pd.Series) -> pd.Series:
     return texts.str.replace(f"^'({_FORMULA})", r"\1", regex=True)
 
 

@@ -20,6 +20,10 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return listing(names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} others"])
 
 
+def count(number: int | np.integer, noun: str) -> str:
+    return f"1 {noun}" if int(number) == 1 else f"{number:,} {noun}s"
+
+
 def printable(text: str) -> str:
     """Names come from files, and must not move a terminal's cursor."""
     return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)

@@ -13,11 +13,12 @@ from bayeslaw.core.grouping import items, question_counts
 from bayeslaw.core.law import SAME, Array
 from bayeslaw.core.notes import Note
 from bayeslaw.core.table import Table, wrapped
+from bayeslaw.core.wording import count
 from bayeslaw.design.run_table import RunTable, Sweep
 from bayeslaw.design.runs import Runs, settle
 from bayeslaw.design.sample import Sample, paper_notes, prepare
 from bayeslaw.design.splitting import split, splits_of
-from bayeslaw.reading.raw import count, some
+from bayeslaw.reading.raw import some
 from bayeslaw.reading.results import Results
 from bayeslaw.reading.runs import SAME_RUN
 

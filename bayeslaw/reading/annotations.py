@@ -4,18 +4,16 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, items, scoring, sources, times
-from bayeslaw.reading.formats import records
-from bayeslaw.reading.names import TIMES, Names, missing, plain
-from bayeslaw.reading.raw import Raw, count
-from bayeslaw.reading.results import Finding
-from bayeslaw.reading.values import Numbers
+from bayeslaw.reading import items, scoring, sources, times
+from bayeslaw.reading.cells import relabel
+from bayeslaw.reading.formats import records, tables
+from bayeslaw.reading.names import TIMES, ColumnMap
+from bayeslaw.reading.raw import Part
 
-TEXTS = ("video", "question", "tier", "answer", "choices", items.WORDING)
+_COLUMNS = ("video", "question", "tier", *TIMES, "answer", "choices", "wording")
 
 
 def read_annotations(path: Any, length: str = "video") -> pd.DataFrame:
@@ -38,86 +36,72 @@ def read_annotations(path: Any, length: str = "video") -> pd.DataFrame:
         [180.0]
     """
     times.check_length(length)
-    raw = Raw(load(path, Names())[0], "the annotations")
-    times.settle_distances(raw)
-    if length == "seen":
-        times.use_seen_length(raw)
-    for finding in raw.findings:
+    part = Part(pd.DataFrame(), "the annotations")
+    part.frame = load(path, ColumnMap())[0]
+    times.settle(part, length)
+    for finding in part.findings:
         if finding.kind in ("no-evidence", "zero-distance"):
-            warnings.warn(finding.message, stacklevel=2)
-    return raw.frame.drop(columns="answer_end").reset_index(drop=True)
+            warnings.warn(f"{part.origin}: {finding.message}", stacklevel=2)
+    table = part.frame.drop(columns="answer_end").reset_index(drop=True)
+    return table.rename(columns=lambda name: name.lstrip("."))
 
 
-def load(source: Any, names: Names) -> tuple[pd.DataFrame, list[Finding]]:
-    """The annotations, and what was odd about them."""
-    raws = []
-    for _, found in sources.flatten(source):
-        if isinstance(found, pd.DataFrame):
-            raws.append(sources.from_frame(found, "annotations"))
+def load(source: Any, names: ColumnMap) -> tuple[pd.DataFrame, list[Part]]:
+    """The annotations, and the tables that they came from."""
+    parts = []
+    for _, given in sources.flatten(source):
+        if isinstance(given, pd.DataFrame):
+            parts.append(sources.from_frame(given, "annotations"))
         else:
-            raws += [raw for path in sources.files(found) for raw in _read_file(path, names)]
-    if not raws:
+            parts += [part for path in sources.files(given) for part in _read_file(path, names)]
+    if not parts:
         raise InputError(f"{source}: holds no annotations")
-    tables: list[pd.DataFrame] = []
-    for raw in raws:
-        tables.append(_table(raw, names, first=sum(map(len, tables))))
-    table = pd.concat(tables, ignore_index=True)
+    pieces: list[pd.DataFrame] = []
+    for part in parts:
+        pieces.append(_table(part, names, first=sum(map(len, pieces))))
+    table = pd.concat(pieces, ignore_index=True)
     table = table.fillna({name: "" for name in table if name not in TIMES})
-    repeated = table.duplicated()
-    raws[0].note("repeats", repeated.sum(), f"{count(repeated.sum(), 'exact repeat')} counted once")
-    return table[~repeated].reset_index(drop=True), [finding for raw in raws for finding in raw.findings]
+    parts[0].note("repeats", table.duplicated().sum(), "{} that repeat another exactly counted once")
+    return table.drop_duplicates(ignore_index=True), parts
 
 
-def _read_file(path: Path, names: Names) -> list[Raw]:
+def _read_file(path: Path, names: ColumnMap) -> list[Part]:
     with sources.opening(path):
         if path.suffix.lower() not in sources.JSON:
-            tables = sources.read_tables(path, names)
-            keyed = [raw for raw in tables if names.recognised(raw.frame.columns) & {"video", "question"}]
-            return keyed or tables
-        lists = records.find_records(path, records.load(path))
-    tables = []
-    for found, word, _ in lists:
-        if all(isinstance(record.get("qa"), list) and "key" in record for record in found.values()):
-            found = {number: _lvbench(record) for number, record in found.items()}
-        tables.append(records.from_records(path, *records.unnest(found, word, names)))
-    return tables
+            sheets = tables.read_tables(path, names)
+            return [at for at in sheets if names.recognised(at.headings) & {"video", "question"}] or sheets
+        lists = records.find_records(path, records.load(path), names)
+    parts = []
+    for rows, word, _ in lists:
+        if all(isinstance(row.get("qa"), list) and "key" in row for row in rows.values()):
+            rows = {number: _lvbench(row) for number, row in rows.items()}
+        parts.append(records.to_part(path, *records.unnest(rows, word, names), names))
+    return parts
 
 
 def _lvbench(video: dict[str, Any]) -> dict[str, Any]:
     minutes = records.inner(video, "video_info").get("duration_minutes")
-    return {
-        "video_id": video["key"],
-        "duration_minutes": minutes,
-        "type": video.get("type"),
-        "qa": video["qa"],
-    }
+    return {"video": video["key"], "duration_min": minutes, "type": video.get("type"), "qa": video["qa"]}
 
 
-def _table(raw: Raw, names: Names, first: int) -> pd.DataFrame:
-    if raw.frame.empty:
-        raise InputError(f"{raw.origin}: has headings but no rows")
-    raw.headings = list(raw.frame.columns)
-    numbered = items.separate_wording(raw, names)
-    numbers = Numbers(raw, names.apply(raw))
-    if numbered:
-        places = np.arange(len(raw.frame))
-        raw.frame["question"] = categorical.from_codes(
-            places, list(map(str, first + places)), raw.frame.index
-        )
-    items.check_ids(raw)
-    if "video" not in raw.frame and "question" not in raw.frame:
-        raise InputError(missing(raw, "the question's or video's id", "question"))
-    items.read_tier(raw)
-    times.read_times(raw, numbers)
-    frame, nothing = raw.frame, categorical.constant("", raw.frame.index)
-    texts = {name: frame.get(name, nothing) for name in TEXTS}
-    texts["answer"] = categorical.pairwise(
-        texts["answer"], texts["choices"], lambda text, cell: scoring.key(text, cell) or text
-    )
-    for heading in [heading for heading in frame.columns if plain(heading) == "correct_choice"]:
-        texts["answer"] = categorical.relabel(frame.pop(heading), scoring.letter_at)
-    columns = {**texts, **items.groups(frame)}
-    if "benchmark" in frame:
-        columns["benchmark"] = frame["benchmark"]
-    table = pd.DataFrame({name: column.astype("str") for name, column in columns.items()})
-    return pd.concat([table.iloc[:, :3], frame.reindex(columns=list(TIMES)), table.iloc[:, 3:]], axis=1)
+def _table(part: Part, names: ColumnMap, first: int) -> pd.DataFrame:
+    if part.frame.empty:
+        raise InputError(f"{part.origin}: has headings but no rows")
+    items.name_columns(part, names)
+    if "wording" in part.frame and "question" not in part.frame:
+        places = [str(first + at) for at in range(len(part.frame))]
+        part.frame["question"] = places if "choices" in part.frame else part.frame["wording"]
+    items.check_ids(part)
+    if "video" not in part.frame and "question" not in part.frame:
+        raise InputError(part.lacks("the question's or video's id", "question"))
+    items.read_tier(part)
+    times.read_times(part)
+    table = pd.DataFrame({name: part.text(name) for name in _COLUMNS})
+    keys = relabel(scoring.key, table["answer"], table["choices"])
+    table["answer"] = keys.where(keys != "", table["answer"])
+    if ".correct_choice" in part.frame:
+        table["answer"] = relabel(scoring.letter_at, part.frame.pop(".correct_choice"))
+    # A benchmark's file has many columns that group nothing, such as paths and view counts.
+    described = items.descriptions(part, names)[0]
+    groups = [f".{name}" for name, column in described.items() if column.nunique() <= items.MOST_GROUPS]
+    return table.join(part.frame.filter([*groups, "benchmark"]))

@@ -1,117 +1,160 @@
 """A table's budgets and their unit: a fraction, frames, or anything that the user names."""
 
 import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from numbers import Real
+from os.path import realpath
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical
-from bayeslaw.reading.names import missing, plain
-from bayeslaw.reading.raw import Raw, count, quote
-from bayeslaw.reading.settings import DISPLACED, LABEL
-from bayeslaw.reading.values import Numbers
+from bayeslaw.reading.cells import relabel
+from bayeslaw.reading.names import DISPLACED, ColumnMap, plain
+from bayeslaw.reading.raw import Part, quote, some
+from bayeslaw.reading.settings import LABEL
+from bayeslaw.reading.values import number, numbers
 
 _SPELLINGS = {"frames": "frames", "frame": "frames", "fraction": "fraction"}
-_OTHER_BUDGETS = re.compile(r"token|cache|kv|fps|seconds|memory|pixels|resolution|budget|_size")
+_REMOVED = re.compile(r"(?!.*(keep|kept|ret[ae]|layer)).*(compress|prun|drop|remov|spars|evict|reduc)")
+_OTHER_BUDGETS = re.compile(r"token|cache|kv|fps|seconds|memory|pixels|resolution|budget|_size|keep|ratio\b")
 
 
 def unit_name(text: str) -> str:
     return _SPELLINGS.get(text.strip().lower(), text.strip())
 
 
-def suggest_unit(headings: list[str]) -> str:
+def suggest_unit(headings: Iterable[str]) -> str:
     """The end of a message, where one of these columns looks like a budget of another kind."""
     for heading in headings:
-        if _OTHER_BUDGETS.search(plain(heading)):
-            return (
-                f"; if {quote(heading)} is the budget, say so with --unit {plain(heading)} (unit= in Python)"
-            )
+        if _REMOVED.match(name := plain(heading)):
+            return f"; if {quote(heading)} is the share removed, say so with --column removed={name}"
+        if _OTHER_BUDGETS.search(name):
+            return f"; if {quote(heading)} is the budget, say so with --unit {name}"
     return ""
 
 
-def read_budgets(
-    raw: Raw, numbers: Numbers, frames: float | None, unit: str | None
-) -> dict[str, np.ndarray | pd.Series]:
-    """The columns `budget`, `unit` and perhaps `setting`. `frames` and `unit` are the user's options."""
-    if "budget" not in raw.frame and "frames" not in raw.frame:
-        return {} if raw.run else _given(raw, frames, unit)  # a run's is settled with the rest of its sweep
-    budget, units = _from_columns(raw, numbers, unit)
-    if frames is not None and not raw.run:
-        other = (~categorical.among(units, ["frames"]) | (budget != frames)).sum()
-        message = f"has its own budget, which was used in place of the {count(int(frames), 'frame')} given"
-        raw.note("frames-ignored", other, message, "warn")
-    return {"budget": budget, "unit": units, **_setting(raw, numbers)}
+def check_direction(part: Part, name: str) -> None:
+    """A share removed would turn the curve around, and its 0 would pass for a blind run."""
+    if _REMOVED.match(plain(name)):
+        raise InputError(
+            f"{part.origin}: {quote(name)} seems to say how much was removed, so that more is less; give "
+            f"--column removed={name} to take the share kept, or --column budget={name} if more is more"
+        )
 
 
-def _from_columns(raw: Raw, numbers: Numbers, unit: str | None) -> tuple[np.ndarray, pd.Series]:
-    frame = raw.frame
-    name = "budget" if "budget" in frame else "frames"
-    column, units = frame[name], _units(raw, unit)
-    budget = numbers(name, "share" if categorical.among(units, ["fraction"]).any() else "frames")
+def give_budgets(parts: list[Part], frames: Any, budget: Any, names: ColumnMap) -> None:
+    """Hand each part the budget that the user gave for the nearest path above it."""
+    if not isinstance(budget, Mapping | None):
+        raise InputError(f"budget is {budget!r:.60}; it takes a mapping such as {{'logs/full': 1}}")
+    counts = frames if isinstance(frames, Mapping) else {} if frames is None else {None: frames}
+    given: dict[str | None, tuple[float, str | None]] = {}
+    for values, unit in ((counts, "frames"), (budget or {}, names.unit)):
+        for path, value in values.items():
+            amount = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
+            if not 0 <= amount < np.inf or (unit == "frames" and 0 < amount < 1):
+                raise InputError(f"{value!r} is not a count of {unit or 'anything'}, so it is no budget")
+            if amount and names.unit not in (None, unit):
+                raise InputError(f"frames were given, but the unit is {names.unit}; use --budget PATH=VALUE")
+            given[path and realpath(Path(path).expanduser())] = amount, names.unit or unit
+    unused = {path for path in given if path}
+    for part in parts:
+        above = [*map(realpath, (part.path, *part.path.absolute().parents))] if part.path and given else []
+        part.given = next((given[path] for path in above if path in given), None)
+        unused -= set(above)
+    if unused:
+        raise InputError(f"a budget was given, but no results were read from {some(sorted(unused))}")
+    # One count is meant for whatever records none. Only if everything does is it a correction.
+    rest = {
+        at: names.recognised([*at.headings, *at.fields]) for at in parts if None in given and not at.given
+    }
+    recorded = [part for part, has in rest.items() if part.run.sampling.used or has & {"budget", "frames"}]
+    lacking = any(has & {"question", "video"} for part, has in rest.items() if part not in recorded)
+    for part in rest:
+        if lacking and part in recorded:
+            message = "kept its own budget, since the frames given are for the runs with none"
+            part.note("frames-ignored", len(part.frame), f"{message}; --frames PATH=N overrides it", "warn")
+        else:
+            part.given = given[None]
+
+
+def read_budgets(part: Part, names: ColumnMap) -> dict[str, np.ndarray | pd.Series]:
+    """The columns `budget` and `unit`, and whatever may tell each row's run."""
+    unit = names.unit
+    if "budget" not in part.frame and "frames" not in part.frame:
+        if part.run:  # settled with the rest of its sweep
+            return {}
+        unit = _from_outside(part, names)
+    elif part.given and not part.run:
+        other = numbers(part, "budget" if "budget" in part.frame else "frames", "frames") != part.given[0]
+        message = f"has its own budget, which was used in place of the {part.given[0]:g} given"
+        part.note("frames-ignored", other.sum(), message, "warn")
+    frame, name = part.frame, "budget" if "budget" in part.frame else "frames"
+    heading = part.heading_of.get(name, "")
+    if removed := names.named(heading) == "removed":
+        unit = unit or "kept"
+    elif name == "budget" and name not in names.given:
+        check_direction(part, heading)
+    column, units = frame[name], _units(part, unit)
+    budget = numbers(part, name, "share" if removed or (units == "fraction").any() else "frames")
+    if removed:
+        part.refuse(budget > 1, "the share removed, {}, is above 1; write a percentage with %", column)
+        budget = (1 - budget).round(12)
     if name == "budget" and "frames" in frame:
-        unknown = np.isnan(budget)
-        both = (~unknown & ~categorical.blank(frame["frames"])).sum()
-        raw.note("two-budgets", both, "has budget and frames; budget is used (--unit frames swaps)")
-        if unknown.any():
-            budget = np.where(unknown, numbers("frames", "frames"), budget)
-            units = categorical.pairwise(units, column, lambda own, cell: own if cell else "frames")
-    raw.refuse(np.isnan(budget), "the budget is missing")
-    raw.refuse(budget < 0, f"{name} {{}} is negative", column)
-    cause = (
-        "budget {} is above 1; write a percentage with %, or say what it counts, "
-        "as with --unit frames or --unit tokens (unit= in Python)"
-    )
-    raw.refuse(categorical.among(units, ["fraction"]) & (budget > 1), cause, column)
-    cause = (
-        "{} is less than one frame; for fractions use --column budget=HEADING, and for a rate add --unit fps"
-    )
-    raw.refuse(categorical.among(units, ["frames"]) & (budget > 0) & (budget < 1), cause, column)
-    return budget, units
+        both = (~np.isnan(budget) & (frame["frames"] != "")).sum()
+        part.note("two-budgets", both, "has budget and frames; budget is used (--unit frames swaps)")
+        if (unknown := np.isnan(budget)).any():
+            budget = np.where(unknown, numbers(part, "frames", "frames"), budget)
+            units = units.mask(unknown, "frames")
+    part.refuse(np.isnan(budget), "the budget is missing")
+    part.refuse(budget < 0, f"{name} {{}} is negative", column)
+    cause = "write a percentage with %, or say what it counts, as with --unit frames or --unit tokens"
+    part.refuse((units == "fraction") & (budget > 1), f"budget {{}} is above 1; {cause}", column)
+    cause = "is less than one frame; for fractions use --column budget=HEADING, and for a rate add --unit fps"
+    part.refuse((units == "frames") & (budget > 0) & (budget < 1), f"{{}} {cause}", column)
+    columns: dict[str, np.ndarray | pd.Series] = {"budget": budget, "unit": units}
+    with suppress(InputError):
+        columns[DISPLACED] = numbers(part, DISPLACED, "frames")
+    try:
+        columns["setting"] = numbers(part, "setting", "frames")
+    except InputError:
+        columns[LABEL] = frame["setting"]
+    return columns
 
 
-def _units(raw: Raw, unit: str | None) -> pd.Series:
-    frame = raw.frame
+def _from_outside(part: Part, names: ColumnMap) -> str | None:
+    """Add the budget that the user gave, or that the one unknown number in the path is. Return its unit."""
+    spare = [name for name in part.fields if not names.meaning(name)]
+    spare = [name for name in spare if number(part.fields[name], "frames") >= 0]
+    if part.given:
+        part.frame["budget"] = repr(part.given[0])
+        return part.given[1]
+    if len(spare) == 1 and not names.unit:
+        part.frame["budget"], part.heading_of["budget"] = part.frame.pop(f".{plain(spare[0])}"), spare[0]
+        return spare[0]
+    lacking, path = part.lacks(f"the budget in {names.unit}", "budget"), part.path or "PATH"
+    if names.unit not in (None, "frames"):
+        raise InputError(f"{lacking}, or give --budget {path}=VALUE")
+    cures = f"give --frames N or --frames {path}=N, or write a field such as {{frames}} in the path"
+    raise InputError(f"{part.lacks('the budget or frames', 'frames')}, {cures}{suggest_unit(part.headings)}")
+
+
+def _units(part: Part, unit: str | None) -> pd.Series:
+    frame = part.frame
     if "budget" not in frame:
         if unit not in (None, "frames"):
-            raise InputError(missing(raw, f"the budget in {unit}", "budget"))
-        return categorical.constant("frames", frame.index)
-    if "unit" in frame and not (unit and plain(raw.found.get("budget", "")) == plain(unit)):
-        units = categorical.relabel(frame["unit"], unit_name)
-        raw.refuse(categorical.blank(units), "the unit is missing")
-        if unit:
-            cause = f"its unit is {{}}, and it has no column named {quote(unit)}"
-            raw.refuse(~categorical.among(units, [unit]), cause, units)
+            raise InputError(part.lacks(f"the budget in {unit}", "budget"))
+        unit = "frames"
+    elif "unit" in frame and not (unit and plain(part.heading_of.get("budget", "")) == plain(unit)):
+        units = relabel(unit_name, frame["unit"])
+        part.refuse(units == "", "the unit is missing")
+        cause = f"its unit is {{}}, and it has no column named {quote(unit)}"
+        part.refuse((units != unit) & bool(unit), cause, units)
         return units
     if unit:
-        return categorical.constant(unit, frame.index)
+        return pd.Series(unit, frame.index, "str")
     counted = ("f", "frame", "frames")
-    return categorical.relabel(
-        frame["budget"], lambda label: "frames" if label.lower().endswith(counted) else "fraction"
-    )
-
-
-def _setting(raw: Raw, numbers: Numbers) -> dict[str, np.ndarray | pd.Series]:
-    """What may tell each row's run. A `setting` that holds no numbers is a label."""
-    clues: dict[str, np.ndarray | pd.Series] = {}
-    with suppress(InputError):
-        if DISPLACED in raw.frame:
-            clues[DISPLACED] = numbers(DISPLACED, "share")
-    if "setting" in raw.frame:
-        try:
-            clues["setting"] = numbers("setting", "frames")
-        except InputError:
-            clues[LABEL] = raw.frame["setting"]
-    return clues
-
-
-def _given(raw: Raw, frames: float | None, unit: str | None) -> dict[str, np.ndarray | pd.Series]:
-    if unit not in (None, "frames") and frames != 0:
-        raise InputError(missing(raw, f"the budget in {unit}", "budget"))
-    if frames is None:
-        how = f"--frames N or --frames {raw.path or 'PATH'}=N (frames= in Python)"
-        lacking = missing(raw, "the budget or frames", "frames")
-        raise InputError(f"{lacking}, or give {how}{suggest_unit(raw.headings)}")
-    units = categorical.constant(unit or "frames", raw.frame.index)
-    return {"budget": np.full(len(raw.frame), frames), "unit": units}
+    return relabel(lambda text: "frames" if text.lower().endswith(counted) else "fraction", frame["budget"])

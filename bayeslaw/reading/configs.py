@@ -1,14 +1,14 @@
-"""Which configuration each part belongs to."""
+"""Which configuration and benchmark each part belongs to."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import combinations
 
-from bayeslaw.reading import categorical
-from bayeslaw.reading.formats import benchmarks
-from bayeslaw.reading.formats.lvomnibench import FINAL
-from bayeslaw.reading.raw import Run
-from bayeslaw.reading.tidy import Part, joined
+from bayeslaw.reading.cells import joined, relabel
+from bayeslaw.reading.names import ColumnMap
+from bayeslaw.reading.raw import Part
+from bayeslaw.reading.runs import logged, share_questions
 
 _BUDGET = re.compile(
     r"(?:(?:max|num|n)?_?frames?|budget|(?<![a-z\d])[fb])?[_=-]?(?<![\d.])(\d+(?:\.\d+)?)(?![\d.]*[\db])"
@@ -17,26 +17,26 @@ _BUDGET = re.compile(
 )
 
 
-def name_parts(parts: list[Part]) -> None:
-    """Fill in `model`, `strategy` and `config`."""
-    _name_after_runs(parts)
-    _apply_given([part for part in parts if part.name])
-    _name_after_files([part for part in parts if categorical.labels(part.rows["model"]) == [""]])
-    _separate_benchmarks([(part, part.raw.run) for part in parts if part.raw.run])
+def name_parts(parts: list[Part], names: ColumnMap) -> None:
+    """Fill in `model`, `strategy`, `config` and a harness's `benchmark`."""
+    # A model is known by the end of its path, unless two end alike, as checkpoints do.
+    paths = {part: tuple(part.run.model.rstrip("/").split("/")) for part in _unnamed(parts)}
+    for part, steps in paths.items():
+        part.rows["model"] = _shortest(steps, set(paths.values()))
+    # The user's name replaces the model's. Over several models it is a prefix, so that they are not pooled.
+    for name in {part.name for part in parts} - {""}:
+        named = [part.rows for part in parts if part.name == name]
+        several = len({model for rows in named for model in rows["model"].unique()} - {""}) > 1
+        for rows in named:
+            rows["model"] = (f"{name}/" + rows["model"]).str.rstrip("/") if several else name
+    _name_after_files(_unnamed(parts), names)
+    _separate_tasks([part for part in parts if part.run], names)
     for part in parts:
-        part.rows["config"] = categorical.pairwise(part.rows["model"], part.rows["strategy"], joined).array
+        part.rows["config"] = relabel(joined, part.rows["model"], part.rows["strategy"]).array
 
 
-def _set(part: Part, column: str, value: str) -> None:
-    part.rows[column] = categorical.constant(value, part.rows.index).array
-
-
-def _name_after_runs(parts: list[Part]) -> None:
-    """A model is known by the end of its path, unless two end alike, as checkpoints do."""
-    unnamed = [part for part in parts if categorical.labels(part.rows["model"]) == [""]]
-    recorded = [(part, tuple(part.raw.run.model.rstrip("/").split("/"))) for part in unnamed if part.raw.run]
-    for part, steps in recorded:
-        _set(part, "model", _shortest(steps, {other for _, other in recorded}))
+def _unnamed(parts: list[Part]) -> list[Part]:
+    return [part for part in parts if not part.rows["model"].iloc[0]]
 
 
 def _shortest(steps: tuple[str, ...], every: Collection[tuple[str, ...]]) -> str:
@@ -46,80 +46,70 @@ def _shortest(steps: tuple[str, ...], every: Collection[tuple[str, ...]]) -> str
     return "/".join(steps[-depth:])
 
 
-def _apply_given(parts: list[Part]) -> None:
-    """A name replaces the model's. Over several models it is a prefix, so that they are not pooled."""
-    models: dict[str, set[str]] = defaultdict(set)
+def _separate_tasks(parts: list[Part], names: ColumnMap) -> None:
+    """Several benchmarks are a column. The tasks of one are its subtasks, or ways to put its questions."""
+    benchmarks: dict[str, dict[tuple[str, str], list[Part]]] = defaultdict(lambda: defaultdict(list))
     for part in parts:
-        models[part.name].update(filter(None, categorical.labels(part.rows["model"])))
-    for part in parts:
-        if len(models[part.name]) > 1:
-            prefix = categorical.constant(part.name, part.rows.index)
-            part.rows["model"] = categorical.pairwise(prefix, part.rows["model"], joined).array
-        else:
-            _set(part, "model", part.name)
+        one = "benchmark" in names.absent or part.rows["benchmark"].iloc[0]
+        benchmarks["" if one else part.run.benchmark][part.run.benchmark, part.run.variant].append(part)
+    for benchmark, tasks in benchmarks.items():
+        fullest = [max(runs, key=lambda part: len(part.rows)) for runs in tasks.values()]
+        disjoint = len(tasks) > 1 and not any(share_questions(*pair) for pair in combinations(fullest, 2))
+        ways = defaultdict(set)  # the tasks that each configuration ran with the video
+        for part in (part for runs in tasks.values() for part in runs if part.rows["budget"].any()):
+            ways[_owner(part)].add((part.run.benchmark, part.run.variant))
+        for part in (part for runs in tasks.values() for part in runs):
+            rows, run = part.rows, part.run
+            several = len(benchmarks) > 1 and bool(benchmark)
+            task = f"{'' if several else run.benchmark}_{run.variant}".strip("_")
+            if disjoint:
+                run.subtask = joined(run.variant or run.benchmark, run.subtask)
+                rows["task"] = rows.get("task", run.subtask)
+                for name in ("question", *{"video"} - set(part.frame)) if part.numbered else ():
+                    rows[name] = f"{run.subtask}/" + rows[name]
+            elif len(ways[_owner(part)]) > 1:
+                rows["strategy"] = (rows["strategy"] + f"/{task}").str.strip("/")
+            if several:
+                rows["benchmark"] = benchmark
+    firsts = [next(iter(tasks.values()))[0] for tasks in benchmarks.values()]
+    for first, second in combinations(firsts, 2):
+        if logged(first, "answer").sort_index().equals(logged(second, "answer").sort_index()):
+            message = f"asks the questions of {first.run.benchmark}; --column benchmark=none compares the two"
+            second.note("same-questions", len(second.rows), message, "warn")
 
 
-def _separate_benchmarks(runs: list[tuple[Part, Run]]) -> None:
-    """Several benchmarks are a column. One benchmark put in several ways is a configuration for each."""
-    benchmark = _by_questions([run for _, run in runs])
-    several = len(set(benchmark.values())) > 1
-    variants = defaultdict(set)
-    for part, run in runs:
-        if part.rows["budget"].any():
-            variants[part.rows["model"].iloc[0], benchmark[run.benchmark]].add((run.benchmark, run.variant))
-    for part, run in runs:
-        if several and "benchmark" not in part.rows:
-            _set(part, "benchmark", benchmark[run.benchmark])
-        if len(variants[part.rows["model"].iloc[0], benchmark[run.benchmark]]) > 1:
-            shown = "" if several and benchmark[run.benchmark] == run.benchmark else run.benchmark
-            variant = categorical.constant(f"{shown}_{run.variant}".strip("_"), part.rows.index)
-            part.rows["strategy"] = categorical.pairwise(part.rows["strategy"], variant, joined).array
+def _owner(part: Part) -> tuple[str, ...]:
+    return tuple(part.rows[name].iloc[0] for name in ("model", "strategy", "benchmark"))
 
 
-def _by_questions(runs: list[Run]) -> dict[str, str]:
-    """Each run's benchmark. A task of unknown name that asks another's questions is a variant of that one."""
-    asked: dict[str, set[tuple[str, int]]] = defaultdict(set)
-    for run in runs:
-        asked[run.benchmark].update(run.prompts.items())
-    known = {name for name in asked if benchmarks.look_up(name).facts.pattern}
-    found = {name: name for name in sorted(known)}
-    for name in sorted(asked.keys() - known):
-        alike = (other for other in found if 2 * len(asked[name] & asked[other]) > len(asked[name]))
-        found[name] = found.get(next(alike, ""), name)
-    return found
-
-
-def _name_after_files(parts: list[Part]) -> None:
+def _name_after_files(parts: list[Part], names: ColumnMap) -> None:
     """Files whose paths differ only by their own budget, as qwen_8.csv and qwen_16.csv, are one sweep."""
     sweeps = defaultdict(list)
     for part in parts:
-        sweeps[_without_budget(part)].append(part)
-    groups = {steps if len(found) > 1 else _steps(found[0]): found for steps, found in sweeps.items()}
-    for steps, found in groups.items():
-        name = _shortest(steps, groups)
-        for part in found:
-            _set(part, "model", name)
-            if len(found) > 1:
-                part.raw.note("sweep", len(part.rows), f"names no model, and was read as part of {name}")
+        sweeps[_without_budget(part, names)].append(part)
+    names_of = {key if len(at) > 1 or at[0].fields else _steps(at[0]): at for key, at in sweeps.items()}
+    for steps, files in names_of.items():
+        for part in files:
+            part.rows["model"] = name = _shortest(steps, names_of)
+            if len(files) > 1:
+                part.note("sweep", len(part.rows), f"names no model, and was read as part of {name}")
 
 
 def _steps(part: Part) -> tuple[str, ...]:
-    if part.raw.path is None:
+    if part.path is None:
         return ("model",)
-    path = part.raw.path.absolute()
-    steps = (*path.parent.parts[1:], "" if path.stem == FINAL else path.stem, part.raw.sheet)
-    return tuple(filter(None, steps)) or ("model",)
+    stem = "" if part.path.stem == "final_predictions" else part.path.stem  # as all of LVOmniBench's are
+    return tuple(filter(None, (*part.path.absolute().parent.parts[1:], stem, part.sheet))) or ("model",)
 
 
-def _without_budget(part: Part) -> tuple[str, ...]:
-    budget = part.rows["budget"].iloc[0]
-    if (part.rows["budget"] != budget).any():
-        return _steps(part)
-    steps = list(_steps(part))
-    # Only the last mention goes: a folder further up may hold the same number by chance.
-    for place in reversed(range(len(steps))):
-        for found in reversed(list(_BUDGET.finditer(steps[place]))):
-            if float(found[1]) in (budget, round(100 * budget, 6)):
-                steps[place] = (found.string[: found.start()] + found.string[found.end() :]).strip("_- .")
-                return tuple(filter(None, steps)) or ("model",)
-    return tuple(steps)
+def _without_budget(part: Part, names: ColumnMap) -> tuple[str, ...]:
+    """Only the last mention of a value goes: a folder further up may hold the same by chance."""
+    path, budget = "/".join(_steps(part)), part.rows["budget"].max()
+    for name, text in reversed(part.fields.items()):
+        if names.meaning(name) or name in ("task", part.heading_of.get("budget")):
+            path = re.sub(rf"(.*)(?<![\d.]){re.escape(text)}(?!\.?\d|b\b)", r"\1", path, flags=re.IGNORECASE)
+    mentions = [at for at in _BUDGET.finditer(path) if float(at[1]) in (budget, round(100 * budget, 6))]
+    one_run = mentions and part.rows.groupby(["video", "question"])["budget"].nunique().max() == 1
+    if one_run and not part.fields:
+        path = path[: mentions[-1].start()] + path[mentions[-1].end() :]
+    return tuple(filter(None, (step.strip("_- .") for step in path.split("/")))) or ("model",)

@@ -1,23 +1,20 @@
 """What a row says about its question: its ids, tier and descriptions. Results and annotations share this."""
 
 import re
-import unicodedata
 
 import pandas as pd
 
-from bayeslaw.reading import categorical
-from bayeslaw.reading.names import SYNONYMS, Names, plain
-from bayeslaw.reading.raw import Raw, count, quote, some
-from bayeslaw.reading.values import MISSING
+from bayeslaw.reading.cells import each, respell
+from bayeslaw.reading.names import SYNONYMS, ColumnMap, plain
+from bayeslaw.reading.raw import Part, quote, some
+from bayeslaw.reading.values import MISSING, find_decimal_mark
 
-WORDING = "wording"  # the column by which a question is found where its id is only a row number
-ASKED = "asked_in_words"  # the wording beside a true id, which shows if two questions share that id
+RUN_COLUMNS = ("config", "model", "strategy", "benchmark", "budget", "frames", "setting", "draw")
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#N/A")
-_NOT_DESCRIPTIONS = re.compile(
-    r"frame_times|prompt|input|index|unnamed_\d+|wording|asked_in_words|displaced_budget"
-)
+_NOT_DESCRIPTIONS = re.compile(r"prompt(_size)?|input|index|unnamed_\d+")
+_EVERYDAY = ("label", "target", "output", "clip", "item", "n", "total", "count", "questions", "answers")
 _LONGEST_DESCRIPTION = 100
-_MOST_GROUPS = 50
+MOST_GROUPS = 50
 _STRAY = 6  # times rarer than another spelling: a slip of typing, and no group of its own
 
 
@@ -25,104 +22,71 @@ def is_wording(label: str) -> bool:
     return label.count(" ") > 1 or label.endswith(("?", "？"))
 
 
-def prefer_ids(raw: Raw, names: Names) -> None:
-    """Let any id outrank a `question` column that holds the wording, since two questions may read alike."""
-    frame = raw.frame
-    meanings = {at: found[0] for at in frame.columns if (found := names.meaning(at))}
-    worded = [at for at in frame.columns if plain(at) == "question" and meanings.get(at) == "question"]
-    ids = [at for at, ours in meanings.items() if ours == "question" and at not in worded]
-    if len(worded) != 1 or not ids or "question" in names.given or not frame.columns.is_unique:
-        return
-    wordings = categorical.labels(frame[worded[0]])
-    if 2 * sum(map(is_wording, wordings)) <= len(wordings):
-        return
-    # An id that never recurs, although the table has several runs, only numbers the rows.
-    runs = [at for at, ours in meanings.items() if ours in ("budget", "frames", "model", "config")]
-    if all(frame[at].is_unique for at in ids) and any(frame[at].nunique() > 1 for at in runs):
-        recurring = frame.drop_duplicates([worded[0], *runs]).duplicated(worded[0], keep=False)
-        if recurring.mean() > 0.5:
-            return
-    raw.frame = frame.rename(columns={worded[0]: ASKED})
+def name_columns(part: Part, names: ColumnMap) -> None:
+    """Rename a table's columns. A `question` that holds sentences is the wording, which any id outranks."""
+    for at, heading in enumerate(part.frame.columns):
+        if plain(heading) == "question" and not names.named(heading):
+            sentences = each(is_wording, part.frame.iloc[:, at].drop_duplicates().head(1000), bool)
+            if 2 * sentences.sum() > len(sentences):
+                part.frame = part.frame.rename(columns={heading: "wording"})
+    names.rename(part)
+    find_decimal_mark(part)
 
 
-def separate_wording(raw: Raw, names: Names) -> bool:
-    """Rename a `question` column that holds the wording, and say whether that leaves no ids."""
-    headings = [at for at in raw.frame.columns if (found := names.meaning(at)) and found[0] == "question"]
-    worded = [heading for heading in headings if plain(heading) == "question"]
-    if len(worded) != 1 or plain(names.given.get("question", "")) == "question" or WORDING in raw.frame:
-        return False
-    if len(headings) == 1 and "choices" not in names.recognised(raw.frame.columns):
-        return False
-    if len(headings) == 1 and not any(" " in label for label in categorical.labels(raw.frame[worded[0]])):
-        return False
-    raw.frame = raw.frame.rename(columns={worded[0]: WORDING})
-    return len(headings) == 1
-
-
-def check_ids(raw: Raw) -> None:
+def check_ids(part: Part) -> None:
     """Refuse missing ids. An id column that is empty throughout is as good as absent."""
     for name in ("video", "question"):
-        if name not in raw.frame:
+        column = part.text(name)
+        if (empty := column == "").all():
+            part.frame = part.frame.drop(columns=name, errors="ignore")
             continue
-        column = raw.frame[name]
-        empty = categorical.blank(column)
-        if empty.all():
-            del raw.frame[name]
-            continue
-        raw.refuse(empty, f"the {name} id is missing")
-        cause = f"the {name} id is the spreadsheet error {{}}; import the column as text"
-        raw.refuse(categorical.among(column, _SPREADSHEET_ERRORS), cause, column)
-        ids = column.cat.categories
+        part.refuse(empty, f"the {name} id is missing")
+        ids = pd.Series(column.unique())
+        if len(odd := ids[ids.str.lower().isin(MISSING) | ids.isin(_SPREADSHEET_ERRORS)]):
+            cause = f"the {name} id is the spreadsheet error {{}}; import the column as text"
+            part.refuse(column.isin(_SPREADSHEET_ERRORS), cause, column)
+            message = f"the {name} id {some(odd)} in {{}} was kept, but may mean 'missing'"
+            part.note("odd-id", column.isin(odd).sum(), message, "warn")
         if not ids.str.isascii().all():  # macOS writes an accent in a file's name as a second character
-            raw.frame[name] = categorical.relabel(column, lambda id_: unicodedata.normalize("NFC", id_)).array
-        elif ids[0].endswith(".0") and ids.str.fullmatch(r"\d+\.0").all():  # numbers that became floats
-            raw.frame[name] = categorical.relabel(column, lambda id_: id_.removesuffix(".0")).array
-        if len(odd := ids[ids.str.lower().isin(MISSING)]):
-            rows = categorical.among(column, odd).sum()
-            message = f"the {name} id {some(odd)} in {count(rows, 'row')} was kept, but may mean 'missing'"
-            raw.note("odd-id", rows, message, "warn")
+            part.frame[name] = column.str.normalize("NFC")
+        elif ids.str.fullmatch(r"\d+\.0").all():  # numbers that became floats
+            part.frame[name] = column.str.removesuffix(".0")
 
 
-def mend_typing(raw: Raw) -> None:
+def mend_typing(part: Part) -> None:
     """A few rows of "Qwen." among those of "qwen" would otherwise be a model, or a task, of their own."""
-    for name in raw.frame.columns:
-        column = raw.frame[name]
-        names_groups = name in ("config", "model", "strategy", "benchmark") or plain(name) not in SYNONYMS
-        if not names_groups or len(column.cat.categories) > _MOST_GROUPS:
-            continue
-        mended = categorical.respell(column, _STRAY)
-        if strays := sorted({*categorical.labels(column)} - {*categorical.labels(mended)}):
-            message = f"the {name} {some(map(quote, strays))} was read in its usual spelling"
-            raw.note("spelling", categorical.among(column, strays).sum(), message)
-            raw.frame[name] = mended.array
+    for name in part.frame.filter(regex=r"^(\.|(config|model|strategy|benchmark)$)").columns:
+        column = part.frame[name]
+        if column.nunique() <= MOST_GROUPS and (mended := respell(column, _STRAY)) is not column:
+            strays = column[column != mended]
+            message = f"the {name.lstrip('.')} {some(map(quote, strays.unique()))} got its usual spelling"
+            part.note("spelling", len(strays), message)
+            part.frame[name] = mended
 
 
-def read_tier(raw: Raw) -> None:
+def read_tier(part: Part) -> None:
     """RIVER writes the tier after an @, as in the question type "Retro-Memory@short"."""
-    for heading in sorted(raw.frame.columns, key=lambda heading: heading != "tier"):
-        if plain(heading) not in ("tier", "question_type"):
+    for name in part.frame.columns.intersection(["tier", ".question_type"]).sort_values(ascending=False):
+        if part.frame[name].str.fullmatch(r"[A-Za-z][\w -]*[A-Za-z]@[A-Za-z][\w -]+").all():
+            tiers = part.frame.pop(name).str.replace(".*@", "", regex=True)
+            part.frame["tier"] = part.frame.get("tier", tiers)
+
+
+def descriptions(part: Part, names: ColumnMap) -> tuple[dict[str, pd.Series], list[str]]:
+    """The other columns that can name a group of questions, and the names of those that cannot."""
+    others = {name[1:]: part.frame[name] for name in part.frame.columns if name.startswith(".")}
+    if not {"prediction", "answer"} <= set(part.frame):  # one without the other may be just an everyday word
+        alone = {plain(part.heading_of.get(ours, "")): ours for ours in ("prediction", "answer")}
+        others |= {name: part.frame[ours] for name, ours in alone.items() if name in _EVERYDAY}
+    kept, unfit = {}, []
+    for name, column in others.items():
+        if name == "frame_times" or not (longest := column.str.len().max()):  # a run sheet has the first
             continue
-        if all(
-            re.fullmatch(r"[A-Za-z][\w -]*[A-Za-z]@[A-Za-z][\w -]+", label)
-            for label in categorical.labels(raw.frame[heading])
-        ):
-            tiers = categorical.relabel(raw.frame.pop(heading), lambda label: label.rpartition("@")[2])
-            if "tier" not in raw.frame:
-                raw.frame["tier"] = tiers.array
-
-
-def descriptions(frame: pd.DataFrame) -> dict[str, pd.Series]:
-    """The other columns that are short enough to name a group of questions."""
-    return {
-        plain(heading): column
-        for heading in frame.columns
-        if plain(heading) not in SYNONYMS
-        and not _NOT_DESCRIPTIONS.fullmatch(plain(heading))
-        and 0 < (column := frame[heading]).cat.categories.str.len().max() <= _LONGEST_DESCRIPTION
-    }
-
-
-def groups(frame: pd.DataFrame) -> dict[str, pd.Series]:
-    """The descriptions with few values. A benchmark's file has many others, such as paths and view counts."""
-    found = descriptions(frame).items()
-    return {name: column for name, column in found if len(column.cat.categories) <= _MOST_GROUPS}
+        taken = (names.meaning(name) or name in SYNONYMS) and name not in _EVERYDAY
+        if taken or longest > _LONGEST_DESCRIPTION or _NOT_DESCRIPTIONS.fullmatch(name):
+            unfit.append(name)
+        else:
+            commas = part.marks != "." or column.str.fullmatch(r"-?(0,\d+|\d+,\d\d?)").any()
+            numeric = commas and column.str.fullmatch(r"(-?\d+(,\d+)?)?").all()
+            kept[name] = column.str.replace(",", ".") if numeric else column
+    return kept, unfit

@@ -1,5 +1,6 @@
 """The largest input that is read. Each limit is checked before the work that it guards."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -26,8 +27,16 @@ def check_shape(origin: object, rows: int, columns: int) -> None:
     check(origin, rows * columns, "cells")
 
 
-def check_unpacked(path: Path) -> None:
-    """Check the size that a zip archive declares for its contents."""
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            check(f"{path}, unpacked", sum(member.file_size for member in archive.infolist()), "bytes")
+def check_archive(path: Path) -> None:
+    """Check the sizes that a zip archive declares, for its contents and for a workbook's sheets."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        check(f"{path}, unpacked", sum(member.file_size for member in archive.infolist()), "bytes")
+        # A sheet is loaded as a full grid, so one stray cell in its far corner would exhaust the memory.
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:(([A-Z]{1,3})(\d{1,7}))"', sheet.read(4096))
+            if corner:
+                width = sum((letter - ord("@")) * 26**at for at, letter in enumerate(corner[2][::-1]))
+                check(f"{path}, up to cell {corner[1].decode()}", width * int(corner[3]), "cells")

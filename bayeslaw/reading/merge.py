@@ -1,124 +1,139 @@
-"""From the typed rows of every source to the one canonical table."""
-
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any
+"""From the typed rows of every part to the one canonical table, refusing rows that cannot stand together."""
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from bayeslaw.reading import categorical, conflicts, limits
-from bayeslaw.reading.conflicts import present
-from bayeslaw.reading.items import ASKED
-from bayeslaw.reading.raw import count, some
-from bayeslaw.reading.results import COLUMNS, OPTIONAL, Finding
-from bayeslaw.reading.settings import DISPLACED, settle_runs
-from bayeslaw.reading.tidy import Part
+from bayeslaw.core.law import SAME
+from bayeslaw.core.notes import Note
+from bayeslaw.core.wording import count
+from bayeslaw.errors import InputError
+from bayeslaw.reading import limits
+from bayeslaw.reading.budgets import suggest_unit
+from bayeslaw.reading.cells import each, respell
+from bayeslaw.reading.items import is_wording
+from bayeslaw.reading.names import ColumnMap, plain
+from bayeslaw.reading.raw import Part, quote, some
+from bayeslaw.reading.results import COLUMNS, OPTIONAL
+from bayeslaw.reading.settings import settle_runs
 
 _COUNTS = ["correct", "trials", "invalid"]
+_ANSWER = ["_item", "draw", "_turn"]  # rows that share these are repeats
 
 
-def merge(parts: list[Part], length_named: bool) -> tuple[pd.DataFrame, list[Finding]]:
+def merge(parts: list[Part], names: ColumnMap) -> tuple[pd.DataFrame, list[Note]]:
     """Sort the rows, count exact repeats once, and sum each item's draws. Blind rows are among them."""
     limits.check("the input", sum(len(part.rows) for part in parts), "rows")
-    rows = _stack(parts)
-    graded = (rows["correct"] % 1 != 0).any()
-    others = sorted(set(rows.columns) - {*COLUMNS, *OPTIONAL, "draw", ASKED, DISPLACED})
-    rows["tier"] = categorical.respell(rows["tier"])
-    sweep = present(rows, "config", "benchmark")
-    conflicts.check_uniform(rows, parts, sweep)
-    findings = settle_runs(rows, sweep, np.repeat(range(len(parts)), [len(part.rows) for part in parts]))
-    if rows["turn"].any():
-        turns = categorical.as_text(rows["turn"])
-        rows["draw"] = categorical.pairwise(rows["draw"], turns, lambda draw, turn: f"{draw}/{turn}")
-    anonymous = categorical.blank(rows["question"])
-    identity = present(rows, *sweep, "video", "question", "budget", "setting", "distance", "tier")
-    keys = [rows[name] for name in identity]
-    if anonymous.any():  # without ids, all that describes a row tells it from the others
-        keys += [pd.Series(categorical.sort_key([rows[name]]) * anonymous) for name in ("length", *others)]
-    item, draw = categorical.sort_key(keys), categorical.codes(rows["draw"])
-    order = categorical.order(categorical.sort_key([*keys, rows["draw"]]) if draw.any() else item)
-
-    # Comparisons are between neighbours in sorted order: entry i is about rows i and i + 1.
-    same_item = ~categorical.changes(item, order)
-    starts = None
-    if same_item.any():
-        repeat = same_item & ~categorical.changes(draw, order)
-        conflicts.check_ids(rows, parts, order, repeat)
-        conflicts.check_repeats(rows, parts, order, repeat, others)
-        for config, number in rows["config"].iloc[order[1:][repeat]].value_counts().items():
-            if number:
-                message = f"{count(number, 'exact repeat')} of another row counted once"
-                findings.append(Finding(str(config), "repeats", int(number), message))
-        starts = np.flatnonzero(np.r_[True, ~same_item[~repeat]])
-    if not length_named:
-        conflicts.check_durations(rows, parts, order)
-    if varying := _varying(rows, order, others):
+    rows = pd.concat([part.rows.assign(_part=at) for at, part in enumerate(parts)]).reset_index(names="_row")
+    others = sorted(set(rows.filter(regex="^[^_]").columns) - {*COLUMNS, *OPTIONAL, "draw", "wording"})
+    rows[others], rows["tier"] = rows[others].fillna(""), respell(rows["tier"])
+    rows["_sweep"] = rows.groupby(["config", "benchmark"]).ngroup()
+    rows["_question"] = rows.groupby(["_sweep", "video", "question"]).ngroup()
+    _check_uniform(rows, parts)
+    findings = settle_runs(rows)
+    identity = [rows[name] for name in ("_question", "budget", "setting", "distance", "tier")]
+    if (anonymous := rows["question"] == "").any():  # all that describes such a row tells it from the others
+        identity += [rows[name].where(anonymous) for name in ("length", *others)]
+    rows["_item"] = rows.groupby(identity, dropna=False).ngroup()
+    if names.named("row") == "question":
+        cause = "share a row number but differ in their wording; give --column question=HEADING"
+        _refuse_differing(rows[rows["wording"] != ""], ["_question"], "wording", parts, cause)
+    durations = any(plain(part.heading_of.get("length", "")) == "duration" for part in parts)
+    if durations and "length" not in names.given:
+        _check_durations(rows[~anonymous], parts)
+    for name in [name for name in others if _varies(rows, name)]:
+        rows[name] = respell(rows[name])
+    if varying := [name for name in others if _varies(rows, name)]:
         message = f"columns that vary within a question were not kept: {some(varying, 8)}"
-        findings.append(Finding("", "columns", 0, message))
-    if starts is not None:
-        order = order[np.r_[True, ~repeat]]
-    names = [
-        *COLUMNS,
-        *filter(partial(_says_something, rows), OPTIONAL),
-        *(name for name in others if name not in varying),
-    ]
-    with ThreadPoolExecutor(categorical.THREADS) as pool:
-        columns = pool.map(partial(_gather, order=order, starts=starts), [rows[name] for name in names])
-        table = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+        findings.append(Note("", "columns", 0, message))
+    if not rows["_item"].is_unique:
+        _check_repeats(rows[rows.duplicated(_ANSWER, keep=False)], parts, others)
+        repeated = rows.duplicated(_ANSWER)
+        for config, number in rows.loc[repeated, "config"].value_counts().items():
+            message = f"{count(number, 'exact repeat')} of another row counted once"
+            findings.append(Note(str(config), "repeats", number, message))
+        rows = rows[~repeated].sort_values(_ANSWER)
+        rows[_COUNTS] = rows.groupby("_item")[_COUNTS].transform("sum")
+        rows["length"] = rows.groupby("_item")["length"].transform("max")
+    stated = {
+        "setting": (rows["setting"] != rows["budget"]).any(),
+        "options": "options" in rows and rows["options"].notna().any(),
+        "benchmark": (rows["benchmark"] != "").any(),
+    }
+    graded = any((part.rows["correct"] % 1 > 0).any() for part in parts)
+    kept = [*COLUMNS, *filter(stated.get, OPTIONAL), *(name for name in others if name not in varying)]
+    table = rows[kept].take(np.unique(rows["_item"], return_index=True)[1]).reset_index(drop=True)
     return (table if graded else table.astype({"correct": "int64"})), findings
 
 
-def _says_something(rows: pd.DataFrame, name: str) -> bool:
-    if name not in rows:
-        return False
-    if name == "setting":
-        return bool((rows["setting"] != rows["budget"]).any())
-    return bool(rows[name].notna().any() if name == "options" else not categorical.blank(rows[name]).all())
+def _varies(rows: pd.DataFrame, name: str) -> bool:
+    return bool((rows[name].groupby(rows["_question"].where(rows["question"] != "")).nunique() > 1).any())
 
 
-def _gather(column: pd.Series, order: np.ndarray, starts: np.ndarray | None) -> Any:
-    """A column in the table's order. `starts` is where each item's draws begin, if any has several."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        rows, texts = order if starts is None else order[starts], pa.array(column.cat.categories)
-        found = (
-            pa.repeat(texts[0], len(rows))
-            if len(texts) == 1
-            else texts.take(categorical.codes(column).take(rows))
+def _where(rows: pd.DataFrame, parts: list[Part]) -> str:
+    places = zip(rows["_part"], rows["_row"], strict=True)
+    return " and ".join(f"{parts[at].origin}, {parts[at].row_word} {row}" for at, row in places)
+
+
+def _check_uniform(rows: pd.DataFrame, parts: list[Part]) -> None:
+    """A configuration has one law on a benchmark, so the rows that enter it must all have the same things."""
+    fitted, apart = rows["budget"] > 0, "name them apart with NAME=PATH"
+    units = [unit for unit in rows["unit"].unique() if unit != "fraction"]
+    for lacking, what, cure in (
+        (rows["distance"].isna(), "no distance", "give --column distance=none --column answer_end=none"),
+        (rows["length"].isna(), "no length", "add it with --annotations FILE, or give --column length=none"),
+        (rows["tier"] == "", "no tier", "give --column tier=none"),
+        (rows["question"] == "", "no ids", apart),
+        *((rows["unit"] == unit, f"a count of {unit}", apart) for unit in units),
+    ):
+        having = rows["_sweep"][~lacking & fitted & bool(lacking.any())]
+        if len(bad := rows[lacking & fitted & rows["_sweep"].isin(having)]):
+            unlike = f"unlike other rows of {quote(bad['config'].iloc[0])} ({count(len(bad), 'such row')})"
+            raise InputError(f"{_where(bad.head(1), parts)}: has {what}, {unlike}; {cure}")
+
+
+def _check_durations(rows: pd.DataFrame, parts: list[Part]) -> None:
+    """A column named `duration` is as often the model's running time as the video's length."""
+    rows = rows.sort_values("_item")
+    ratio = rows["length"] / rows.groupby(["_sweep", "video"])["length"].shift()
+    if 2 * (changes := (ratio > SAME) | (ratio < 1 / SAME)).sum() > ratio.count():
+        raise InputError(
+            f"{_where(rows[changes].head(1), parts)}: `duration` changes from row to row of one video, as a "
+            "running time would; if it is no length, give --column length=none, and if it is, "
+            "--column length=duration"
         )
-        return pd.array(found, dtype="str")
-    values = column.to_numpy().take(order)
-    return (
-        values if starts is None else (np.add if column.name in _COUNTS else np.fmax).reduceat(values, starts)
-    )
 
 
-def _varying(rows: pd.DataFrame, order: np.ndarray, others: list[str]) -> list[str]:
-    """Those of the other columns that do not describe a question, since they change within one."""
-    if not others:
-        return []
-    same = ~categorical.blank(rows["question"])[order[1:]]
-    for name in present(rows, "config", "benchmark", "video", "question"):
-        same &= ~categorical.changes(categorical.codes(rows[name]), order)
-
-    def varies(name: str) -> bool:
-        return bool((same & categorical.changes(categorical.codes(rows[name]), order)).any())
-
-    for name in filter(varies, others):
-        rows[name] = categorical.respell(rows[name])
-    return list(filter(varies, others))
+def _differing(rows: pd.DataFrame, keys: list[str], name: str) -> pd.DataFrame:
+    """Two rows that share the keys and differ in a column, if there are any."""
+    distinct = rows.drop_duplicates([*keys, name])
+    return distinct[distinct.duplicated(keys, keep=False)].sort_values(keys, kind="stable").head(2)
 
 
-def _stack(parts: list[Part]) -> pd.DataFrame:
-    if len(parts) == 1:
-        return parts[0].rows.reset_index(drop=True)
-    tables, columns = [part.rows for part in parts], {}
-    for name in {name for table in tables for name in table.columns}:
-        if name != DISPLACED and (COLUMNS | OPTIONAL).get(name, "str") == "str":
-            pieces = [at[name] if name in at else categorical.constant("", at.index) for at in tables]
-            columns[name] = categorical.stack(pieces)
-        else:
-            pieces = [at.get(name, at["budget"] * np.nan) for at in tables]
-            columns[name] = pd.concat(pieces, ignore_index=True)
-    return pd.DataFrame(columns, copy=False)
+def _refuse_differing(rows: pd.DataFrame, keys: list[str], name: str, parts: list[Part], cause: str) -> None:
+    if len(pair := _differing(rows, keys, name)):
+        raise InputError(f"{_where(pair, parts)}, for question {quote(pair['question'].iloc[0])}, {cause}")
+
+
+def _check_repeats(rows: pd.DataFrame, parts: list[Part], others: list[str]) -> None:
+    """Rows that share an id are repeats only if they can be shown to be the same question and answer."""
+    cures = "name its id with --column question=HEADING, or number the rows with --column question=row"
+    worded = rows[each(is_wording, rows["question"], bool)].reset_index(names="_place")
+    cause = f"have the same wording and no id, so they may be different questions; {cures}"
+    _refuse_differing(worded, [*_ANSWER, "_part"], "_place", parts, cause)
+    for name in rows.columns.intersection(["wording", "task"]):
+        cause = f"share an id but differ in their {name}; if ids start again in each part of the results, "
+        cause += f"name that part with --column benchmark=HEADING or {{benchmark}} in the path; else {cures}"
+        filled = rows[rows[name] != ""]
+        _refuse_differing(filled.assign(**{name: respell(filled[name])}), _ANSWER, name, parts, cause)
+    for name, what in zip(_COUNTS, ("outcomes", "trials", "replies"), strict=True):
+        if len(pair := _differing(rows, _ANSWER, name)):
+            row, (first, second) = pair.iloc[0], (parts[at].run.arguments for at in pair["_part"])
+            apart = [other for other in others if pair[other].nunique() > 1]
+            apart += [key for key in first | second if first.get(key) != second.get(key) and key not in apart]
+            cure = "tell them apart with a `draw` column, NAME=PATH, or {strategy} or {draw} in the path"
+            if apart:
+                cure = f"they differ in {some(apart)}: name that with --column strategy=HEADING, draw=HEADING"
+                cure += f" or benchmark=HEADING{suggest_unit(apart)}"
+            subject = f"question {quote(row['question'])}" if row["question"] else "the same cell"
+            subject += f" of {quote(row['config'])} at budget {row['budget']:g}"
+            raise InputError(f"{_where(pair, parts)}: {subject} has different {what}; {cure}")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading.raw import Raw, quote, some
+from bayeslaw.reading.raw import Part, quote, some
 
-# In order of preference. Beside `question_id`, a column named `question` holds the wording.
+# In order of preference.
 SYNONYMS = {
     "config": "config configuration",
     "model": "model model_name model_id",
@@ -16,8 +16,10 @@ SYNONYMS = {
     "video": "video_id video vid video_name clip_id clip video_path video_file video_key video_uid",
     "question": "question_id qid q_id question_uid sample_id item_id qa_id query_id question_idx question "
     "uid id doc_id item",
+    "wording": "wording",
     "unit": "unit",
     "budget": "budget frame_budget budget_fraction frame_fraction fraction frame_ratio",
+    "removed": "",  # the share of the budget that was taken away
     "frames": "frames num_frames n_frames frame_count max_frames max_frames_num max_num_frames frame_num "
     "num_frame max_frame_num num_segments number_of_frames",
     "setting": "setting frame_cap",
@@ -47,7 +49,9 @@ SECONDS = {
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600.0),
     "ms": 0.001,
 }
-PERCENT = dict.fromkeys(["pct", "percent"], 0.01)
+_UNITS = dict.fromkeys(TIMES, SECONDS | {"mmss": 1.0, "hhmmss": 1.0})
+_UNITS |= {ours: {"pct": 0.01, "percent": 0.01} for ours in ("budget", "removed", "accuracy")}
+DISPLACED = "_displaced"  # the budget that a table would have had without `unit=`
 
 
 @lru_cache(maxsize=4096)
@@ -60,33 +64,31 @@ def _squash(heading: str) -> str:
     return plain(heading).replace("_", "")
 
 
-def _spellings() -> dict[str, tuple[str, int, float]]:
-    """Every heading that we know: our name for it, its rank, and the factor that its unit implies."""
-    known = {}
-    for ours, synonyms in SYNONYMS.items():
-        units = {"": 1.0, **_units(ours), **({"mmss": 1.0, "hhmmss": 1.0} if ours in TIMES else {})}
-        for rank, synonym in enumerate(synonyms.split()):
-            for unit, factor in units.items():
-                known[_squash(synonym) + unit] = (ours, 2 * rank + 1, factor)
-                known[plain(f"{synonym} {unit}")] = (ours, 2 * rank, factor)
-    return known
+def implied_factor(ours: str, heading: str) -> float:
+    """What a heading such as "Length (min)" multiplies its numbers by."""
+    units = _UNITS.get(ours, {})
+    ending = _KNOWN.get(_squash(heading), ("", 0, plain(heading).rpartition("_")[2]))[2]
+    return units.get(ending, 1.0)
 
 
-def _units(ours: str) -> dict[str, float]:
-    return SECONDS if ours in TIMES else PERCENT if ours in ("budget", "accuracy") else {}
+# Video-MME has both `video_id` and `videoID`, so the exact spelling ranks before the one without gaps.
+_KNOWN = {
+    spell(f"{synonym} {unit}"): (ours, 2 * rank + (spell is _squash), unit)
+    for ours, synonyms in SYNONYMS.items()
+    for rank, synonym in enumerate(synonyms.split())
+    for unit in ("", *_UNITS.get(ours, ()))
+    for spell in (_squash, plain)
+}
 
 
-_KNOWN = _spellings()
-
-
-class Names:
+class ColumnMap:
     """The user's mapping of columns, on top of the usual synonyms."""
 
     def __init__(self, columns: Mapping[str, str | None] | None = None, unit: str | None = None) -> None:
         self.unit = unit
         self.given: dict[str, str] = {}
         self.absent: set[str] = set()  # the user says that no column holds these
-        self._found: set[str] = set()
+        self.used: set[str] = set()
         if not isinstance(columns, Mapping | None):
             raise InputError(f"columns is {columns!r:.60}; it takes a mapping such as {{'video': 'clip'}}")
         for ours, theirs in (columns or {}).items():
@@ -98,75 +100,66 @@ class Names:
                 self.absent.add(plain(str(ours)))
             else:
                 self.given[plain(str(ours))] = str(theirs)
-        self._mapped = {_squash(theirs): ours for ours, theirs in self.given.items()}
+        self._named = {_squash(theirs): ours for ours, theirs in self.given.items()}
         if unit not in (None, "frames") and "budget" not in self.given:
-            self._mapped[_squash(str(unit))] = "budget"
+            self._named.setdefault(_squash(str(unit)), "budget")
 
-    def meaning(self, heading: str) -> tuple[str, int, float] | None:
-        """Our name for a column, its rank (-1 if the user named it), and the factor of its unit."""
-        if ours := self._mapped.get(_squash(heading)):
-            return ours, -1, _units(ours).get(plain(heading).rpartition("_")[2], 1.0)
-        # Video-MME has both `video_id` and `videoID`, so the exact spelling ranks first.
-        return _KNOWN.get(plain(heading)) or _KNOWN.get(_squash(heading))
+    def named(self, heading: str) -> str:
+        """What the user says that this heading is, if anything."""
+        return self._named.get(_squash(heading), "")
+
+    def _ranked(self, heading: str) -> tuple[str, int]:
+        if ours := self.named(heading):
+            return ours, -1
+        return (_KNOWN.get(plain(heading)) or _KNOWN.get(_squash(heading), ("", 0, "")))[:2]
+
+    def meaning(self, heading: str) -> str:
+        """Our name for a column, or "" if it is none of ours."""
+        return self._ranked(heading)[0]
 
     def recognised(self, headings: Iterable[str]) -> set[str]:
-        return {found[0] for heading in headings if (found := self.meaning(heading))}
+        return {self.meaning(heading) for heading in headings} - {""}
 
-    def apply(self, raw: Raw) -> dict[str, float]:
-        """Rename the columns that are ours, and return the factor that each one's heading implies."""
-        best: dict[str, tuple[int, int, float]] = {}
-        others: dict[int, str] = {}
-        headings = list(raw.frame.columns)
-        for place, heading in enumerate(headings):
-            if not (found := self.meaning(heading)) or found[0] in self.absent:
-                if not found and plain(heading) and heading not in others.values():
-                    others[place] = heading
-                continue
-            ours, rank, factor = found
-            if ours not in best or rank < best[ours][0]:
-                best[ours] = rank, place, factor
-            elif rank == best[ours][0]:
-                first, second = (raw.frame.iloc[:, at].astype("str") for at in (best[ours][1], place))
-                if factor == best[ours][2] and not first.equals(second):
-                    raise InputError(
-                        f"{raw.origin}: two columns could be the {ours}, "
-                        f"{quote(headings[best[ours][1]])} and {quote(heading)}; remove or rename one"
-                    )
-        self._found |= {ours for ours, (rank, _, _) in best.items() if rank < 0}
+    def rename(self, part: Part) -> None:
+        """Give our columns our names. The others get their plain heading, behind a dot."""
+        headings = list(part.frame.columns)
+        best: dict[str, int] = {}
+        for at in sorted(range(len(headings)), key=lambda at: self._ranked(headings[at])[1]):
+            ours = self.meaning(heading := headings[at])
+            if ours and ours not in self.absent and (first := best.setdefault(ours, at)) != at:
+                rival = headings[first]
+                alike = implied_factor(ours, rival) == implied_factor(ours, heading)
+                tied = alike and self._ranked(rival) == self._ranked(heading)
+                if tied and not part.frame.iloc[:, first].equals(part.frame.iloc[:, at]):
+                    both = f"{quote(rival)} and {quote(heading)}; remove or rename one"
+                    raise InputError(f"{part.origin}: two columns could be the {ours}, {both}")
+        self.used |= {self.named(headings[at]) for at in best.values()}
+        self._choose(best, headings)
+        part.heading_of = {ours: headings[at] for ours, at in best.items()}
+        for at, heading in enumerate(headings):
+            if at not in best.values() and plain(heading):
+                best.setdefault(f".{plain(heading)}", at)
+        part.frame = part.frame.iloc[:, list(best.values())].set_axis(list(best), axis=1)
+
+    def _choose(self, best: dict[str, int], headings: list[str]) -> None:
+        """Settle columns that are alternatives. `best` has the place of each column that is ours."""
+        named = {ours for ours, at in best.items() if self.named(headings[at])}
         # Beside question ids, a column such as `n` or `count` is more likely to count something else.
-        if "question" in best and "trials" in best and best["trials"][0] >= 0:
-            place = best["trials"][1]
-            if "trials" not in _squash(headings[place]):
-                others[place] = headings[best.pop("trials")[1]]
-        # Naming one of two alternatives is a choice between them.
+        loose = "trials" in best.keys() - named and "trials" not in _squash(headings[best["trials"]])
+        if loose and "question" in best:
+            del best["trials"]
         for chosen, other in (("frames", "budget"), ("prediction", "correct"), ("accuracy", "correct")):
-            if chosen in best and best[chosen][0] < 0 and other not in self.given:
+            if chosen in named and other not in named:
                 best.pop(other, None)
-        if (
-            "frames" in best
-            and (self.unit or "budget" not in best)
-            and "setting" not in {*best, *self.absent}
-        ):
-            caps = [at for at, heading in enumerate(headings) if plain(heading) in _CAPS]
-            if caps and best["frames"][1] not in caps and not self._mapped.get(_squash(headings[caps[0]])):
-                best["setting"] = 0, caps[0], 1.0
-        if self.unit and "budget" in best and "frames" in best:
-            by_frames = self.unit == "frames" and "budget" not in self.given
-            others[best.pop("budget" if by_frames else "frames")[1]] = "displaced_budget"
-        raw.found = {ours: headings[place] for ours, (_, place, _) in best.items()}
-        kept = {place: ours for ours, (_, place, _) in best.items()} | others
-        raw.frame = raw.frame.iloc[:, list(kept)].set_axis(list(kept.values()), axis=1)
-        return {ours: factor for ours, (_, _, factor) in best.items()}
+        if "removed" in best:
+            best["budget"] = best.pop("removed")
+        caps = [at for at, name in enumerate(headings) if plain(name) in _CAPS and at not in best.values()]
+        if caps and (self.unit or "budget" not in best) and not {"setting", "frames"} & self.absent:
+            best.setdefault("setting", caps[0])
+        if (self.unit or "removed" in named) and {"budget", "frames"} <= best.keys():
+            by_frames = self.unit == "frames" and "budget" not in named
+            best[DISPLACED] = best.pop("budget" if by_frames else "frames")
 
     def check_used(self) -> None:
-        if unused := [quote(theirs) for ours, theirs in self.given.items() if ours not in self._found]:
+        if unused := [quote(theirs) for ours, theirs in self.given.items() if ours not in self.used]:
             raise InputError(f"columns: no input has a column named {some(unused)}")
-
-
-def missing(raw: Raw, what: str, ours: str) -> str:
-    """The message for a column that a table lacks."""
-    headings = some(filter(None, raw.headings or raw.frame.columns), 30) or "its headings"
-    return (
-        f"{raw.origin}: no column for {what} among {headings}; "
-        f"name it with --column {ours}=HEADING (columns= in Python)"
-    )

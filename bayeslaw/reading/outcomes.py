@@ -1,170 +1,154 @@
-"""From a table's outcome columns to counts of correct, invalid and all replies."""
+"""From a table's outcome columns to each row's score, trials and invalid replies."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
-from bayeslaw.reading import categorical, scoring
-from bayeslaw.reading.names import missing
-from bayeslaw.reading.raw import NoAnswerError, Raw, count, quote
-from bayeslaw.reading.values import Numbers, number
+from bayeslaw.reading import scoring
+from bayeslaw.reading.cells import each, relabel
+from bayeslaw.reading.names import ColumnMap, implied_factor
+from bayeslaw.reading.raw import NotScoredError, Part, quote, some
+from bayeslaw.reading.values import TRUTH, number, numbers
 
 NEEDS_COUNTS = "has no count beside it; add a `trials` column with the number of answers"
+_AFRESH = "--column correct=none scores the replies afresh"
+_GRADE = re.compile(r"judge|score|rating|grade|correct(ness)?$|verdict|iou|mra|f1|(?<![a-z])acc")
 _MOST_TRIALS = 10**9
 
 
-def leave_out_failures(raw: Raw, numbers: Numbers) -> None:
+def leave_out_failures(part: Part) -> None:
     """Drop the rows on which the model was never run, since they say nothing about it."""
-    failed = numbers("skipped", "count") > 0 if "skipped" in raw.frame else np.zeros(len(raw.frame), bool)
-    if "prediction" in raw.frame:
-        failed |= categorical.each(raw.frame["prediction"], scoring.is_error, bool)
-    message = f"left out {count(failed.sum(), 'row')} that the harness skipped or failed on"
-    if failed.any() and "correct" in raw.frame:
-        right = categorical.each(raw.frame["correct"], lambda label: number(label, "count") == 1, bool)
-        message += f"; {(failed & right).sum():,} of them had been scored as right"
-    raw.note("failed", failed.sum(), message, "warn")
-    raw.drop(failed)
+    failed = (numbers(part, "skipped", "count") > 0) | each(scoring.is_error, part.text("prediction"), bool)
+    right = each(lambda text: number(text, "score") == 1, part.text("correct")[failed], bool).sum()
+    scored = f"; {right:,} of them had been scored as right" if right else ""
+    part.drop(failed, "failed", f"left out {{}} that the harness skipped or failed on{scored}")
 
 
-def outcomes(raw: Raw, numbers: Numbers, scale: float | None) -> dict[str, np.ndarray]:
-    """The columns `correct`, `trials` and `invalid`."""
-    frame = raw.frame
-    trials = (
-        _whole(raw, numbers, "trials", 1, _MOST_TRIALS)
-        if "trials" in frame
-        else np.ones(len(frame), np.int64)
-    )
-    invalid = np.zeros(len(frame), np.int64)
-    replies = "prediction" in frame and "answer" in frame
-    verdict = _verdicts(raw, numbers, trials, scale)
-    if verdict is not None:
-        correct = verdict
-        if replies and "invalid" not in frame:
-            keys, chosen, unread = _options(frame)
-            lettered = ~categorical.blank(keys)
-            invalid = unread & lettered & (correct == 0)
-            _note_contradictions(
-                raw, lettered & ~unread & (trials == 1) & (_same(chosen, keys) == 1 - correct)
-            )
-    elif replies:
-        raw.refuse(trials > 1, "one prediction cannot stand for {} trials", frame.get("trials"))
-        correct, invalid = _score(raw)
-    elif "accuracy" in frame:
-        correct = _from_accuracy(raw, numbers, trials)
-    else:
-        lacking = missing(raw, "the right answer to its predictions", "answer")
-        raise NoAnswerError(f"{lacking}, or give --annotations FILE")
-    if "invalid" in frame:
-        invalid = _whole(raw, numbers, "invalid", 0, np.round(trials - correct, 6))
-    return {"correct": correct.astype(float), "trials": trials.astype(int), "invalid": invalid.astype(int)}
-
-
-def _verdicts(raw: Raw, numbers: Numbers, trials: np.ndarray, scale: float | None) -> np.ndarray | None:
-    """The file's own scores, which outrank its replies. Some tools give each answer 0 or 100 percent."""
-    frame = raw.frame
+def read_outcomes(part: Part, names: ColumnMap, scale: float | None) -> dict[str, np.ndarray]:
+    """The columns `correct`, `trials` and `invalid`. The file's own scores outrank its replies."""
+    frame = part.frame
+    trials = numbers(part, "trials", "count") if "trials" in frame else np.ones(len(frame))
+    cause = f"trials {{}} is not a whole number from 1 to {_MOST_TRIALS:,}"
+    part.refuse((trials % 1 != 0) | (trials < 1) | (trials > _MOST_TRIALS), cause, frame.get("trials"))
     name = "correct" if "correct" in frame else "accuracy"
-    if name not in frame or (name == "accuracy" and "trials" in frame):
-        return None
-    if "prediction" in frame and "answer" in frame and categorical.blank(frame[name]).all():
-        return None
-    scores, column = numbers(name, "score"), frame[name]
-    raw.refuse(np.isnan(scores), f"{name} is empty; fill it in or remove the row")
-    if scale:
-        scores = scores / scale
+    if name == "accuracy" and {"accuracy", "trials"} <= set(frame):
+        correct = np.round(_accuracy(part) * trials)
+        part.note("accuracy", len(frame), "accuracies were rounded to whole numbers of correct answers")
+    else:
+        correct = _scores(part, name, trials, scale)
+    invalid = np.zeros(len(frame))
+    if "prediction" in frame and "answer" in frame:
+        correct, invalid = _with_replies(part, correct, trials, names)
+    elif name not in frame:
+        lacking = part.lacks("the right answer to its predictions", "answer")
+        cures = "or its scores with --column correct=HEADING, or give --annotations FILE"
+        raise NotScoredError(f"{lacking}, {cures}")
+    part.refuse(np.isnan(correct), f"{name} is empty; fill it in or remove the row")
+    if "invalid" in frame:
+        invalid = np.nan_to_num(numbers(part, "invalid", "count"))
+        bad = (invalid % 1 != 0) | (invalid < 0) | (invalid > np.round(trials - correct, 6))
+        part.refuse(bad, "invalid {} is not a count within the wrong replies", frame["invalid"])
+    return {"correct": correct, "trials": trials.astype(np.int64), "invalid": invalid.astype(np.int64)}
+
+
+def _scores(part: Part, name: str, trials: np.ndarray, scale: float | None) -> np.ndarray:
+    """Each row's sum of scores from 0 to 1, or NaN."""
+    frame, column = part.frame, part.text(name)
+    scores = numbers(part, name, "score")
+    greatest = pd.Series(scores / trials).groupby(part.text("benchmark").array).transform("max").to_numpy()
+    if part.run.scale:
+        scores = scores / part.run.scale
+    elif scale:  # a benchmark that is right or wrong may stand beside the graded ones
+        scores = np.where((greatest <= 1) & (bool(part.run) or (greatest > 1).any()), scores, scores / scale)
     elif "trials" not in frame and np.isin(scores, (0, 100)).all():
         scores = scores / 100
+    how = "give the greatest possible score with --scale N"
+    if part.run and not scale and (scores > 1).mean() > 0.1:
+        raise NotScoredError(f"{part.origin}: its task grades replies on a scale that is not known; {how}")
+    bad = (scores < 0) | (scores > trials)
     if "trials" in frame:
-        raw.refuse((scores < 0) | (scores > trials), f"{name} {{}} is not a count within trials", column)
-        if not scale and "invalid" not in frame and scores.max() <= 1:
+        part.refuse(bad, f"{name} {{}} is not a count within trials", column)
+        if not scale and "invalid" not in frame and (scores <= 1).all():
             cause = "could be a mean or a sum; give --column accuracy=HEADING, or --scale 1 for a sum"
-            raw.refuse((scores % 1 != 0) & (trials > 1), f"{name} {{}} {cause}", column)
-    else:
-        if name == "accuracy" and "question" not in frame:
-            raw.refuse(scores % 1 != 0, f"accuracy {{}} {NEEDS_COUNTS}", column)
-        cause = "give the greatest possible score with --scale N (scale= in Python); a count needs `trials`"
-        raw.refuse(
-            (scores < 0) | (scores > 1), f"{name} {{}} is not between 0 and {scale or 1:g}; {cause}", column
-        )
+            part.refuse((scores % 1 > 0) & (trials > 1), f"{name} {{}} {cause}", column)
+    elif name == "accuracy" and "question" not in frame:
+        part.refuse(scores % 1 > 0, f"accuracy {{}} {NEEDS_COUNTS}", column)
+    cause = f"is not between 0 and {scale or 1:g}; {how} or, for a count, --column trials=HEADING"
+    part.refuse(bad, f"{name} {{}} {cause}", column)
     return scores
 
 
-def _note_contradictions(raw: Raw, contradicts: np.ndarray) -> None:
-    if contradicts.any():
-        first = int(contradicts.argmax())
-        reply, answer = (quote(raw.frame[name].iloc[first]) for name in ("prediction", "answer"))
-        message = (
-            f"the score contradicts the reply in {count(contradicts.sum(), 'row')}, as in {raw.row_word} "
-            f"{raw.frame.index[first]}, where the reply is {reply} and the answer {answer}; the scores were "
-            "kept, and --column correct=none scores the replies afresh"
-        )
-        raw.note("contradicted", contradicts.sum(), message, "warn")
-
-
-def _whole(raw: Raw, numbers: Numbers, name: str, least: int, most: np.ndarray | int) -> np.ndarray:
-    values = numbers(name, "count")
-    if name == "invalid":
-        values = np.nan_to_num(values)
-    raw.refuse(np.isnan(values), f"{name} is empty; fill it in or remove the row")
-    cause = {
-        "trials": f"is not a whole number from 1 to {_MOST_TRIALS:,}",
-        "invalid": "is not a count within the wrong replies",
-    }[name]
-    bad = (values != np.floor(values)) | (values < least) | (values > most)
-    raw.refuse(bad, f"{name} {{}} {cause}", raw.frame[name])
-    return values
-
-
-def _from_accuracy(raw: Raw, numbers: Numbers, trials: np.ndarray) -> np.ndarray:
-    column = raw.frame["accuracy"]
-    share = numbers("accuracy", "share")
-    raw.refuse(np.isnan(share), "accuracy is empty; fill it in or remove the row")
-    bare = ~categorical.each(column, lambda label: "%" in label, bool) & (
-        numbers.factors.get("accuracy", 1) == 1
-    )
+def _accuracy(part: Part) -> np.ndarray:
+    column, share = part.frame["accuracy"], numbers(part, "accuracy", "share")
+    percent = implied_factor("accuracy", part.heading_of.get("accuracy", "")) != 1
+    bare = ~column.str.contains("%").to_numpy() & (not percent)
     if (share[bare] > 1).any():
         cause = "accuracy {} could be a fraction or, like the others, a percentage; write it with %"
-        raw.refuse(bare & (share > 0) & (share <= 1), cause, column)
+        part.refuse(bare & (share > 0) & (share <= 1), cause, column)
         share = np.where(bare, share / 100, share)
-    raw.refuse((share < 0) | (share > 1), "accuracy {} is not between 0 and 100%", column)
-    raw.note("accuracy", len(share), "accuracies were rounded to whole numbers of correct answers")
-    return np.round(share * trials)
+    part.refuse((share < 0) | (share > 1), "accuracy {} is not between 0 and 100%", column)
+    return share
 
 
-def _score(raw: Raw) -> tuple[np.ndarray, np.ndarray]:
-    replies, answers = raw.frame["prediction"], raw.frame["answer"]
-    raw.refuse(categorical.blank(answers), "the right answer is missing")
-    if categorical.blank(replies).all():
-        raw.refuse(categorical.blank(replies), "every prediction is empty")
-    keys, chosen, invalid = _options(raw.frame)
-    worded = categorical.blank(keys)
-    correct = _same(chosen, keys)
-    if worded.any():
-        if (~invalid[worded]).mean() > 0.5:
-            cause = "the prediction is a letter but the answer {} is not; give the answer's letter"
-            raw.refuse(worded & ~invalid, cause, answers)
-        same = _same(categorical.relabel(replies, scoring.words), categorical.relabel(answers, scoring.words))
-        correct, invalid = (
-            np.where(worded, same, correct),
-            np.where(worded, categorical.blank(replies), invalid),
-        )
-        message = f"{count(worded.sum(), 'row')} had no option letter as answer, so only the same words count"
-        raw.note("exact-match", worded.sum(), message, "warn")
-    return correct & ~invalid, invalid
-
-
-def _options(frame: pd.DataFrame) -> tuple[pd.Series, pd.Series, np.ndarray]:
-    """The right and the chosen letters, and which replies chose none that exists."""
-    choices = frame.get("choices", categorical.constant("", frame.index))
-    keys = categorical.pairwise(frame["answer"], choices, scoring.key)
-    chosen = categorical.pairwise(frame["prediction"], choices, _choose)
-    last = max("E", *categorical.labels(keys))
-    return keys, chosen, categorical.each(chosen, lambda option: not "A" <= option <= last, bool)
+def _with_replies(
+    part: Part, scores: np.ndarray, trials: np.ndarray, names: ColumnMap
+) -> tuple[np.ndarray, np.ndarray]:
+    """Hold the scores against the replies and fill in those that are missing. Also mark invalid replies."""
+    replies, answers, choices = map(part.text, ("prediction", "answer", "choices"))
+    keys, chosen = relabel(scoring.key, answers, choices), relabel(_choose, replies, choices)
+    unread = ~chosen.between("A", max("E", keys.max())).to_numpy()
+    lettered, right, empty = (keys != "").to_numpy(), (chosen == keys).to_numpy(), (replies == "").to_numpy()
+    unscored = np.isnan(scores)
+    if (contradicts := lettered & ~unread & (trials == 1) & (right == 1 - scores)).any():
+        cause = f"has no score, and the scores of other rows contradict their replies; {_AFRESH}"
+        part.refuse(unscored, cause)
+        first = int(contradicts.argmax())
+        example = f"{quote(replies.iloc[first])} for {quote(answers.iloc[first])}"
+        message = f"the score contradicts the reply in {{}}, as {part.row_word} {replies.index[first]} has "
+        message += f"{example}; the scores were kept, and {_AFRESH}"
+        part.note("contradicted", contradicts.sum(), message, "warn")
+    if unscored.all():
+        part.refuse(trials > 1, "one prediction cannot stand for {} trials", part.frame.get("trials"))
+        if (answers == "").mean() > 0.5:
+            raise NotScoredError(f"{part.origin}: most right answers are missing; give --annotations FILE")
+        part.refuse(answers == "", "the right answer is missing")
+        part.refuse(empty & empty.all(), "every prediction is empty")
+        if not lettered.all():
+            right = np.where(lettered, right, _same_words(part, ~lettered, unread, names))
+        scores = right.astype(float)
+    else:
+        filled = unscored & lettered & (trials == 1) & (not empty.all())
+        part.note("rescored", filled.sum(), "the replies of {} without a score were scored")
+        scores = np.where(filled, right, scores)
+    return scores, np.where(lettered, unread, empty) & (scores == 0) & (not empty.all())
 
 
 def _choose(reply: str, choices: str) -> str:
-    return scoring.alone(reply) or scoring.place(reply, choices) or scoring.letter(reply)
+    return scoring.alone(reply) or scoring.by_wording(reply, choices) or scoring.letter(reply)
 
 
-def _same(first: pd.Series, second: pd.Series) -> np.ndarray:
-    return second.cat.categories.get_indexer(first.cat.categories)[
-        categorical.codes(first)
-    ] == categorical.codes(second)
+def _same_words(part: Part, worded: np.ndarray, unread: np.ndarray, names: ColumnMap) -> np.ndarray:
+    """The last resort, where the right answer is no option and the file holds no verdict."""
+    answers = part.frame["answer"]
+    if part.run.scale:
+        raise NotScoredError(f"{part.origin}: its task is graded by a judge, whose scores are not here")
+    if "correct" not in names.absent and (verdicts := likely_scores(part)):
+        cure = f"name one with --column correct={verdicts[0]}, or match words with --column correct=none"
+        raise NotScoredError(f"{part.origin}: {some(verdicts)} may hold its verdicts; {cure}")
+    if unread[worded].mean() < 0.5:
+        cause = "the prediction is a letter but the answer {} is not; give --column choices=HEADING"
+        part.refuse(worded & ~unread, cause, answers)
+    part.note("exact-match", worded.sum(), "{} had no option as answer, so only the same words count", "warn")
+    return (relabel(scoring.words, part.frame["prediction"]) == relabel(scoring.words, answers)).to_numpy()
+
+
+def likely_scores(part: Part) -> list[str]:
+    """The other columns that hold true and false, or numbers under a name such as `rating`."""
+    likely = []
+    for name in part.frame.filter(regex=r"^\.").columns:
+        texts = {text.lower() for text in part.frame[name].unique()} - {""}
+        numeric = _GRADE.search(name) and any(number(text, "score") >= 0 for text in texts)
+        if numeric or (len(texts) > 1 and texts <= {*TRUTH, "0", "1"}):
+            likely.append(name[1:])
+    return sorted(likely, key=lambda name: not _GRADE.search(name))

@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from bayeslaw.core.notes import Level, Note
+from bayeslaw.core.wording import count
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, limits
-from bayeslaw.reading.results import Finding
+from bayeslaw.reading import limits
+from bayeslaw.reading.cells import as_text, cell_text
+
+type Mask = np.ndarray | pd.Series  # true for some of a table's rows
 
 
 class NotResultsError(InputError):
@@ -18,15 +21,7 @@ class NotResultsError(InputError):
 
 
 class NotScoredError(NotResultsError):
-    """Replies to a task that has no right or wrong. Passing over them is reported, with the reason."""
-
-
-class NoAnswerError(InputError):
-    """Replies without the right answers. Only one of several tables in a file is passed over for this."""
-
-
-class UnmatchedError(InputError):
-    """Annotations that match none of a table's rows, and so may be another benchmark's."""
+    """Replies that cannot be scored as they stand. Passing over them is a warning, with the reason."""
 
 
 @dataclass(frozen=True)
@@ -36,87 +31,90 @@ class Sampling:
     frames: float | None = None  # their count or, with a rate, their cap
     rate: float | None = None  # frames a second
     used: tuple[str, ...] = ()  # the arguments that said so; none if these are defaults
-    ignored: dict[str, str] = field(default_factory=dict)  # those that look like a budget, and did nothing
     note: str = ""
 
 
-@dataclass(frozen=True)
-class Run:
-    """What a harness recorded about one run."""
+@dataclass
+class HarnessRun:
+    """What a harness recorded about one run. It is empty for a table of the user's own."""
 
     model: str = ""
     benchmark: str = ""
     subtask: str = ""
-    variant: str = ""  # the same questions put in another way, as with subtitles
+    variant: str = ""  # the rest of the task's name, as in `w_subtitle`
     sampling: Sampling = field(default_factory=Sampling)
-    arguments: dict[str, str] = field(default_factory=dict)  # of which `unit=` may name one
-    settings: dict[str, str] = field(default_factory=dict)  # what should stay the same across a sweep
-    prompts: dict[str, int] = field(default_factory=dict)  # a hash for each question
+    arguments: dict[str, str] = field(default_factory=dict)  # the model's and the task's
+    scale: float | None = None  # the greatest score of a graded task
+    versioned: bool = True  # whether the log shows which version of its wrapper ran
+
+    def __bool__(self) -> bool:
+        return bool(self.model or self.benchmark)
 
 
-@dataclass
-class Raw:
-    """Rows from one file, sheet or DataFrame. The index holds the row numbers that its owner sees."""
+@dataclass(eq=False)
+class Part:
+    """Rows from one file, sheet or DataFrame. The index holds the row numbers that their owner sees."""
 
-    frame: pd.DataFrame
+    frame: pd.DataFrame  # as text
     origin: str
     path: Path | None = None
     sheet: str = ""  # set only where a file has several tables
     row_word: str = "row"
-    semicolons: bool = False  # a sign that "1.234" may be a thousand
-    run: Run | None = None
-    findings: list[Finding] = field(default_factory=list)
+    run: HarnessRun = field(default_factory=HarnessRun)
+    numbered: bool = False  # its question ids are only places in a list
+    source: Path | None = None  # the path that the user gave
+    name: str = ""  # given by the user, as are the next two
+    given: tuple[float, str | None] | None = None  # a budget and its unit
+    fields: dict[str, str] = field(default_factory=dict)  # of its path
     headings: list[str] = field(default_factory=list)  # as the file has them
-    found: dict[str, str] = field(default_factory=dict)  # the heading of each column that is ours
+    heading_of: dict[str, str] = field(default_factory=dict)  # each column that is ours
+    marks: str = "."  # the decimal marks that its numbers may have
+    rows: pd.DataFrame = field(default_factory=pd.DataFrame)  # typed, once it has been checked
+    findings: list[Note] = field(default_factory=list)
 
-    def note(
-        self, kind: str, rows: int | np.integer, message: str, level: Literal["note", "warn"] = "note"
-    ) -> None:
-        """Record a finding, unless it concerns no rows."""
+    def __post_init__(self) -> None:
+        limits.check_shape(self.origin, *self.frame.shape)
+        self.headings = [cell_text(heading).strip() for heading in self.frame.columns]
+        columns = {at: as_text(self.frame.iloc[:, at]).array for at in range(len(self.headings))}
+        self.frame = pd.DataFrame(columns, self.frame.index).set_axis(self.headings, axis=1)
+
+    def text(self, name: str) -> pd.Series:
+        """A column, which is blank if the table lacks it."""
+        return self.frame[name] if name in self.frame else pd.Series("", self.frame.index, "str")
+
+    def note(self, kind: str, rows: int | np.integer, message: str, level: Level = "note") -> None:
+        """Record a finding, unless it concerns no rows. `{}` in the message stands for their count."""
         if rows:
-            self.findings.append(Finding("", kind, int(rows), f"{self.origin}: {message}", level))
+            self.findings.append(Note("", kind, int(rows), message.replace("{}", count(rows, "row")), level))
 
-    def refuse(
-        self,
-        bad: np.ndarray,
-        cause: str,
-        shown: pd.Series | None = None,
-        error: type[InputError] = InputError,
-    ) -> None:
+    def refuse(self, bad: Mask, cause: str, shown: pd.Series | None = None) -> None:
         """Raise if any row is bad. `{}` in the cause stands for the first such row's value in `shown`."""
-        if bad.any():
+        if (bad := np.asarray(bad)).any():
             if shown is not None:
                 cause = cause.replace("{}", quote(shown.iloc[int(bad.argmax())]))
             numbers = self.frame.index[bad].unique()
             word = f"{self.row_word}s" if len(numbers) > 1 else self.row_word
-            raise error(f"{self.origin}, {word} {some(numbers)}: {cause}")
+            raise InputError(f"{self.origin}, {word} {some(numbers)}: {cause}")
 
-    def drop(self, unwanted: np.ndarray) -> None:
-        if unwanted.any():
-            self.frame = self.frame[~unwanted].copy()
-            for name in self.frame.select_dtypes("category"):
-                self.frame[name] = self.frame[name].cat.remove_unused_categories()
+    def drop(self, unwanted: Mask, kind: str, why: str, level: Level = "warn") -> None:
+        """Leave rows out, and count them."""
+        if (unwanted := np.asarray(unwanted)).any():
+            self.note(kind, unwanted.sum(), why, level)
+            self.frame = self.frame[~unwanted]
 
-
-def text_table(frame: pd.DataFrame, origin: object) -> pd.DataFrame:
-    """Every column as categorical text, under a heading that is text."""
-    limits.check_shape(origin, *frame.shape)
-    columns = {place: categorical.as_text(frame.iloc[:, place]).array for place in range(frame.shape[1])}
-    headings = [categorical.cell_text(heading).strip() for heading in frame.columns]
-    return pd.DataFrame(columns, index=frame.index, copy=False).set_axis(headings, axis=1)
+    def lacks(self, what: str, ours: str) -> str:
+        """The message for a missing column."""
+        among = some(filter(None, self.headings), 30) or "its own"
+        return f"{self.origin}: no column for {what} among {among}; name it with --column {ours}=HEADING"
 
 
 def quote(value: object) -> str:
-    text = categorical.cell_text(value)
+    text = cell_text(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def some(values: Iterable[object], most: int = 3) -> str:
     """The first few values, and how many follow."""
-    found = list(values)
-    first = ", ".join(" ".join(str(value).split())[:120] for value in found[:most])
-    return first if len(found) <= most else f"{first} and {len(found) - most:,} more"
-
-
-def count(number: int | np.integer, noun: str) -> str:
-    return f"1 {noun}" if int(number) == 1 else f"{number:,} {noun}s"
+    every = list(values)
+    first = ", ".join(" ".join(str(value).split())[:200] for value in every[:most])
+    return first if len(every) <= most else f"{first} and {len(every) - most:,} more"

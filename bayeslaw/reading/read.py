@@ -1,30 +1,36 @@
 """Reading results from wherever they are."""
 
+import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from bayeslaw.core.notes import Note
+from bayeslaw.core.wording import count
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, sources, times
-from bayeslaw.reading.annotations import load
-from bayeslaw.reading.budgets import unit_name
+from bayeslaw.reading import sources, times
+from bayeslaw.reading.budgets import give_budgets, unit_name
 from bayeslaw.reading.configs import name_parts
+from bayeslaw.reading.formats import vlmevalkit
 from bayeslaw.reading.join import Joiner
 from bayeslaw.reading.merge import merge
-from bayeslaw.reading.names import Names, plain
-from bayeslaw.reading.raw import NoAnswerError, NotResultsError, NotScoredError, Raw, count, some
-from bayeslaw.reading.results import Finding, Results
+from bayeslaw.reading.names import ColumnMap, plain
+from bayeslaw.reading.raw import NotResultsError, NotScoredError, Part, some
+from bayeslaw.reading.results import Results
 from bayeslaw.reading.runs import compare_runs
 from bayeslaw.reading.sampling import settle_budgets
-from bayeslaw.reading.tidy import Part, tidy
+from bayeslaw.reading.tidy import tidy
+from bayeslaw.reading.values import numbers
 
 type Source = str | os.PathLike[str] | pd.DataFrame | Results | Mapping[str, Source] | Iterable[Source]
+type Unread = dict[str, InputError | None]  # what was passed over, and why
 
 
 def read(
@@ -36,14 +42,16 @@ def read(
     length: str = "video",
     unit: str | None = None,
     scale: float | None = None,
+    budget: Mapping[Any, float] | None = None,
 ) -> Results:
     """Read and check results.
 
     Args:
         source: A file, a folder, a DataFrame, a list of them, or `{"name": path}` to name a configuration.
+            A path may hold `*`, and fields that fill columns, as in `"runs/{model}_{frames}.csv"`.
         *more: Further sources.
         columns: Your heading for a column of ours, such as `{"video": "film"}`, where the usual names do not
-            do. `{"length": None}` says that no column holds it.
+            do. `{"length": None}` says that no column holds it, and `{"question": "row"}` numbers rows.
         annotations: A benchmark's own file, or any table keyed by question or video. It adds videos,
             lengths, times and right answers.
         frames: The frame count of runs that have no budget column: one number, or `{path: number}` for
@@ -52,6 +60,7 @@ def read(
         unit: The name of a budget that is neither frames nor a fraction, such as `"tokens"` or `"fps"`.
             The budget is then the column, or the harness's argument, of that name.
         scale: The greatest possible score, such as 5 for a judge's 0 to 5. Scores from 0 to 1 need none.
+        budget: `{path: value}` for files or folders, as `frames` but in any unit.
 
     Returns:
         The checked table, with a list of what was set aside or looked wrong.
@@ -66,183 +75,120 @@ def read(
     times.check_length(length)
     if unit is not None and not (isinstance(unit, str) and plain(unit)):
         raise InputError(f"unit is {unit!r}; it takes a name such as 'tokens'")
-    if scale is not None and not (isinstance(scale, Real) and 0 < scale < float("inf")):
+    if scale is not None and not (isinstance(scale, Real) and 0 < scale < math.inf):
         raise InputError(f"scale is {scale!r}; it takes the greatest possible score, such as 5")
-    options = (columns or None, annotations, frames, unit, scale)
+    options = (columns or None, annotations, frames, unit, scale, budget)
     if isinstance(source, Results) and not more and length == "video" and all(at is None for at in options):
         return source
-    reader = _Reader(Names(columns, unit and unit_name(unit)), annotations, frames, length, scale)
-    given = list(sources.flatten([source, *more]))
-    if not given:
-        raise InputError("no results were given")
-    for name, found in given:
-        reader.add(name, found)
-    if not reader.parts:
-        raise InputError(f"{given[0][1]}: holds no answers itself; give the folder that it is in")
-    reader.check_options_used()
-    parts = sorted((part for part in reader.parts if len(part.rows)), key=lambda part: part.raw.origin)
-    if not parts:
-        raise InputError(f"{reader.parts[0].raw.origin}: the harness skipped or failed on every row")
-    settle_budgets(parts, reader.frames.get(None), reader.names.unit)
-    name_parts(parts)
-    compared = compare_runs(parts)
-    table, merged = merge(parts, "length" in reader.names.given)
-    earlier = [finding for at in (source, *more) if isinstance(at, Results) for finding in at.findings]
+    names = ColumnMap(columns, unit and unit_name(unit))
+    join = None if annotations is None else Joiner(annotations, names)
+    unread: Unread = {}
+    parts = [part for name, at in sources.flatten([source, *more]) for part in _load(name, at, names, unread)]
+    parts = _distinct([at for at in parts if not (join and join.holds(at))], unread)
+    give_budgets(parts, frames, budget, names)
+    parts = _tidy_all(parts, unread, partial(tidy, names=names, join=join, length=length, scale=scale))
+    names.check_used()
+    if join:
+        join.check()
+    answered = [part for part in parts if len(part.rows)]
+    if not answered:
+        raise InputError(f"{parts[0].origin}: the harness skipped or failed on every row")
+    settle_budgets(answered, names.unit)
+    name_parts(answered, names)
+    compared = compare_runs(answered)
+    table, merged = merge([part for part in answered if len(part.rows)], names)
     table, blind, baselines = _split_blind(table)
-    # Results that are read again would say some things twice.
-    findings = [
-        *earlier,
-        *(at for at in (*reader.findings(), *compared, *merged, *baselines) if at not in earlier),
-    ]
-    return Results(table, tuple(findings), any(part.simulated for part in parts), blind)
+    earlier = [finding for at in (source, *more) if isinstance(at, Results) for finding in at.findings]
+    findings = (*_gather([*(join.parts if join else ()), *parts], unread), *compared, *merged, *baselines)
+    simulated = any((numbers(part, "simulated", "count") > 0).any() for part in parts)
+    return Results(table, tuple(dict.fromkeys([*earlier, *findings])), simulated, blind)
 
 
-def _split_blind(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
+def _load(name: str, source: Path | pd.DataFrame, names: ColumnMap, unread: Unread) -> list[Part]:
+    """The tables of one source, still as text."""
+    if isinstance(source, pd.DataFrame):
+        return [sources.from_frame(source, name)]
+    parts, cause = [], InputError(f"{source}: holds no results that bayeslaw can read")
+    for path, fields in sources.find(source, names, unread).items():
+        try:
+            for part in sources.read_results(path, names):
+                part.name, part.source, part.fields = name, source, fields
+                parts.append(part)
+        except NotResultsError as error:
+            unread[str(path)] = cause = error
+    if not parts and (str(source) in unread or not source.is_file()):
+        raise cause
+    return parts
+
+
+def _distinct(parts: list[Part], unread: Unread) -> list[Part]:
+    """Each table once, although a file may be given twice or be a harness's copy of another."""
+    once = [*{(at.name, at.path.resolve() if at.path else at, at.sheet): at for at in parts}.values()]
+    copies = vlmevalkit.copies(once)
+    unread |= dict.fromkeys(part.origin for part in copies)
+    return sorted((part for part in once if part not in copies), key=lambda part: part.origin)
+
+
+def _tidy_all(parts: list[Part], unread: Unread, check: Callable[[Part], None]) -> list[Part]:
+    """The parts that hold results. Each source needs one."""
+    files, refused = defaultdict(list), {}
+    for part in parts:
+        try:
+            check(part)
+            files[part.name, part.path].append(part)
+        except NotResultsError as error:
+            unread[part.origin] = refused[part] = error
+    kept = [part for part in parts if part not in refused]
+    for part in sorted(refused, key=lambda part: type(refused[part]) is NotResultsError):
+        beside = (at.source == part.source or part.source in at.path.parents for at in kept if at.path)
+        if not any(beside):
+            raise refused[part]
+    if not kept:
+        raise InputError("no results were given; for a harness's totals, give the folder that they are in")
+    for (_, path), tables in files.items():
+        if path and path.suffix.lower() in sources.JSON:
+            _join_lists([part for part in tables if part.sheet and len(part.rows)])
+        elif len(tables) == 1:
+            tables[0].sheet = ""
+    return kept
+
+
+def _join_lists(parts: list[Part]) -> None:
+    """A file's lists are sections of one run, unless they hold the same questions, as several runs would."""
+    asked = [set(zip(part.rows["video"], part.rows["question"], strict=True)) for part in parts]
+    if len(set().union(*asked)) == sum(map(len, asked)):
+        for part in parts:
+            part.rows["section"], part.sheet = part.rows.get("section", part.sheet), ""
+
+
+def _gather(parts: list[Part], unread: Unread) -> list[Note]:
+    """The parts' findings, of which a sweep's files often have the same, and what was passed over."""
+    alike = defaultdict(list)
+    for part in parts:
+        configs = part.rows["config"].unique() if "config" in part.rows else []
+        for finding in part.findings:
+            alike[replace(finding, config=configs[0] if len(configs) == 1 else "")].append(part.origin)
+    findings = []
+    for note, origins in alike.items():
+        where = f"{some(origins, 1)}, each" if len(origins) > 1 else origins[0]
+        findings.append(replace(note, rows=note.rows * len(origins), message=f"{where}: {note.message}"))
+    unscored = {at: why for at, why in unread.items() if isinstance(why, NotScoredError)}
+    findings += [Note("", "unscored", 0, f"passed over {why}", "warn") for why in unscored.values()]
+    if others := sorted(unread.keys() - unscored.keys()):
+        message = f"passed over what is hidden, a copy or no results: {some(others, 8)}"
+        findings.append(Note("", "other-files", 0, message))
+    return findings
+
+
+def _split_blind(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[Note]]:
     """The law takes the budget's logarithm, so rows at 0 are only a baseline."""
     unseen = table["budget"].to_numpy() == 0
-    if not unseen.any():
-        return table, table.iloc[:0], []
     if unseen.all():
         raise InputError("every row has a budget of 0; a blind run is only a baseline for other runs")
     table, blind = table[~unseen].reset_index(drop=True), table[unseen].reset_index(drop=True)
     findings, fitted = [], set(table["config"].unique())
     for config, rows in blind.groupby("config"):
-        message = (
-            f"{count(len(rows), 'row')} of {config} at budget 0 set aside as a blind baseline, "
-            f"with an accuracy of {rows['correct'].sum() / rows['trials'].sum():.1%}"
-        )
-        findings.append(Finding(str(config) if config in fitted else "", "blind", len(rows), message))
+        score = f"which scored {rows['correct'].sum() / rows['trials'].sum():.1%}"
+        message = f"{count(len(rows), 'row')} of {config} at budget 0 set aside as a blind baseline, {score}"
+        findings.append(Note(str(config) if config in fitted else "", "blind", len(rows), message))
     return table, blind, findings
-
-
-class _Reader:
-    """Collects the parts of one call to `read`."""
-
-    def __init__(
-        self,
-        names: Names,
-        annotations: Source | None,
-        frames: int | Mapping[Any, int] | None,
-        length: str,
-        scale: float | None,
-    ) -> None:
-        self.names, self.length, self.scale = names, length, scale
-        self.join: Joiner | None = None
-        self.noted: list[Finding] = []
-        given = [at for _, at in sources.flatten([] if annotations is None else annotations)]
-        if annotations is not None:
-            known, self.noted = load(annotations, names)
-            apart = [load(at, names)[0] for at in given] if len(given) > 1 else []
-            self.join = Joiner([known, *apart])
-        paths = [at for at in given if isinstance(at, Path)]
-        self.annotation_files = {_real(file) for path in paths for file in sources.files(path)}
-        self.parts: list[Part] = []
-        self.passed_over: list[str] = []
-        self.seen: set[tuple[str, Path]] = set()
-        counts = frames if isinstance(frames, Mapping) else {} if frames is None else {None: frames}
-        for number in counts.values():
-            if (
-                isinstance(number, bool)
-                or not isinstance(number, Real)
-                or not (number == 0 or 1 <= float(number) < 1e9)
-            ):
-                raise InputError(f"frames: {number!r} is not a count of frames")
-        self.frames = {None if at is None else _real(at): float(number) for at, number in counts.items()}
-        self.unused_frames = {at for at in self.frames if at}
-
-    def add(self, name: str, source: Path | pd.DataFrame) -> None:
-        if isinstance(source, pd.DataFrame):
-            self.parts.append(self._tidy(sources.from_frame(source, name), name))
-        elif (files := sources.files(source)) == [source]:
-            self._add_file(name, source)
-        else:
-            self._add_folder(name, source, files)
-
-    def _add_folder(self, name: str, folder: Path, files: list[Path]) -> None:
-        causes = []
-        for path in files:
-            try:
-                if _real(path) not in self.annotation_files:
-                    self._add_file(name, path)
-            except NotResultsError as error:
-                self._pass_over(str(path), error)
-                causes.append(f" ({error})")
-        if not any((name, _real(path)) in self.seen for path in files):
-            raise InputError(f"{folder}: holds no results that bayeslaw can read{''.join(causes[:1])}")
-
-    def _add_file(self, name: str, path: Path) -> None:
-        if (name, _real(path)) in self.seen:
-            return
-        parts, refused = [], {}
-        for raw in sources.read_results(path, self.names):
-            try:
-                parts.append(self._tidy(raw, name))
-            except (NotResultsError, NoAnswerError) as error:
-                refused[raw.origin] = error
-        if not parts:
-            if refused:
-                raise next(iter(refused.values()))
-            return
-        if path.suffix.lower() in sources.JSON:
-            _join_lists(parts)
-        elif len(parts) == 1:
-            parts[0].raw.sheet = ""
-        self.parts += parts
-        for origin, cause in refused.items():
-            self._pass_over(origin, cause)
-        self.seen.add((name, _real(path)))
-
-    def _pass_over(self, origin: str, error: InputError) -> None:
-        if isinstance(error, NotScoredError | NoAnswerError):
-            self.noted.append(Finding("", "unscored", 0, f"passed over {error}", "warn"))
-        else:
-            self.passed_over.append(origin)
-
-    def _tidy(self, raw: Raw, name: str) -> Part:
-        places = [_real(at) for at in (raw.path, *raw.path.absolute().parents)] if raw.path else []
-        self.unused_frames -= set(places)
-        own = next((self.frames[at] for at in places if at in self.frames), None)
-        frames = self.frames.get(None) if own is None else own
-        part = tidy(raw, self.names, join=self.join, frames=frames, length=self.length, scale=self.scale)
-        part.name, part.frames = name, own
-        return part
-
-    def check_options_used(self) -> None:
-        self.names.check_used()
-        if self.join:
-            self.join.check()
-        if self.unused_frames:
-            raise InputError(f"frames: no results were read from {some(sorted(self.unused_frames))}")
-
-    def findings(self) -> list[Finding]:
-        alike = defaultdict(list)  # a sweep's files often have the same thing to say
-        for part in sorted(self.parts, key=lambda part: part.raw.origin):
-            configs = categorical.labels(part.rows["config"]) if "config" in part.rows else []
-            for at in part.raw.findings:
-                text = at.message.removeprefix(f"{part.raw.origin}: ")
-                alike[replace(at, config=configs[0] if len(configs) == 1 else "", message=text)].append(
-                    part.raw.origin
-                )
-        found = list(self.noted)
-        for at, origins in alike.items():
-            where = f"{some(origins, 1)}, each" if len(origins) > 1 else origins[0]
-            found.append(replace(at, rows=at.rows * len(origins), message=f"{where}: {at.message}"))
-        if others := sorted(set(self.passed_over)):
-            message = f"passed over what holds no results: {some(others, 5)}"
-            found.append(Finding("", "other-files", 0, message))
-        return found
-
-
-def _join_lists(parts: list[Part]) -> None:
-    """A file's lists are sections of one run, unless they hold the same questions, as several runs would."""
-    parts = [part for part in parts if part.raw.sheet and len(part.rows)]
-    asked = [set(zip(part.rows["video"], part.rows["question"], strict=True)) for part in parts]
-    if len(set().union(*asked)) == sum(map(len, asked)):
-        for part in parts:
-            if "section" not in part.rows:
-                part.rows["section"] = categorical.constant(part.raw.sheet, part.rows.index).array
-            part.raw.sheet = ""
-
-
-def _real(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.realpath(path))

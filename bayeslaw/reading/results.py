@@ -31,9 +31,6 @@ OPTIONAL = {
 }
 
 
-Finding = Note
-
-
 @dataclass(frozen=True, eq=False)
 class Results:
     """Checked answers, as `read` returns them.
@@ -53,7 +50,7 @@ class Results:
     """
 
     table: pd.DataFrame
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Note, ...] = ()
     simulated: bool = False
     blind: pd.DataFrame = field(default_factory=pd.DataFrame)
 

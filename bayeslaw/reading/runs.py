@@ -1,91 +1,97 @@
-"""What only a comparison of a configuration's harness runs can show."""
+"""What only a comparison of harness runs can show."""
 
+import re
 from collections import defaultdict
 from itertools import combinations
 
 import pandas as pd
 
-from bayeslaw.reading import categorical
-from bayeslaw.reading.raw import Run, count, some
-from bayeslaw.reading.results import Finding
-from bayeslaw.reading.tidy import Part, joined
+from bayeslaw.core.notes import Note
+from bayeslaw.core.wording import count
+from bayeslaw.reading.raw import Part, some
 
 # A deterministic rerun still differs in a few answers per thousand, through the order of GPU sums.
 SAME_RUN = 0.99
-_ITEM = ["config", "video", "question", "budget", "setting", "distance", "tier", "draw"]
+TELLING = 20  # replies, below which two runs may agree by chance
+TOKENS, PROMPT = ".prompt_size", ".prompt"
+HARDWARE = re.compile(
+    r"device|batch_size|attn|flash_att|use_cache|_dir$|api_key|^(hf_|auth_)?token$|timeout|parallel|gpu|workers"
+    r"|url|port$|threads|concurren|retr(y|ies)"
+)
+_ITEM = ["config", "benchmark", "video", "question", "budget", "setting", "distance", "tier", "draw"]
 
 
-def compare_runs(parts: list[Part]) -> list[Finding]:
+def logged(part: Part, name: str) -> pd.Series:
+    """What a run logged in a column, by question."""
+    ids = (part.text("video") + "\n" + part.text("question")).array
+    column = part.text(name).set_axis(ids)
+    return column[~column.index.duplicated()]
+
+
+def agreement(first: Part, second: Part, name: str) -> pd.Series:
+    """Whether two runs logged the same, for each question on which both logged something."""
+    one, other = logged(first, name).align(logged(second, name), join="inner")
+    return (one == other)[(one != "") & (other != "")]
+
+
+def share_questions(first: Part, second: Part) -> bool:
+    """Ids that only count a task's rows are the same questions if they have the same right answers."""
+    if first.numbered and agreement(first, second, "answer").mean() < SAME_RUN:
+        return False
+    return not agreement(first, second, "question").empty
+
+
+def compare_runs(parts: list[Part]) -> list[Note]:
     """Set aside the rows that a rerun repeats, and report runs that were not set up alike."""
-    sweeps = defaultdict(list)
-    for part in parts:
-        if run := part.raw.run:
-            sweeps[part.rows["config"].iloc[0], run.benchmark, run.subtask].append(part)
-    findings = []
+    sweeps, findings = defaultdict(list), []
+    copies: dict[tuple[object, ...], dict[str, str]] = defaultdict(dict)
+    for part in (part for part in parts if part.run):
+        config, replies = part.rows["config"].iloc[0], logged(part, "prediction").sort_index()
+        sweeps[config, part.run.benchmark, part.run.subtask].append(part)
+        if len(replies) >= TELLING and replies.nunique() > 1:
+            copies[tuple(replies.items())][config] = part.origin
+    for configs in (configs for configs in copies.values() if len(configs) > 1):
+        message = f"{some(configs, 6)} have runs with identical replies, as in {some(configs.values(), 2)}"
+        findings.append(Note("", "copies", 0, f"{message}; they may be one run under several names", "warn"))
     for (config, _, _), runs in sweeps.items():
-        seeing = [part.raw.run for part in runs if part.raw.run and part.rows["budget"].any()]
-        findings += _differences(config, seeing)
+        findings += _differences(config, [part for part in runs if part.rows["budget"].any()])
         # The fuller run is kept, or else the later: the files' names start with their time.
-        runs.sort(
-            key=lambda part: (len(part.rows), part.raw.path.name if part.raw.path else ""), reverse=True
-        )
+        runs.sort(key=lambda part: (len(part.rows), part.path.name if part.path else ""), reverse=True)
         for kept, other in combinations(runs, 2):
             findings += _drop_rerun(config, kept, other)
-        _count_as_trials(runs)
     return list(dict.fromkeys(findings))  # every subtask has the same to say
 
 
-def _count_as_trials(parts: list[Part]) -> None:
-    """Runs that differ only in an argument that did nothing are repeats of one run."""
-    ignored = [part.raw.run.sampling.ignored if part.raw.run else {} for part in parts]
-    if any(found != ignored[0] for found in ignored):
-        for part, found in zip(parts, ignored, strict=True):
-            label = categorical.constant(str(sorted(found.items())), part.rows.index)
-            part.rows["draw"] = categorical.pairwise(part.rows["draw"], label, joined).array
-
-
-def _drop_rerun(config: str, kept: Part, other: Part) -> list[Finding]:
+def _drop_rerun(config: str, kept: Part, other: Part) -> list[Note]:
     if not other.rows["budget"].isin(kept.rows["budget"].unique()).any():
         return []
     item = [name for name in _ITEM if name in kept.rows and name in other.rows]
-    first, second = (pd.MultiIndex.from_frame(part.rows[item].astype("str")) for part in (kept, other))
-    if not first.is_unique or not (shared := (places := first.get_indexer(second)) >= 0).any():
-        return []
-    same = kept.rows["correct"].to_numpy()[places[shared]] == other.rows["correct"].to_numpy()[shared]
-    if same.mean() < SAME_RUN:
+    earlier = other.rows[item].merge(kept.rows.drop_duplicates(item), "left", item)["correct"].to_numpy()
+    same = (earlier == other.rows["correct"].to_numpy())[shared := pd.notna(earlier)]
+    if not len(same) or same.mean() < SAME_RUN:
         return []  # two different runs: merging refuses them
     other.rows = other.rows[~shared]
     message = (
-        f"{other.raw.origin} repeats {kept.raw.origin} at the same budget, with {(~same).sum():,} of "
+        f"{other.origin} repeats {kept.origin} at the same budget, with {(~same).sum():,} of "
         f"{count(len(same), 'outcome')} different, so those rows were set aside"
     )
-    return [Finding(config, "rerun", len(same), message, "warn")]
+    return [Note(config, "rerun", len(same), message, "warn")]
 
 
-def _differences(config: str, runs: list[Run]) -> list[Finding]:
-    findings = []
-    idle = {key for run in runs for key in run.sampling.ignored}
-    budgets = {(run.sampling.frames, run.sampling.rate) for run in runs}
-    if len(budgets) < len(
-        {(run.sampling.frames, run.sampling.rate, *run.sampling.ignored.items()) for run in runs}
-    ):
-        swept = [key for key in sorted(idle) if len({run.sampling.ignored.get(key) for run in runs}) > 1]
-        message = (
-            f"not a sweep over {some(swept)}: the wrapper does not use that argument as it was set up here, "
-            "so runs that differ only in it count as repeats at one budget; if your copy does use it, give "
-            "each run's count with --frames PATH=N"
-        )
-        findings.append(Finding(config, "not-a-sweep", 0, message, "warn"))
-    used = {key for run in runs for key in run.sampling.used}
-    keys = sorted({key for run in runs for key in run.settings} - used - idle)
-    if changed := [key for key in keys if len({run.settings.get(key, "") for run in runs}) > 1]:
+def differing_arguments(parts: list[Part]) -> list[str]:
+    keys = sorted({key for part in parts for key in part.run.arguments if not HARDWARE.search(key)})
+    return [key for key in keys if len({part.run.arguments.get(key, "") for part in parts}) > 1]
+
+
+def _differences(config: str, parts: list[Part]) -> list[Note]:
+    findings, used = [], {key for part in parts for key in part.run.sampling.used}
+    if changed := [key for key in differing_arguments(parts) if key not in used]:
         message = f"runs differ in more than their budget: {some(changed, 8)}"
-        findings.append(Finding(config, "settings", 0, message, "warn"))
-    prompts = defaultdict(set)
-    for run in runs:
-        for question, prompt in run.prompts.items():
-            prompts[question].add(prompt)
-    if reworded := sum(len(found) > 1 for found in prompts.values()):
-        message = f"the prompt differs between runs for {reworded:,} of {count(len(prompts), 'question')}"
-        findings.append(Finding(config, "prompts", reworded, message, "warn"))
+        findings.append(Note(config, "settings", 0, message, "warn"))
+    if len(parts) > 1:
+        prompts = pd.concat([logged(part, PROMPT) for part in parts])
+        forms = prompts[prompts != ""].groupby(level=0).nunique()
+        if reworded := int((forms > 1).sum()):
+            message = f"the prompt differs between runs for {reworded:,} of {count(len(forms), 'question')}"
+            findings.append(Note(config, "prompts", reworded, message, "warn"))
     return findings

@@ -8,8 +8,11 @@ import string
 from functools import lru_cache
 from typing import Any
 
-# In "A man walks" and "I think" the capital is a word, not an option.
-_LETTER = r"(?:(?![AI] (?!(?:because|since|as|is|or|and)\b)[a-z]|I['’])([A-J])(?![\w-])|([a-j])(?=[.)\]]|$))"
+# In "A man walks", "A Chinese man" and "I think" the capital is a word, not an option.
+_AFTER_OPTION = r"(?:because|since|as|is|or|and|The|This|It|He|She|They|An?)\b"
+_WORD = rf"[AI] (?!{_AFTER_OPTION})(?:[A-Z\d][\w-]* ){{0,3}}[a-z]|I['’]"
+_LETTER = rf"(?:(?!{_WORD})([A-J])(?![\w-])|([a-j])(?=[.)\]]|$))"
+_DENIED = re.compile(r"(?i:\bnot|n['’]t)(?: be)?(?i: option)? (?:\([A-Ja-j]\)|[A-J]\b)")
 _ALONE = re.compile(r"\W*([A-Ja-j])\W*")
 _DECLARED = re.compile(
     r"(?i:answer|option|choice|boxed|答案)(?i:\s+(?:is|would be|should be))?[\s:：=>是为\"'(\[{]{1,12}"
@@ -21,9 +24,11 @@ _ANOTHER = re.compile(r"[)\]]?\s?(?:,|/|or|and|, or|, and)\s?\(?[A-J](?:[.,)]|$)
 _PREAMBLE = re.compile(r"</think>|\bassistant\s?[:\n]", re.IGNORECASE)
 _OWN_LINE = re.compile(r"^[ \t]*\(?([A-J])(?:[.):](?: .*)?)?[ \t\r]*$", re.MULTILINE)
 _ERROR = re.compile(
-    r"failed to obtain answer|\[lmms_eval_request_failed|api error$"
-    r"|\W{0,2}(?:\w*error|\w*exception)\]?(?::| (?:in|loading|processing|while)\b)"
-    r"|traceback \(most recent|video \S.{0,300} can ?not (?:be )?load"
+    r"failed to obtain answer|\[lmms_eval_(?:request_failed|budget_exceeded)|api error$"
+    r"|\W{0,2}(?:error|exception|(?-i:\w+(?:Error|Exception|_ERROR|_error)))"
+    r"\]?(?::| (?:in|loading|processing|while)\b)"
+    r"|traceback \(most recent"
+    r"|video \S.{0,300} (?:can ?not (?:be )?load|generate failed)"
     r"|(?:failed|unable) to (?:load|read|decode) (?:the )?video|cuda out of memory",
     re.IGNORECASE,
 )
@@ -31,22 +36,22 @@ _ERROR = re.compile(
 
 def alone(text: str) -> str:
     """The capital of a letter that stands alone, as in "(b)" or "B."; otherwise empty."""
-    found = _ALONE.fullmatch(text)
-    return found[1].upper() if found else ""
+    match = _ALONE.fullmatch(text)
+    return match[1].upper() if match else ""
 
 
 @lru_cache(maxsize=1024)  # most replies are a few short strings
 def letter(reply: str) -> str:
     """The capital letter of the one option that a reply chooses, or "" if there is none."""
-    text = re.sub(r"[*`$]", "", _PREAMBLE.split(reply)[-1]).strip()
+    text = _DENIED.sub("not", re.sub(r"[*`$]", "", _PREAMBLE.split(reply)[-1])).strip()
     if bare := alone(text):
         return bare
     declared = list(_DECLARED.finditer(text))
     # "Option A is wrong" only mentions an option, so the word "answer" and a leading letter come first.
-    firm = [found for found in declared if not re.match(r"(?i)(option|choice) (?!is)", found[0])]
-    if found := (firm[-1] if firm else _LEADING.match(text)):
-        return "" if _ANOTHER.match(text, found.end()) else (found[1] or found[2]).upper()
-    mentioned = {(found[1] or found[2]).upper() for found in declared}
+    firm = [match for match in declared if not re.match(r"(?i)(option|choice) (?!is)", match[0])]
+    if match := (firm[-1] if firm else _LEADING.match(text)):
+        return "" if _ANOTHER.match(text, match.end()) else (match[1] or match[2]).upper()
+    mentioned = {(match[1] or match[2]).upper() for match in declared}
     mentioned |= {option.upper() for option in _BRACKETED.findall(text)}
     mentioned |= set(_OWN_LINE.findall(text))
     return mentioned.pop() if len(mentioned) == 1 else ""
@@ -67,14 +72,14 @@ def listed(cell: str) -> list[Any]:
     if not cell.startswith(("[", "{")):
         return []
     try:
-        found = json.loads(cell)
+        parsed = json.loads(cell)
     except (ValueError, RecursionError):
         try:
             # NumPy leaves out the commas, and Python would join the strings.
-            found = ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", cell[:10_000]))
+            parsed = ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", cell[:10_000]))
         except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return []
-    return list(found.values()) if isinstance(found, dict) else found if isinstance(found, list) else []
+    return list(parsed.values()) if isinstance(parsed, dict) else parsed if isinstance(parsed, list) else []
 
 
 def options(cell: str) -> list[str]:
@@ -98,22 +103,22 @@ def among_candidates(answer: str, candidates: list[Any]) -> bool:
 def number_of_options(cell: str) -> float:
     """From a list of options, a text that lists them by letter, or their number. NaN if it shows none."""
     if re.fullmatch(r"[0-9]{1,3}(\.0)?", cell):
-        found = int(float(cell))
+        total = int(float(cell))
     else:
-        found = sum(option not in ("", "N/A") for option in options(cell)) or _lettered(cell)
-    return found if found > 1 else math.nan
+        total = sum(option not in ("", "N/A") for option in options(cell)) or _lettered(cell)
+    return total if total > 1 else math.nan
 
 
 def _lettered(text: str) -> int:
     """How far the letters run, at the starts of lines or, in a text without such lines, between words."""
-    found = 0
+    total = 0
     lines = re.findall(r"^ *\(?([A-Z])[.):] ", text, re.MULTILINE)
     for name in lines if "B" in lines else re.findall(r"(?:^|\s)\(?([A-Z])[.):]\s", text):
-        found += ord(name) == ord("A") + found
-    return found
+        total += ord(name) == ord("A") + total
+    return total
 
 
-def place(text: str, choices: str) -> str:
+def by_wording(text: str, choices: str) -> str:
     """The letter of the option whose wording this is, if `choices`, a JSON list, has it."""
     wanted = words(text)
     for name, choice in zip(string.ascii_uppercase, options(choices) if wanted else (), strict=False):
@@ -125,7 +130,7 @@ def place(text: str, choices: str) -> str:
 def key(answer: str, choices: str = "") -> str:
     """The letter of the right option, from that letter, "B. a cat" or its wording; "" if it has none."""
     marked = re.match(r"\(?([A-J])[.):]\s", answer)
-    return marked[1] if marked else alone(answer) or place(answer, choices)
+    return marked[1] if marked else alone(answer) or by_wording(answer, choices)
 
 
 def letter_at(index: str) -> str:

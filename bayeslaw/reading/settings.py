@@ -10,37 +10,32 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core.grouping import MAX_LEVELS
-from bayeslaw.reading.raw import count
-from bayeslaw.reading.results import Finding
+from bayeslaw.core.notes import Note
+from bayeslaw.core.wording import count
+from bayeslaw.reading.names import DISPLACED
 
-DISPLACED = "displaced_budget"  # the budget that the table would have had without `unit=`
 LABEL = "setting_label"  # a `setting` column that holds no numbers
-_ITEM = ["video", "question", "distance", "tier"]
 
 
-def settle_runs(rows: pd.DataFrame, sweep: list[str], table: np.ndarray) -> list[Finding]:
-    """Fill in `setting`, and give a `turn` to each row that a short video has at one budget.
-
-    `sweep` names the columns that tell one sweep from another, and `table` numbers each row's file.
-    """
-    clues = rows.reindex(columns=["budget", "setting", DISPLACED, LABEL, "correct", "invalid", "draw"])
-    clues["item"], clues["table"] = rows.groupby(_ITEM, dropna=False, sort=False).ngroup(), table
+def settle_runs(rows: pd.DataFrame) -> list[Note]:
+    """Fill in `setting`, and give a `_turn` to each row that a short video has at one budget."""
+    clues = rows.reindex(columns=["budget", "setting", DISPLACED, LABEL, "correct", "invalid", "_part"])
+    clues["item"] = rows.groupby(["_question", "distance", "tier"], dropna=False, sort=False).ngroup()
+    clues["draw"] = pd.factorize(rows["draw"])[0]
     setting, turn = rows["budget"].to_numpy().copy(), np.zeros(len(rows), np.int64)
     findings, seen = [], setting > 0
-    for places in rows.groupby(sweep, sort=False).indices.values():
-        if not len(at := np.asarray(places)[seen[places]]):
+    for sweep in rows.groupby("_sweep").indices.values():
+        if not len(at := np.asarray(sweep)[seen[sweep]]):
             continue
         if (known := _setting(clues.iloc[at])) is not None:
             setting[at] = known
         elif rows["unit"].iloc[at[0]] != "fraction" and rows["question"].iloc[at[0]]:
             turn[at] = _turns(clues.iloc[at])
             if short := int(np.count_nonzero(turn[at])):
-                message = (
-                    f"{count(short, 'further row')} of a question at one budget, as a short video has under "
-                    "several caps, counted as trials; --column setting=HEADING would give each its run"
-                )
-                findings.append(Finding(rows["config"].iloc[at[0]], "caps", short, message))
-    rows["setting"], rows["turn"] = setting, turn
+                message = f"{count(short, 'further row')} of short videos at one budget counted as trials"
+                message += "; --column setting=HEADING would give each its run"
+                findings.append(Note(rows["config"].iloc[at[0]], "caps", short, message))
+    rows["setting"], rows["_turn"] = setting, turn
     return findings
 
 
@@ -50,10 +45,9 @@ def _setting(rows: pd.DataFrame) -> pd.Series | None:
         return rows["setting"].fillna(rows["budget"])
     if rows[DISPLACED].notna().all() and _tells_runs(rows, DISPLACED) and _is_nominal(rows):
         return rows[DISPLACED]
-    if rows[LABEL].notna().all() and (rows[LABEL] != "").all() and _holds_whole_runs(rows, LABEL):
-        return rows.groupby(LABEL)["budget"].transform(_nominal)
-    if _holds_whole_runs(rows, "table"):
-        return rows.groupby("table")["budget"].transform(_nominal)
+    for name in (LABEL, "_part"):
+        if _holds_whole_runs(rows, name):
+            return rows.groupby(name)["budget"].transform(_nominal)
     return None
 
 

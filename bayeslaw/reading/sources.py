@@ -1,6 +1,8 @@
-"""Finding the files that a user means, and handing each to its reader."""
+"""Note the files that a user means, and handing each to its reader."""
 
+import glob
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,18 +12,16 @@ import pandas as pd
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import limits
-from bayeslaw.reading.formats import inspect_ai, lmms_eval, lvomnibench, records, vlmevalkit
-from bayeslaw.reading.formats.delimited import read_delimited
-from bayeslaw.reading.formats.excel import read_excel
-from bayeslaw.reading.formats.parquet import read_parquet
-from bayeslaw.reading.names import Names
-from bayeslaw.reading.raw import Raw, text_table
+from bayeslaw.reading.formats import inspect_ai, lmms_eval, records, tables, vlmevalkit
+from bayeslaw.reading.names import ColumnMap
+from bayeslaw.reading.raw import NotResultsError, Part
 from bayeslaw.reading.results import Results
 
 JSON = (".json", ".jsonl", ".ndjson")
-_EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
-_PARQUET = (".parquet", ".pq")
-_SEARCHED = (".csv", ".tsv", ".eval", *JSON, *_EXCEL, *_PARQUET)
+_SEARCHED = (".csv", ".tsv", ".eval", *JSON, *tables.EXCEL, *tables.PARQUET)
+# lmms-eval writes the model "../name" as "..__name". "~$" marks the lock file of an open workbook.
+_HIDDEN = re.compile(r"\.(?!\.*__)|~\$")
+_WILDCARD = re.compile(r"(\*\*/|\*|\{\w+\})")
 _FOREIGN = {
     b"\x89HDF": "is a saved study or another HDF5 file, not results; open a study with bayeslaw.load",
     b"\x80": "seems to be a pickle, which is never opened since it can run code; export it as CSV",
@@ -48,76 +48,98 @@ def flatten(source: Any, name: str = "") -> Iterator[tuple[str, Path | pd.DataFr
         raise InputError(f"cannot read {source!r:.60}: give a path, a folder, a DataFrame or {{name: path}}")
 
 
-def files(path: Path) -> list[Path]:
-    """The file itself, or those that a folder holds."""
-    return search(path) if os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
+def expand(pattern: Path, names: ColumnMap | None = None) -> dict[Path, dict[str, str] | None]:
+    """What a path with `*` and `{fields}` matches, with the fields' values; None where they do not fit."""
+    pieces = _WILDCARD.split(pattern.as_posix())
+    if len(pieces) == 1 or os.path.lexists(pattern):
+        return {pattern: {}}
+    meaning = (names or ColumnMap()).meaning
+    wild, exact, fields = "", "", []
+    for at, piece in enumerate(pieces):
+        if at % 2 == 0:
+            wild, exact = wild + glob.escape(piece), exact + re.escape(piece)
+        elif piece.startswith("*"):
+            wild, exact = wild + piece, exact + ("[^/]*?" if piece == "*" else "(?:.*/)?")
+        else:
+            numeric = meaning(piece[1:-1]) in ("frames", "budget", "removed")
+            wild, exact = wild + "?*", exact + (r"(?<!\d)(\d+(?:\.\d+)?)(?!\d)" if numeric else "([^/]+?)")
+            fields.append(piece[1:-1])
+    paths = sorted(map(Path, glob.glob(wild, recursive=True, include_hidden=True)))  # noqa: PTH207
+    matches = {path: re.fullmatch(exact, path.as_posix()) for path in paths}
+    return {path: dict(zip(fields, at.groups(), strict=True)) if at else None for path, at in matches.items()}
 
 
-def search(folder: Path) -> list[Path]:
-    """The files under a folder that might hold a table. Links are followed, and each target counts once."""
+def _is_searched(path: Path) -> bool:
+    return not _HIDDEN.match(path.name) and (path.is_dir() or path.suffix.lower() in _SEARCHED)
+
+
+def find(source: Path, names: ColumnMap, unread: dict[str, Any]) -> dict[Path, dict[str, str]]:
+    """The files that a path means, with their fields. What is passed over is added to `unread`."""
+    wanted: dict[Path, dict[str, str]] = {}
+    for match, fields in expand(source, names).items():
+        if fields is not None and (match == source or _is_searched(match)):
+            wanted |= dict.fromkeys(files(match, unread), fields)
+        else:
+            unread[str(match)] = None
+    return wanted
+
+
+def files(path: Path, unread: dict[str, Any] | None = None) -> list[Path]:
+    """The file itself, or those under a folder that might hold a table. A link's target counts once."""
 
     def fail(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot be read ({error.strerror})")
 
-    found, visited, entries = [], set(), 0
-    for parent, folders, files in os.walk(folder, onerror=fail, followlinks=True):
-        entries += len(folders) + len(files)
-        limits.check(folder, entries, "files and folders")
+    if not os.path.isdir(path):  # noqa: PTH112 (never raises)
+        return [path]
+    wanted, visited, entries = [], set(), 0
+    for parent, folders, names in os.walk(path, onerror=fail, followlinks=True):
+        entries += len(folders) + len(names)
+        limits.check(path, entries, "files and folders")
         if (real := Path(parent).resolve()) in visited:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
-        # "~$" marks the lock file of an open workbook.
-        paths = (Path(parent, name) for name in files if not name.startswith((".", "~$")))
-        found += [path for path in paths if path.suffix.lower() in _SEARCHED]
-    targets: dict[str, Path] = {}
-    for path in sorted(found, key=lambda path: (path.is_symlink(), path)):
-        targets.setdefault(os.path.realpath(path), path)
-    return sorted(targets.values())
+        others = {name for name in (*folders, *names) if not _is_searched(Path(parent, name))}
+        folders[:] = sorted(set(folders) - others)
+        wanted += [Path(parent, name) for name in names if name not in others]
+        if unread is not None:
+            unread |= {str(Path(parent, name)): None for name in others}
+    links_first = sorted(wanted, key=lambda path: (path.is_symlink(), path), reverse=True)
+    return sorted({os.path.realpath(path): path for path in links_first}.values())
 
 
 @contextmanager
 def opening(path: Path) -> Iterator[None]:
     """Refuse what is plainly no table, and turn the system's errors into ours."""
     try:
-        size = path.stat().st_size
+        limits.check(path, path.stat().st_size, "bytes")
         if not path.is_file():
             raise InputError(f"{path}: is not a regular file")
-        limits.check(path, size, "bytes")
         with path.open("rb") as file:
             start = file.read(8)
         for magic, cause in _FOREIGN.items():
             if start.startswith(magic):
                 raise InputError(f"{path}: {cause}")
-        if not start:
-            raise InputError(f"{path}: is empty")
         yield
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror or error})") from None
 
 
-def read_tables(path: Path, names: Names) -> list[Raw]:
-    """The tables in a file that is not JSON."""
-    suffix = path.suffix.lower()
-    if suffix in _EXCEL:
-        return read_excel(path, names)
-    return [read_parquet(path) if suffix in _PARQUET else read_delimited(path, names)]
-
-
-def read_results(path: Path, names: Names) -> list[Raw]:
-    """The tables in a file, whichever tool wrote it. A file that only accompanies another has none."""
+def read_results(path: Path, names: ColumnMap) -> list[Part]:
+    """The tables in a file, whichever tool wrote it. lmms-eval's totals have none."""
+    # Each of LVOmniBench's workers saves its share as it goes.
+    shard = re.fullmatch(r"intermediate_rank\d+_\d+|results_rank\d+_final", path.stem)
+    if shard and (path.absolute().parent.parent / "final_predictions.json").exists():
+        raise NotResultsError(f"{path}: is repeated in final_predictions.json")
     with opening(path):
-        if vlmevalkit.is_scored_elsewhere(path) or lvomnibench.is_worker_copy(path):
-            return []
-        suffix = path.suffix.lower()
-        if suffix == ".eval":
+        if path.suffix.lower() == ".eval":
             return [inspect_ai.read_log(path, names)]
-        tables = _read_json(path, names) if suffix in JSON else read_tables(path, names)
-        return [vlmevalkit.adapt(raw, path) if vlmevalkit.is_table(raw, path) else raw for raw in tables]
+        parts = _read_json(path, names) if path.suffix.lower() in JSON else tables.read_tables(path, names)
+    return [vlmevalkit.adapt(part, path, names) for part in parts]
 
 
-def _read_json(path: Path, names: Names) -> list[Raw]:
+def _read_json(path: Path, names: ColumnMap) -> list[Part]:
     values = records.load(path)
     first = next(iter(values.values()), None)
     if inspect_ai.is_log(first):
@@ -125,23 +147,22 @@ def _read_json(path: Path, names: Names) -> list[Raw]:
     if lmms_eval.is_summary(first):
         lmms_eval.check_summary(path, first)
         return []
-    tables = []
-    for found, word, key in records.find_records(path, values):
-        if lmms_eval.is_samples(found):
-            raw = lmms_eval.read_samples(path, found, word, first, names)
-        elif lvomnibench.is_predictions(found):
-            raw = lvomnibench.read_predictions(path, found, word)
+    parts = []
+    for rows, word, key in records.find_records(path, values, names):
+        if lmms_eval.is_samples(rows):
+            part = lmms_eval.read_samples(path, rows, word, first, names)
+        elif any({"video_id", "model_prediction", "is_correct"} <= row.keys() for row in rows.values()):
+            part = records.read_lvomnibench(path, rows, word, names)
         else:
-            raw = records.from_records(path, *records.unnest(found, word, names))
+            part = records.to_part(path, *records.unnest(rows, word, names), names)
         if key:
-            raw.origin, raw.sheet = f"{path}, list {key!r}", key
-        tables.append(raw)
-    return tables
+            part.origin, part.sheet = f"{path}, list {key!r}", key
+        parts.append(part)
+    return parts
 
 
-def from_frame(frame: pd.DataFrame, name: str) -> Raw:
+def from_frame(frame: pd.DataFrame, name: str) -> Part:
     """A DataFrame, with rows numbered by position as `iloc` does."""
-    origin = f"DataFrame {name!r}" if name else "DataFrame"
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     frame = frame.reset_index(levels) if levels else frame
-    return Raw(text_table(frame.reset_index(drop=True), origin), origin)
+    return Part(frame.reset_index(drop=True), f"DataFrame {name!r}" if name else "DataFrame", name=name)

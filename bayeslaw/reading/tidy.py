@@ -1,137 +1,129 @@
-"""From one raw table to typed rows."""
+"""From one table of text to typed rows."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
-import numpy as np
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical, items, scoring, times, wide
+from bayeslaw.reading import items, scoring, times, wide
 from bayeslaw.reading.budgets import read_budgets
-from bayeslaw.reading.names import Names, missing
-from bayeslaw.reading.outcomes import NEEDS_COUNTS, leave_out_failures, outcomes
-from bayeslaw.reading.raw import NotResultsError, Raw
-from bayeslaw.reading.values import Numbers
+from bayeslaw.reading.cells import each, joined, relabel
+from bayeslaw.reading.join import Joiner
+from bayeslaw.reading.names import ColumnMap, plain
+from bayeslaw.reading.outcomes import NEEDS_COUNTS, leave_out_failures, likely_scores, read_outcomes
+from bayeslaw.reading.raw import NotResultsError, NotScoredError, Part, some
 
+_OUTCOMES = {"correct", "accuracy", "prediction"}
 _SUMS = ("total", "overall", "all", "sum", "average", "avg", "mean")
 
 
-@dataclass
-class Part:
-    """The typed rows of one raw table. Their model is "" until the parts are named together."""
-
-    rows: pd.DataFrame
-    raw: Raw
-    name: str = ""  # given by the user
-    simulated: bool = False
-    recorded: bool = True  # whether the table or its run's record has a budget
-    frames: float | None = None  # the count that the user gave for its path
-
-
-def tidy(
-    raw: Raw,
-    names: Names,
-    *,
-    join: Callable[[Raw], None] | None,
-    frames: float | None,
-    length: str,
-    scale: float | None,
-) -> Part:
-    """Check one table. `join` adds annotations, and `frames` is the user's count for it."""
-    raw.headings = raw.headings or list(raw.frame.columns)
-    items.prefer_ids(raw, names)
-    numbers = Numbers(raw, names.apply(raw))
-    if not {"budget", "frames"} & set(raw.frame) and not {"correct", "accuracy", "prediction"} & set(
-        names.given
-    ):
-        wide.melt(raw, names.unit)
-    if not {"correct", "accuracy", "prediction"} & set(raw.frame):
-        raise NotResultsError(missing(raw, "the outcome (correct, or prediction and answer)", "correct"))
-    if not {"correct", "prediction", "trials", "question", "video"} & set(raw.frame):
-        raise NotResultsError(f"{raw.origin}: the accuracy {NEEDS_COUNTS}")
-    if not {"question", "video", "budget", "frames", "trials"} & set(raw.frame):
-        raise NotResultsError(missing(raw, "the question's id", "question"))
-    if raw.frame.empty:
-        raise InputError(f"{raw.origin}: has headings but no rows")
-    leave_out_failures(raw, numbers)
-    if raw.frame.empty:
-        return Part(pd.DataFrame(), raw)
-    items.check_ids(raw)
-    items.read_tier(raw)
-    times.read_times(raw, numbers)
-    items.mend_typing(raw)
+def tidy(part: Part, names: ColumnMap, join: Joiner | None, length: str, scale: float | None) -> None:
+    """Check one table, and fill in its `rows`. `join` adds annotations."""
+    _add_fields(part, names)
+    items.name_columns(part, names)
+    if not {"budget", "frames"} & set(part.frame) and not _OUTCOMES & set(names.given):
+        wide.melt(part, names.unit)
+    _choose_ids(part, names)
+    _check_is_results(part)
+    leave_out_failures(part)
+    if part.frame.empty:
+        return
+    items.check_ids(part)
+    items.read_tier(part)
+    times.read_times(part)
+    items.mend_typing(part)
     if join:
-        join(raw)
-    times.settle_distances(raw)
-    if length == "seen":
-        times.use_seen_length(raw)
-    frame, nothing = raw.frame, categorical.constant("", raw.frame.index)
-    rows = {
-        **outcomes(raw, numbers, scale),
-        **read_budgets(raw, numbers, frames, names.unit),
-        **_options(frame),
-        **_ids(raw, nothing),
-        **_configuration(raw, nothing),
-        **{name: frame.get(name, nothing) for name in ("distance", "length", "tier", "draw")},
-        **{name: numbers.with_points(column) for name, column in items.descriptions(frame).items()},
-    }
-    rows |= {name: frame[name] for name in ("benchmark", items.ASKED) if name in frame}
-    arrays = {name: getattr(column, "array", column) for name, column in rows.items()}
-    simulated = "simulated" in frame and bool((numbers("simulated", "count") > 0).any())
-    recorded = "budget" in frame or "frames" in frame or bool(raw.run and raw.run.sampling.used)
-    table = pd.DataFrame(arrays, index=frame.index, copy=False)
-    return Part(table, raw, simulated=simulated, recorded=recorded)
+        join(part)
+    times.settle(part, length)
+    rows = {**read_outcomes(part, names, scale), **read_budgets(part, names), **_configuration(part)}
+    described, unfit = items.descriptions(part, names)
+    rows |= {name: part.text(name) for name in ("distance", "length", "tier", "draw", "benchmark", "wording")}
+    rows |= _ids(part, described)
+    if "choices" in part.frame:
+        rows["options"] = each(scoring.number_of_options, part.frame["choices"])
+    if unfit and not part.run:
+        message = f"columns that were not used, and are too long or no group of questions: {some(unfit, 8)}"
+        part.note("columns", len(part.frame), message)
+    arrays = {name: getattr(column, "array", column) for name, column in (described | rows).items()}
+    part.rows = pd.DataFrame(arrays, part.frame.index, copy=False)
 
 
-def _ids(raw: Raw, nothing: pd.Series) -> dict[str, pd.Series]:
-    frame = raw.frame
+def _add_fields(part: Part, names: ColumnMap) -> None:
+    """The fields of the path are columns, and so are those of a run's arguments that the user names."""
+    arguments = part.run.arguments
+    if part.run.sampling.frames != 0:
+        named = [key for key in arguments if names.named(key) and plain(key) != "fps"]
+        part.frame = part.frame.assign(**{key: arguments.pop(key) for key in named})
+    for name, text in part.fields.items():
+        ours = names.meaning(name)
+        rivals = [at for at in part.frame.columns if ours and names.meaning(at) == ours]
+        if part.run and not ours:
+            arguments[name] = text
+        if ours not in ("video", "question") or all((part.frame[at] == "").all() for at in rivals):
+            part.frame = part.frame.drop(columns=rivals).assign(**{name: text})
+            message = f"the path's {{{name}}} was used in place of {some(rivals)}"
+            part.note("fields", len(part.frame) * bool(rivals), message)
+
+
+def _choose_ids(part: Part, names: ColumnMap) -> None:
+    frame = part.frame
+    runs = [frame[name].array for name in items.RUN_COLUMNS if name in frame]
+    if names.named("row") == "question" and not names.named(part.heading_of.get("question", "")):
+        frame["question"] = frame.groupby(runs or [0] * len(frame)).cumcount().astype("str").array
+        part.numbered = True
+        names.used.add("question")
+    elif "wording" in frame and "question" not in frame:
+        frame["question"] = frame["wording"]
+    elif runs and "wording" in frame and not (part.run or names.named(part.heading_of["question"])):
+        # An id that never recurs, although the table has several runs of each question, only numbers rows.
+        recurs = frame.groupby(runs).ngroup().groupby(frame["wording"].array).nunique() > 1
+        if frame["question"].is_unique and recurs.mean() > 0.5:
+            frame["question"] = frame["wording"]
+
+
+def _check_is_results(part: Part) -> None:
+    has = set(part.frame)
+    if not _OUTCOMES & has:
+        lacking = part.lacks("the outcome (correct, or prediction and answer)", "correct")
+        if has & {"question", "video"} and (likely := likely_scores(part)):
+            raise NotScoredError(f"{lacking}, as in --column correct={likely[0]}")
+        raise NotResultsError(lacking)
+    if not {"correct", "prediction", "trials", "question", "video"} & has:
+        raise NotResultsError(f"{part.origin}: the accuracy {NEEDS_COUNTS}")
+    if not {"question", "video", "budget", "frames", "trials"} & has:
+        raise (NotScoredError if len(part.frame) > 1 else NotResultsError)(_lacks_ids(part))
+    if part.frame.empty:
+        raise InputError(f"{part.origin}: has headings but no rows")
+
+
+def _lacks_ids(part: Part) -> str:
+    return f"{part.lacks("the question's id", 'question')}, or number the rows with --column question=row"
+
+
+def _ids(part: Part, described: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    frame = part.frame
     if "question" in frame:
-        if "video" not in frame:
-            message = (
-                "has no video ids, so each question counts as its own video and intervals may be too narrow; "
-                "--annotations FILE supplies them"
-            )
-            raw.note("no-video", len(frame), message, "warn")
+        message = "has no video ids, so each question counts as its own video and intervals may be too narrow"
+        message += "; --annotations FILE or --column video=HEADING supplies them"
+        part.note("no-video", len(frame) * ("video" not in frame), message, "warn")
         return {"video": frame.get("video", frame["question"]), "question": frame["question"]}
     if "video" in frame:
         # Without question ids, two questions with one outcome would pass for a repeated row.
-        keys = ("video", "config", "model", "strategy", "budget", "frames", "distance", "tier", "draw")
-        if frame.duplicated([name for name in (*keys, "benchmark", "setting") if name in frame]).any():
-            raise InputError(missing(raw, "the question's id", "question"))
-        raw.note("no-question", len(frame), "has no question ids, so each video has one question")
+        if frame.filter(["video", "distance", "tier", *items.RUN_COLUMNS]).duplicated().any():
+            raise InputError(_lacks_ids(part))
+        part.note("no-question", len(frame), "has no question ids, so each video has one question")
         return {"video": frame["video"], "question": frame["video"]}
     if "trials" not in frame:
-        raise InputError(missing(raw, "the question's id", "question"))
-    named = [frame[name] for name in ("model", "tier", "benchmark") if name in frame]
-    for column in (*named, *items.descriptions(frame).values()):
-        sums = categorical.each(column, lambda label: label.lower() in _SUMS, bool)
-        raw.refuse(
-            sums & ~sums.all(), "{} seems to sum other rows, which would count twice; remove it", column
-        )
-    return {"video": nothing, "question": nothing}
+        raise InputError(_lacks_ids(part))
+    for column in (*map(part.text, ("model", "tier", "benchmark")), *described.values()):
+        sums = column.str.lower().isin(_SUMS)
+        part.refuse(sums & bool(not sums.all()), "{} seems to sum other rows; remove it", column)
+    return {"video": part.text("video"), "question": part.text("question")}
 
 
-def _configuration(raw: Raw, nothing: pd.Series) -> dict[str, pd.Series]:
-    frame = raw.frame
-    model, strategy = frame.get("model", frame.get("config", nothing)), frame.get("strategy", nothing)
-    if not categorical.blank(model).all():
-        raw.refuse(categorical.blank(model), "the model is missing")
-    if "config" in frame and "model" in frame:
+def _configuration(part: Part) -> dict[str, pd.Series]:
+    model, strategy = part.text("model" if "model" in part.frame else "config"), part.text("strategy")
+    part.refuse((model == "") & bool((model != "").any()), "the model is missing")
+    if "config" in part.frame and "model" in part.frame:
         # In our own tables `config` only repeats the other two. In others it is one more distinction.
-        composed = categorical.pairwise(model, strategy, joined)
-        more = categorical.pairwise(
-            frame["config"], composed, lambda given, ours: "" if given == ours else given
-        )
-        strategy = categorical.pairwise(strategy, more, joined)
+        config = part.frame["config"]
+        strategy = relabel(joined, strategy, config.mask(config == relabel(joined, model, strategy), ""))
     return {"model": model, "strategy": strategy}
-
-
-def joined(first: str, second: str) -> str:
-    return f"{first}/{second}" if first and second else first or second
-
-
-def _options(frame: pd.DataFrame) -> dict[str, np.ndarray]:
-    if "choices" not in frame:
-        return {}
-    return {"options": categorical.each(frame["choices"], scoring.number_of_options)}

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import categorical
-from bayeslaw.reading.raw import Raw, count, some
+from bayeslaw.reading.names import plain
+from bayeslaw.reading.raw import Part, some
 from bayeslaw.reading.values import MISSING, number
 
 _HEADING = re.compile(
@@ -25,62 +25,48 @@ def budget_in(heading: str, unit: str | None) -> tuple[float, str | None] | None
     text = heading.lower()
     if unit not in (None, "frames", "fraction"):
         text = text.replace(str(unit).lower(), "").strip(" _-")
-    if not (found := _HEADING.fullmatch(text)):
+    if not (match := _HEADING.fullmatch(text)):
         return None
-    value = number(found["value"].replace(",", "."), "share", factor=0.01 if found["percent"] else 1)
-    if found["percent"] or found["before"] or found["after"]:
-        return value, "fraction" if found["percent"] else "frames"
-    return value, unit or (None if found["outcome"] and not found["budget"] and value > 1 else "")
+    value = number(match["value"].replace(",", "."), "share", factor=0.01 if match["percent"] else 1)
+    if match["percent"] or match["before"] or match["after"]:
+        return value, "fraction" if match["percent"] else "frames"
+    return value, unit or (None if match["outcome"] and not match["budget"] and value > 1 else "")
 
 
-def melt(raw: Raw, unit: str | None) -> None:
-    """Give each budget's cell a row of its own, if the table has two or more such columns."""
-    budgets = {heading: found for heading in raw.frame if (found := budget_in(str(heading), unit))}
+def melt(part: Part, unit: str | None) -> None:
+    """Give each budget's cell a row of its stated, if the table has two or more such columns."""
+    budgets = {name: budget for name in part.headings if (budget := budget_in(name, unit))}
     if len(budgets) < 2:
         return
-    if any(own is None for _, own in budgets.values()):
-        raise InputError(
-            f"{raw.origin}: what are the numbers in the headings {some(budgets, 8)}? If they are budgets, "
-            "say so with --unit frames, --unit pixels or another name (unit= in Python); if not, choose one "
-            "outcome with --column correct=HEADING"
-        )
+    if any(stated is None for _, stated in budgets.values()):
+        cure = "if budgets, say so with --unit frames or --unit pixels; if not, give --column correct=HEADING"
+        raise InputError(f"{part.origin}: what are the numbers in the headings {some(budgets, 8)}? {cure}")
     if len({value for value, _ in budgets.values()}) < len(budgets):
-        raise InputError(
-            f"{raw.origin}: the columns {some(budgets, 8)} name a budget twice; keep one of each"
-        )
+        raise InputError(f"{part.origin}: {some(budgets, 8)} name a budget twice; keep one column for each")
     frames = max(value for value, _ in budgets.values()) > 1
-    units = [own or ("frames" if frames else "fraction") for _, own in budgets.values()]
-    values = categorical.stack([raw.frame[heading] for heading in budgets])
-    outcome = _outcome(raw, values)
-    rows = len(raw.frame)
-    which = np.repeat(np.arange(len(budgets)), rows)
-    frame = raw.frame.drop(columns=[*budgets, "correct", "accuracy", "prediction"], errors="ignore")
-    frame = frame.iloc[np.tile(np.arange(rows), len(budgets))].copy()
-    amounts = [repr(value) for value, _ in budgets.values()]
-    frame["budget"] = categorical.from_codes(which, amounts, frame.index).array
-    frame["unit"] = categorical.from_codes(which, units, frame.index).array
-    frame[outcome] = values.array
-    raw.frame = frame
-    raw.note("wide", len(frame), f"the columns {some(budgets, 8)} were read as budgets, in {units[0]}")
-    empty = categorical.each(values, lambda label: label.lower() in MISSING, bool)
-    raw.note("empty-cells", empty.sum(), f"{count(empty.sum(), 'empty cell')} taken as not run", "warn")
-    raw.drop(empty)
+    units = [stated or ("frames" if frames else "fraction") for _, stated in budgets.values()]
+    names = [f".{plain(heading)}" for heading in budgets]
+    cells = pd.concat([part.frame[name] for name in names])
+    others = part.frame.drop(columns=[*names, "correct", "accuracy", "prediction"], errors="ignore")
+    rows = zip(budgets.values(), units, strict=True)
+    part.frame = pd.concat([others.assign(budget=repr(value), unit=unit) for (value, _), unit in rows])
+    part.frame[_outcome(part, cells)] = cells.array
+    part.note("wide", len(cells), f"the columns {some(budgets, 8)} were read as budgets, in {units[0]}")
+    part.drop(cells.str.lower().isin(MISSING), "empty-cells", "took {} with an empty cell as not run")
 
 
-def _outcome(raw: Raw, values: pd.Series) -> str:
+def _outcome(part: Part, values: pd.Series) -> str:
     """What the cells hold."""
-    filled = [label for label in categorical.labels(values) if label.lower() not in MISSING]
+    filled = [label for label in values.unique() if label.lower() not in MISSING]
     counts = np.array([number(label, "count") for label in filled])
     if filled and np.isnan(counts).mean() > 0.5 and np.isnan([number(at, "share") for at in filled]).any():
         return "prediction"
-    if "question" in raw.frame or "video" in raw.frame:
+    if "question" in part.frame or "video" in part.frame:
         return "correct"
-    if "trials" in raw.frame and (counts % 1 == 0).all():
+    if "trials" in part.frame and (counts % 1 == 0).all():
         if (counts > 100).any():
             return "correct"
-        if categorical.labels(raw.frame["trials"]) != ["100"]:
-            raise InputError(
-                f"{raw.origin}: the cells could be counts or percentages; write percentages with %, "
-                "or give each budget a row with `correct` and `trials`"
-            )
+        if (part.frame["trials"] != "100").any():
+            cure = "write percentages with %, or give each budget a row with `correct` and `trials`"
+            raise InputError(f"{part.origin}: the cells could be counts or percentages; {cure}")
     return "accuracy"

@@ -11,11 +11,10 @@ from bayeslaw.analysis.quantities import obstacle
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names
 from bayeslaw.core.table import Table, wrapped
-from bayeslaw.core.wording import printable
+from bayeslaw.core.wording import count, printable
 from bayeslaw.design.regressions import Floor
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
-from bayeslaw.reading.raw import count
 from bayeslaw.report import marks, shown
 from bayeslaw.report.advice import Advice, advice
 

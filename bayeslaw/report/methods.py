@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 from bayeslaw.core import wording
 from bayeslaw.core.resampling import RESAMPLES
+from bayeslaw.core.wording import count
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import BENCHMARK, Fitted
 from bayeslaw.fits.view import View
 from bayeslaw.hierarchical.terms import FIXED
 from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS
-from bayeslaw.reading.raw import count
 from bayeslaw.report import shown
 
 _SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "distance slope"}

@@ -68,7 +68,7 @@ def test_frames_come_from_the_record_not_the_folder(tmp_path, key):
 def test_a_missing_frame_count_can_be_given(tmp_path):
     lmms(tmp_path / "a", mme("AB"), "device=cuda", wrapper="fork")
     lmms(tmp_path / "b", mme("AA"))
-    with pytest.raises(InputError, match="no frame count; give it with --frames"):
+    with pytest.raises(InputError, match=r"no frame count.*give it with --frames"):
         read(tmp_path)
     assert read(tmp_path, frames={tmp_path / "a": 32}).table["budget"].tolist() == [8, 32, 8, 32]
     assert read(tmp_path / "b", frames=32).table["budget"].tolist() == [32, 32]
@@ -187,8 +187,9 @@ def test_vlmevalkit_rates_need_lengths_and_bare_predictions_are_scored(tmp_path)
     assert rows(read(path), "config", "unit", "budget", "correct") == [
         ["m", "fps", 0.5, 1],
         ["m", "fps", 0.5, 0],
+        ["m", "fps", 0.5, 0],
     ]
-    assert rows(read(path, unit="frames"), "budget") == [[5], [50]]
+    assert rows(read(path, unit="frames"), "budget") == [[5], [50], [50]]
     KIT.assign(duration="short").to_csv(path, sep="\t", index=False)
     with pytest.raises(InputError, match=r"0\.5 fps.*--annotations"):
         read(path, unit="frames")
@@ -232,7 +233,8 @@ LENGTHS = pd.DataFrame({"video": ["000", "001"], "length": [9.5, 1000]})
         ("llava_vid", ["max_frames_num=16,force_sample=True"], "frames", [16], [16]),
         ("llava_vid", ["max_frames_num=16,force_sample=False,video_fps=2"], "frames", [16], [16]),
         ("llava_onevision2", ["fixed_num_frames=64", "max_num_frames=16"], "frames", [10, 64], [16, 64]),
-        ("qwen3_5", ["max_frames=4", "max_num_frames=64"], "frames", [4, 64], [4, 64]),
+        ("qwen3_5", ["max_frames=4", "max_num_frames=64"], "frames", [4, 19], [4, 64]),
+        ("qwen3_vl", ["total_pixels=9,max_num_frames=64"], "frames", [19], [64]),
         (
             "qwen3_vl",
             ["fps=0.5,max_num_frames=750", "fps=2,max_num_frames=750"],
@@ -240,7 +242,7 @@ LENGTHS = pd.DataFrame({"video": ["000", "001"], "length": [9.5, 1000]})
             [0.5, 2],
             [0.5, 0.75],
         ),
-        ("openai", ["video_fps=1", "video_fps=2"], "fps", [1, 2], [1, 2]),
+        ("openai", ["video_fps=1", "video_fps=2"], "fps", [1, 2], [0.768, 0.768]),
         ("fork", ["fps=1", "fps=2"], "fps", [1, 2], [1, 2]),
     ],
 )
@@ -256,10 +258,12 @@ def test_the_budget_is_what_the_wrapper_showed(tmp_path, wrapper, arguments, uni
     ("wrapper", "arguments", "budget"),
     [("vllm", "max_frame_num={}", 32), ("qwen2_5_vl", "fps=2,max_num_frames={}", 2)],
 )
-def test_an_argument_that_did_nothing_is_no_sweep(tmp_path, wrapper, arguments, budget):
+def test_an_argument_is_the_budget_unless_the_replies_stay_the_same(tmp_path, wrapper, arguments, budget):
     sweep(tmp_path, wrapper, arguments.format(64), arguments.format(128))
+    assert set(read(tmp_path).table["budget"]) == {64, 128}
+    sweep(tmp_path, wrapper, arguments.format(64), arguments.format(128), logged=mme("AAAAAA"))
     results = read(tmp_path)
-    assert rows(results, "budget", "correct", "trials") == [[budget, 1, 2]] * 6
+    assert rows(results, "budget", "correct", "trials") == [[budget, 2, 2]] * 6
     assert "not-a-sweep" in counted(results)
     files = sorted(tmp_path.glob("*.jsonl"))
     given = read(tmp_path, frames=dict(zip(files, [64, 128], strict=True)))
@@ -279,7 +283,7 @@ def test_the_simple_vllm_takes_its_maximum_as_the_count(tmp_path, stamp, backend
 
 def test_a_wrapper_that_uses_no_count_says_so(tmp_path):
     sweep(tmp_path, "gemma3", "max_num_frames=8")
-    with pytest.raises(InputError, match=r"does not use max_num_frames.*--frames"):
+    with pytest.raises(InputError, match=r"no frame count that its wrapper is known to use.*--frames"):
         read(tmp_path)
 
 
@@ -388,40 +392,40 @@ SHAPES = {
 @pytest.mark.parametrize("task", SHAPES)
 def test_each_tasks_own_verdict_is_the_outcome(tmp_path, task):
     right, change, video = SHAPES[task]
-    logged = [{"filtered_resps": "So.", "metric": score} for score in (right, right | change, right)]
+    logged = [{"filtered_resps": "So, (D).", "metric": score} for score in (right, right | change, right)]
     results = read(lmms(tmp_path, logged, task=task, totals={"metric,none": 66.7}))
     assert results.table["correct"].tolist() == [1, 0, 1]
-    assert set(counted(results)) == (set() if video else {"no-video"})
+    assert set(counted(results)) - {"contradicted"} == (set() if video else {"no-video"})
     assert not video or set(results.table["video"]) == {video}
 
 
 @pytest.mark.parametrize(
     ("task", "score"),
     [
-        ("videochatgpt_gen", {"score": 4}),
+        ("own_judge", {"score": 4}),
         ("egoschema", {"pred": 1, "ground_truth": None}),
         ("camerabench_vqa", {"id": 0, "score": 1}),
         ("videott_no_leading_oe", {"pred_answer": "A cat.", "answer": "The cat"}),
         ("own", {"pred": "A cat.", "answer": "The cat"}),
     ],
 )
-def test_a_task_without_right_or_wrong_is_passed_over_with_the_reason(tmp_path, task, score):
+def test_a_task_without_a_usable_score_is_passed_over_with_the_reason(tmp_path, task, score):
     lmms(tmp_path, mme("AB"))
     lmms(tmp_path, [{"filtered_resps": "So.", "metric": score}], task=task, stamp="2")
     results = read(tmp_path)
     assert len(results.table) == 2
-    assert ["right or wrong" in finding.message for finding in results.findings] == [True]
+    assert [(finding.kind, finding.level) for finding in results.findings] == [("unscored", "warn")]
 
 
-@pytest.mark.parametrize("numerical", [{"MRA:.5:.95:.05": 1.0}, {"accuracy": 0.4}])
+@pytest.mark.parametrize("numerical", [{"MRA:.5:.95:.05": 0.4}, {"accuracy": 0.4}])
 @pytest.mark.parametrize("step", [1, -1])
-def test_numerical_questions_are_counted_and_left_out(tmp_path, numerical, step):
+def test_numerical_questions_keep_their_part_marks(tmp_path, numerical, step):
     scores = [("5", numerical), ("A", {"accuracy": 1.0}), ("B", {"accuracy": 0.0})][::step]
     logged = [
         {"target": key, "filtered_resps": "A", "m": score | {"scene_name": key}} for key, score in scores
     ]
     results = read(lmms(tmp_path, logged))
-    assert (rows(results, "video", "correct"), counted(results)) == ([["A", 1], ["B", 0]], {"unscored": 1})
+    assert (rows(results, "video", "correct"), counted(results)) == ([["5", 0.4], ["A", 1], ["B", 0]], {})
 
 
 def test_of_several_metrics_the_accuracy_is_taken_or_asked_for(tmp_path):
@@ -470,10 +474,11 @@ def test_subtasks_are_one_benchmark_and_variants_are_not(tmp_path):
     ]
 
 
-def test_a_renamed_task_with_the_same_questions_is_a_variant(tmp_path):
+def test_a_renamed_task_with_the_same_questions_can_be_a_variant(tmp_path):
     for task in ("own_aks", "own_uniform"):
         lmms(tmp_path, mme("AB"), task=task)
-    results = read(tmp_path)
+    assert [at.message for at in read(tmp_path).findings if "--column benchmark=none" in at.message]
+    results = read(tmp_path, columns={"benchmark": None})
     assert (results.configs, "benchmark" in results.table) == (["m/own_aks", "m/own_uniform"], False)
 
 
@@ -489,7 +494,7 @@ def test_annotations_serve_the_benchmark_that_they_match(tmp_path):
     assert read(tmp_path, annotations=LENGTHS).table["length"].fillna(0).tolist() == [0, 9.5, 9.5]
     both = [LENGTHS, pd.DataFrame({"question": ["q"], "video": ["v"], "length": [5]})]
     assert read(tmp_path, annotations=both).table["length"].tolist() == [5, 9.5, 9.5]
-    with pytest.raises(InputError, match="has no video ids"):
+    with pytest.raises(InputError, match="no column for the video ids"):
         read(other, annotations=LENGTHS)
 
 
@@ -502,33 +507,38 @@ def test_vlmevalkit_judges_subtasks_and_grades(tmp_path):
         kit(tmp_path, name, KIT[:2].drop(columns="score").assign(prediction="Hm."))
         kit(tmp_path, f"{name}_chatgpt-1106_score", KIT[:2].assign(prediction="Hm."))
     kit(tmp_path, "MLVU_OpenEnded_8frame", KIT[:2].drop(columns="score"))
-    kit(tmp_path, "MLVU_OpenEnded_8frame_gpt-4-0125_score", KIT[:2])
+    kit(tmp_path, "MLVU_OpenEnded_8frame_gpt-4-0125_score", KIT[:2].assign(score=[8, 3]))
     results = read(tmp_path)
-    assert rows(results, "config", "task", "correct", "options") == [
+    assert rows(results, "benchmark", "correct")[:2] == [["MLVU_OpenEnded", 0.8], ["MLVU_OpenEnded", 0.3]]
+    assert rows(results, "config", "task", "correct", "options")[2:] == [
         ["Mod_7B", task, correct, 2] for correct in (1, 0) for task in ("MCQ", "YorN")
     ]
-    assert ["grades replies" in finding.message for finding in results.findings] == [True]
+    assert [finding.kind for finding in results.findings] == ["other-files"]
 
 
 @pytest.mark.parametrize(
-    ("name", "columns", "distances"),
+    ("name", "columns", "scores", "distances"),
     [
-        ("VSI-Bench_8frame_extract_matching", {"hit": [1, 0, None], "MRA:.5:.95:.05": [None, None, 0.3]}, []),
+        (
+            "VSI-Bench_8frame_extract_matching",
+            {"hit": [1, 0, None], "MRA:.5:.95:.05": [None, None, 0.3]},
+            [1, 0, 0.3],
+            [],
+        ),
         (
             "CGBench_MCQ_Grounding_8frame_score",
             {"score": [1, 0, 0.3], "task_mode": ["long_acc", "long_acc", "miou"], "qid": [7, 8, 7]}
             | {"clue_intervals": "[[1, 2], [5, 8]]"},
+            [1, 0],
             [2.5, 92],
         ),
     ],
 )
-def test_vlmevalkit_keeps_the_right_or_wrong_rows(tmp_path, name, columns, distances):
+def test_vlmevalkit_keeps_the_questions_on_the_whole_video(tmp_path, name, columns, scores, distances):
     kit(tmp_path, name, KIT[:3].drop(columns="score").assign(prediction=list("ABA"), **columns))
     results = read(tmp_path)
-    assert (rows(results, "config", "correct"), counted(results)["unscored"]) == (
-        [["Mod_7B", 1], ["Mod_7B", 0]],
-        1,
-    )
+    assert rows(results, "config", "correct") == [["Mod_7B", score] for score in scores]
+    assert counted(results).get("unscored", 0) == 3 - len(scores)
     assert results.table["distance"].dropna().tolist() == distances
 
 
@@ -536,3 +546,139 @@ def test_vlmevalkit_logs_no_verdict_for_video_mmmu(tmp_path):
     parsed = {"answer": ["A", "13", "13"], "parsed_pred": ["A", "[13.0]", "[12.0, 'x']"], "prediction": "So."}
     kit(tmp_path, "VideoMMMU_8frame_score", KIT[:3].drop(columns="score").assign(**parsed))
     assert read(tmp_path).table["correct"].tolist() == [1, 1, 0]
+
+
+def test_the_argument_that_differs_is_the_budget_under_any_name(tmp_path):
+    for name, replies in (("0.25", "BBA"), ("0.5", "BAA")):
+        lmms(tmp_path / name, mme(replies), f"max_frames_num=8,retention={name},seed={len(name)}")
+    assert read(tmp_path).table.groupby(["unit", "budget"])["correct"].sum().to_dict() == {
+        ("retention", 0.25): 1,
+        ("retention", 0.5): 2,
+    }
+    lmms(tmp_path / "full", mme("AAA"))
+    with pytest.raises(InputError, match=r"has no retention.*--budget .*full=VALUE"):
+        read(tmp_path)
+    for options in ({}, {"unit": "retention"}):
+        table = read(tmp_path, budget={tmp_path / "full": 1}, **options).table
+        assert table.groupby("budget")["correct"].sum().to_dict() == {0.25: 1, 0.5: 2, 1: 3}
+
+
+def test_two_arguments_or_a_share_removed_must_be_named(tmp_path):
+    sweep(tmp_path, "longva", "prune_ratio=0,layer=2", "prune_ratio=0.75,layer=3")
+    with pytest.raises(InputError, match="differ in layer, prune_ratio; name one with --unit"):
+        read(tmp_path)
+    with pytest.raises(InputError, match="--column removed=prune_ratio"):
+        read(tmp_path, unit="prune_ratio")
+    assert set(read(tmp_path, columns={"removed": "prune_ratio"}).table["budget"]) == {0.25, 1}
+
+
+def test_an_argument_can_tell_strategies_apart(tmp_path):
+    sweep(tmp_path, "longva", "selector=aks", "selector=uniform")
+    with pytest.raises(InputError, match="differ in selector: name that with --column strategy="):
+        read(tmp_path)
+    assert read(tmp_path, columns={"strategy": "selector"}).configs == ["m/aks", "m/uniform"]
+
+
+def with_tokens(replies, tokens):
+    return [row | {"token_counts": [{"input_tokens": tokens + n}]} for n, row in enumerate(mme(replies))]
+
+
+def test_token_counts_show_what_was_seen(tmp_path):
+    lmms(tmp_path, with_tokens("AB", 100), "max_frames_num=8")
+    lmms(tmp_path, with_tokens("BA", 100), "max_frames_num=16", stamp="2")
+    with pytest.raises(InputError, match=r"not a sweep.*--frames"):
+        read(tmp_path)
+    files = dict(zip(sorted(tmp_path.glob("*.jsonl")), [8, 16], strict=True))
+    assert set(read(tmp_path, frames=files).table["budget"]) == {8, 16}
+    lmms(tmp_path, with_tokens("BA", 200), "max_frames_num=16", stamp="2")
+    assert rows(read(tmp_path, unit="input_tokens"), "setting", "budget") == [
+        [8, 100],
+        [16, 200],
+        [8, 101],
+        [16, 201],
+    ]
+
+
+def test_a_task_may_set_the_frames(tmp_path):
+    for frames in (8, 16):
+        lmms(tmp_path / "a", mme("AB"), task=f"revsi_{frames}_frame", stamp=str(frames))
+        lmms(tmp_path / "b", mme("AB"), task="vsibench_multiimage", stamp=str(frames))
+        about = {"vsibench_multiimage": {"lmms_eval_specific_kwargs": {"default": {"num_frames": frames}}}}
+        save(
+            tmp_path / "b" / f"{frames}_results.json",
+            {"results": {"t": {}}, "configs": about, "config": {"model": "m"}},
+        )
+    for folder in "ab":
+        results = read(tmp_path / folder)
+        assert (results.configs, set(results.table["budget"]), results.findings) == (["m"], {8, 16}, ())
+    assert set(read(lmms(tmp_path, mme("AB"), task="longvideobench_val_i")).table["budget"]) == {16}
+
+
+def test_tasks_that_share_no_questions_are_one_configuration(tmp_path):
+    for task, answers in (("lvbench_cartoon", "AAB"), ("lvbench_sport", "CAD")):
+        logged = [{"target": key, "filtered_resps": "A", "lvbench_score": key == "A"} for key in answers]
+        lmms(tmp_path, logged, task=task)
+    table = read(tmp_path).table
+    assert (set(table["config"]), table["video"].nunique()) == ({"m"}, 6)
+    assert table.groupby("task")["correct"].sum().to_dict() == {"cartoon": 2, "sport": 1}
+
+
+def test_logged_videos_are_kept_and_a_models_dotted_folder_is_searched(tmp_path):
+    logged = mme("ABABAB")
+    for row in logged:
+        row["renamed"]["video_id"] = "v"
+    lmms(tmp_path / "..__model", logged)
+    lmms(tmp_path / ".trash", logged, model="other")
+    results = read(tmp_path)
+    assert (results.configs, set(results.table["video"])) == (["m"], {"v"})
+    assert [".trash" in at.message for at in results.findings] == [True]
+
+
+def test_prompts_are_compared_by_question_and_copies_remarked_on(tmp_path):
+    logged = [row | {"input": f"Why {n}?"} for n, row in enumerate(mme("ABC" * 10))]
+    lmms(tmp_path / "a", logged[:20])
+    lmms(tmp_path / "a", logged[10:], "max_frames_num=16", stamp="2")
+    assert read(tmp_path / "a").findings == ()
+    lmms(tmp_path / "b", logged[:20])
+    assert [at.kind for at in read(tmp_path / "{model}").findings] == ["copies"]
+
+
+def test_graded_tasks_are_read_by_their_own_grade(tmp_path):
+    window = {"pred": [[1, 11]], "answer": [[20, 30], [0, 10]]}
+    path = lmms(tmp_path / "a", [{"filtered_resps": "[1, 11]", "iou": window}], totals={"iou,none": 9 / 11})
+    assert read(path).table["correct"].tolist() == [9 / 11]
+    judged = [{"filtered_resps": "So.", "judge": {"score": grade, "wit": 1}} for grade in (4, 1)]
+    assert read(lmms(tmp_path / "b", judged, task="video_dc499")).table["correct"].tolist() == [0.8, 0.2]
+    path = lmms(tmp_path / "c", judged)
+    with pytest.raises(InputError, match="--scale N"):
+        read(path)
+    lmms(tmp_path / "c", mme("AB"), task="videomme", stamp="2")
+    assert read(tmp_path / "c", scale=4).table["correct"].tolist() == [1, 0.25, 1, 0]
+    assert read(path, columns={"correct": "judge.wit"}).table["correct"].tolist() == [1, 1]
+
+
+def test_a_guessed_letter_is_invalid_unless_the_reply_quotes_its_option(tmp_path):
+    score = {"pred": 0, "ground_truth": "0"}
+    logged = [
+        {"filtered_resps": reply, "score": score, "input": "Why?\nA. to cook rice\nB. to sleep"}
+        for reply in ("I cannot tell.", "He wants to cook rice, it seems")
+    ]
+    assert rows(read(lmms(tmp_path, logged, task="egoschema_subset")), "correct", "invalid") == [
+        [0, 1],
+        [1, 0],
+    ]
+
+
+def test_vlmevalkit_copies_and_empty_replies(tmp_path):
+    frame = KIT[:2].assign(prediction=["A", ""])
+    kit(tmp_path, "MLVU_8frame_score", frame)
+    frame.to_json(tmp_path / "Mod_7B_MLVU_8frame_score.json", orient="records")
+    results = read(tmp_path)
+    assert (rows(results, "correct", "invalid"), [*counted(results)]) == ([[1, 0], [0, 1]], ["other-files"])
+
+
+def test_vlmevalkit_scores_in_the_wrong_rows_are_refused_with_the_cure(tmp_path):
+    kit(tmp_path, "MVBench_8frame_score", KIT.assign(prediction=list("ABAB"), score=[None, 1, 0, 1]))
+    with pytest.raises(InputError, match="--column correct=none"):
+        read(tmp_path)
+    assert read(tmp_path, columns={"correct": None}).table["correct"].tolist() == [1, 0, 1, 0]

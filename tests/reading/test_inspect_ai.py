@@ -13,7 +13,7 @@ def write(tmp_path):
     log = pytest.importorskip("inspect_ai.log")
     from inspect_ai.scorer import Score
 
-    def write(name, grades, frames=8, scorers=("choice",), arguments=None):
+    def write(name, grades, frames=8, scorers=("choice",), arguments=None, temperature=None, invalid=False):
         samples = [
             log.EvalSample(
                 id=f"q{place // 2}",
@@ -29,6 +29,7 @@ def write(tmp_path):
                     "n_frames": 2700,
                 },
                 scores=dict.fromkeys(scorers, Score(value=grade)) if grade else None,
+                invalidation=log.ProvenanceData(author="a") if invalid and place else None,
                 error=None if grade else log.EvalError(message="timeout", traceback="", traceback_ansi=""),
             )
             for place, grade in enumerate(grades)
@@ -39,6 +40,7 @@ def write(tmp_path):
             task_args=arguments or {"num_frames": frames},
             dataset=log.EvalDataset(samples=3),
             model="mockllm/m",
+            model_generate_config={"temperature": temperature},
             config=log.EvalConfig(epochs=2),
         )
         log.write_eval_log(log.EvalLog(status="success", eval=spec, samples=samples), str(tmp_path / name))
@@ -55,11 +57,11 @@ def test_grades_epochs_and_metadata(tmp_path, write, suffix):
     assert results.table[["question", "budget", "correct", "trials", "invalid"]].to_numpy().tolist() == [
         ["q0", 8, 1, 2, 0],
         ["q0", 16, 2, 2, 0],
-        ["q1", 8, 0, 2, 1],
+        ["q1", 8, 0.5, 2, 1],
         ["q2", 8, 1, 1, 0],
     ]
     assert results.table.loc[0, ["config", "video", "length", "topic"]].tolist() == ["m", "v", 90, "cats"]
-    assert {at.kind: at.rows for at in results.findings} == {"partial-credit": 1, "failed": 1, "partial": 4}
+    assert {at.kind: at.rows for at in results.findings} == {"failed": 1, "partial": 4}
 
 
 def test_one_of_several_scorers_must_be_chosen(write):
@@ -102,3 +104,13 @@ def test_a_key_of_a_scorers_dictionary_can_be_named(write, name):
     with pytest.raises(InputError, match=r"choice\.exact, choice\.polite; choose"):
         read(path)
     assert read(path, columns={"correct": name}).table["correct"].tolist() == [2]
+
+
+def test_invalidated_samples_are_left_out_and_temperatures_remarked_on(tmp_path, write):
+    write("a.eval", ["C", "C"], temperature=0, invalid=True)
+    write("b.eval", ["C", "I"], frames=16, temperature=1)
+    results = read(tmp_path)
+    assert results.table["trials"].tolist() == [1, 2]
+    assert [at.message for at in results.findings if at.kind == "settings"] == [
+        "runs differ in more than their budget: temperature"
+    ]

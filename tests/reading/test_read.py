@@ -27,7 +27,7 @@ def test_the_table_is_canonical():
     assert results.table["question"].tolist() == ["001", "1", "1"]
     assert results.table["distance"].isna().all()
     assert results.configs == ["model"]
-    assert results.findings == ()
+    assert [at.message.endswith(": prompt, notes") for at in results.findings] == [True]
     assert read(results) is results
     assert "3 answers of model" in repr(results)
 
@@ -45,7 +45,7 @@ def test_the_table_is_canonical():
         ({"frames": None, "budget": 16}, "above 1"),
         ({"frames": None}, "--frames N"),
         ({"distance": [1, np.inf, 2]}, "row 1: distance 'inf'"),
-        ({"length": [1, None, 2]}, "row 1: has no length"),
+        ({"length": [1, 1, None]}, "row 2: has no length.*--column length=none"),
         ({"query_time": 5, "answer_end": [6, 5, 7]}, "rows 0, 1, 2: no distance is above 0"),
         ({"correct": [1, 0.5, 2]}, "row 2: correct '2' is not between 0 and 1.*--scale"),
         ({"correct": [1, "maybe", 0]}, "row 1: correct 'maybe' is neither right nor wrong"),

@@ -67,7 +67,7 @@ def test_a_saved_file_gives_the_clean_table(load, text):
         (HEAD, "a.csv", "no rows"),
         (CLEAN[:-8], "a.csv", "row 5: .*cut off"),
         (CLEAN + 'c,3,0.5,9,"1\n', "a.csv", "row 6: has an unclosed quote"),
-        (HEAD + "\na,1,0,5,90,1\n", "a.csv", "row 3: has 6 cells under 5 headings"),
+        (HEAD + "\na,1,0,5,90,1\n", "a.csv", "row 3: has more cells than its 5 headings"),
         ("Title\n" + HEAD + "\na,1,-1,90,1\n", "a.csv", "row 4: budget '-1'"),
         (CLEAN.encode("cp1252"), "a.csv", "line 2: is not UTF-8"),
         (CLEAN.encode("utf-16"), "a.csv", "is not UTF-8"),

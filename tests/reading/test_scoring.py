@@ -12,7 +12,7 @@ from bayeslaw.reading.scoring import is_error, letter
         *("Answer: B", "answer: (b)", "The best answer is B.", "The answer is: **B**", "Best option: (B"),
         *("Option B", "I think it is (B).", "A man walks in, so the answer is B", "答案是B"),
         *("<think>Answer: A?</think><answer>B</answer>", r"$\boxed{B}$", '{"answer": "B"}'),
-        *("Answer: A. No, the final answer is B", "B. Option A is wrong."),
+        *("Answer: A. No, the final answer is B", "B. Option A is wrong.", "It is not (A) but (B)."),
         *(
             "(Video Time = 3s) Assistant: B. A pot.",
             "ASSISTANT: B",
@@ -30,6 +30,8 @@ def test_a_choice_is_found(reply):
     [
         *("", "Cannot tell", "A man walks", "I don't know", "I'm not sure", "The answer is a dog"),
         *("A or B", "(A) or (B)", "Answer: A, B", "Between (A) and (C)", "e.g. a dog", "B-roll", "AB"),
+        "A Chinese man is cooking",
+        "The answer is not (B).",
         "The options are:\nA. red\nB. blue",
     ],
 )
@@ -40,6 +42,10 @@ def test_no_choice_is_made_up(reply):
 def test_errors_are_told_from_replies():
     assert is_error("Failed to obtain answer via API.")
     assert is_error("Video /data/a.mp4 can not load, check the source")
+    assert is_error("ValueError: no frames")
+    assert is_error("[LMMS_EVAL_BUDGET_EXCEEDED]")
+    assert is_error("Video a.mp4 generate failed, check the source")
+    assert not is_error("Terror in the crowd")
     assert not is_error("B. Error: the screen shows one")
 
 

@@ -6,16 +6,17 @@ from typing import Any
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import limits
-from bayeslaw.reading.categorical import cell_text
+from bayeslaw.reading.cells import cell_text
 from bayeslaw.reading.formats import records
-from bayeslaw.reading.names import TIMES, Names, plain
-from bayeslaw.reading.raw import Raw, Run, Sampling, count, some
+from bayeslaw.reading.names import TIMES, ColumnMap, plain
+from bayeslaw.reading.raw import HarnessRun, Part, Sampling, some
 from bayeslaw.reading.values import number
 
 # "C" is correct, not the third option. "N" is no answer and "P" partly right.
-_GRADES = {"C": "1", "I": "0", "N": "0", "P": "0"}
-_FROM_METADATA = {"video", "question", "budget", "frames", "strategy", "tier", "choices", "benchmark", *TIMES}
-_BUDGETS = {"budget", "frames"}
+_GRADES = {"C": "1", "I": "0", "N": "0", "P": "0.5"}
+_BUDGETS = {"budget", "frames", "removed"}
+_FROM_METADATA = {"", "video", "question", "strategy", "tier", "choices", "benchmark", *_BUDGETS, *TIMES}
+_WORDING = ("question", "item")
 _BULKY = {"messages", "events", "store", "attachments"}
 
 
@@ -23,7 +24,7 @@ def is_log(value: Any) -> bool:
     return "task" in records.inner(value, "eval") and "version" in value
 
 
-def read_log(path: Path, names: Names) -> Raw:
+def read_log(path: Path, names: ColumnMap) -> Part:
     log = _open(path)
     # A retried sample appears twice, and the last counts.
     samples = list({(sample.id, sample.epoch): sample for sample in log.samples or ()}.values())
@@ -32,40 +33,37 @@ def read_log(path: Path, names: Names) -> Raw:
     scorer = _scorer(path, samples, names)
     arguments = {key: value for key, value in log.eval.task_args.items() if value is not None}
     # A sample's `num_frames` is often its video's own total, while the task's argument is the budget.
-    budget = {key: value for key, value in arguments.items() if names.recognised([key]) & _BUDGETS}
+    budget = {key: value for key, value in arguments.items() if names.meaning(key) in _BUDGETS}
     rate = number(cell_text(arguments.get("fps")), "frames")
     timed = rate > 0 and not budget
     shared = _usable({**(log.eval.metadata or {}), **arguments}, names)
-    rows, partly = {}, 0
+    rows = {}
     for place, sample in enumerate(samples, 1):
         score, value = _scores(sample).get(scorer, (None, None))
-        grade = "" if sample.error else cell_text(value)
+        grade = "" if sample.error or getattr(sample, "invalidation", None) else cell_text(value)
         described = {**shared, **_usable(sample.metadata or {}, names)}
-        if budget or timed:
-            described = {key: at for key, at in described.items() if not _is_total(key, names)}
-        partly += grade == "P"
+        totals = [key for key in described if names.meaning(key) in _BUDGETS and not names.named(key)]
         rows[place] = {
-            **described,
+            **{key: at for key, at in described.items() if key not in totals or not (budget or timed)},
             **budget,
             "item": sample.id,  # the last choice for a question's id
             "epoch": sample.epoch,
             names.given.get("correct", "correct"): _GRADES.get(grade, grade),
             "invalid": int(grade == "N" or (grade == "I" and score is not None and score.answer == "")),
             "skipped": not grade,
+            "prompt": sample.input if isinstance(sample.input, str) else "",
         }
-    raw = records.from_records(path, rows, "sample")
-    settings = {key: cell_text(value) for key, value in log.eval.task_args.items() if not names.meaning(key)}
-    prompts = {str(sample.id): hash(sample.input) for sample in samples if isinstance(sample.input, str)}
+    part = records.to_part(path, rows, "sample", names)
+    for config in (log.eval.model_generate_config, log.plan.config):
+        arguments |= config.model_dump(exclude_none=True)
+    stated = {key: cell_text(value) for key, value in arguments.items() if not names.meaning(key)}
     sampling = Sampling(None, rate, ("fps",)) if timed else Sampling()
-    named = {plain(key): cell_text(value) for key, value in arguments.items()}
-    raw.run = Run(log.eval.model, log.eval.task, "", "", sampling, named, settings, prompts)
-    raw.note("partial-credit", partly, f"{count(partly, 'row')} with partial credit counted as wrong", "warn")
-    retried = len(log.samples) - len(samples)
-    raw.note("repeats", retried, f"{count(retried, 'retried sample')} counted once, as last logged")
+    part.run = HarnessRun(log.eval.model, log.eval.task, "", "", sampling, stated)
+    part.note("repeats", len(log.samples) - len(samples), "{} that were retried counted once, as last logged")
     expected = (log.eval.dataset.samples or 0) * (log.eval.config.epochs or 1)
     message = f"is a partial run, with {len(samples):,} of the task's {expected:,} samples"
-    raw.note("partial", max(expected - len(samples), 0), message, "warn")
-    return raw
+    part.note("partial", max(expected - len(samples), 0), message, "warn")
+    return part
 
 
 def _open(path: Path) -> Any:
@@ -74,7 +72,7 @@ def _open(path: Path) -> Any:
     except ImportError:
         raise InputError(f"{path}: an Inspect log needs its library: pip install '.[inspect]'") from None
     try:
-        limits.check_unpacked(path)
+        limits.check_archive(path)
         kind: Any = path.suffix.lower().lstrip(".")
         return read_eval_log(path.absolute(), format=kind, exclude_fields=_BULKY)
     except InputError:
@@ -86,16 +84,16 @@ def _open(path: Path) -> Any:
 
 def _scores(sample: Any) -> dict[str, tuple[Any, Any]]:
     """Each score and its value, by scorer. A dictionary's values go by "scorer.key"."""
-    found: dict[str, tuple[Any, Any]] = {}
+    scores: dict[str, tuple[Any, Any]] = {}
     for scorer, score in (sample.scores or {}).items():
         if isinstance(score.value, Mapping):
-            found |= {f"{scorer}.{key}": (score, value) for key, value in score.value.items()}
+            scores |= {f"{scorer}.{key}": (score, value) for key, value in score.value.items()}
         else:
-            found[scorer] = score, score.value
-    return found
+            scores[scorer] = score, score.value
+    return scores
 
 
-def _scorer(path: Path, samples: list[Any], names: Names) -> str:
+def _scorer(path: Path, samples: list[Any], names: ColumnMap) -> str:
     scorers = sorted({scorer for sample in samples for scorer in _scores(sample)})
     wanted = plain(names.given.get("correct", ""))
     chosen = [scorer for scorer in scorers if not wanted or plain(scorer) == wanted]
@@ -105,17 +103,7 @@ def _scorer(path: Path, samples: list[Any], names: Names) -> str:
     return chosen[0] if chosen else "correct"
 
 
-def _is_total(key: str, names: Names) -> bool:
-    """Whether metadata that looks like a budget gives way to the task's own argument."""
-    ours, rank, _ = names.meaning(key) or ("", 0, 1)
-    return ours in _BUDGETS and rank >= 0
-
-
-def _usable(values: dict[str, Any], names: Names) -> dict[str, Any]:
+def _usable(values: dict[str, Any], names: ColumnMap) -> dict[str, Any]:
     """Metadata may describe the question and the budget. The outcome comes only from the scorer."""
-    kept = {}
-    for key, value in values.items():
-        ours, rank, _ = names.meaning(key) or ("", 0, 1)
-        if not ours or rank < 0 or (ours in _FROM_METADATA and plain(key) not in ("question", "item")):
-            kept[key] = value
-    return kept
+    flat = {key: at for key, at in records.dotted(values, names).items() if plain(key) not in _WORDING}
+    return {key: at for key, at in flat.items() if names.named(key) or names.meaning(key) in _FROM_METADATA}

@@ -1,6 +1,7 @@
 """What the arguments of lmms-eval's video wrappers mean, from their source at commit 75571cf."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -22,9 +23,8 @@ def _capped(cap: str, rate: str = "=1", forced_by: str = "") -> Wrapper:
 
 
 _TABLE = {
-    "llava_onevision llava_hf longva llama4_scout llama_vision internvideo2_5 oryx": Wrapper(
-        "max_frames_num=32"
-    ),
+    "llava_onevision simple/llava_hf longva oryx": Wrapper("max_frames_num=32"),
+    "llama4_scout llama_vision internvideo2_5": Wrapper("max_frames_num=32"),
     "aria ola": Wrapper("max_frames_num=64"),
     "auroracap idefics2 phi4_multimodal": Wrapper("max_frames_num=16"),
     "gpt4v claude batch_gpt4": Wrapper("max_frames_num=10"),
@@ -39,25 +39,21 @@ _TABLE = {
     "videochat_flash llava_onevision1_5": Wrapper("max_num_frames=32"),
     "simple/vllm": Wrapper("max_frame_num=32"),
     # A count, unless a rate is given.
-    "qwen2_5_vl thyme": Wrapper("max_num_frames=32", "fps="),
+    "qwen2_5_vl thyme": Wrapper("max_num_frames=32", "fps=", "=768"),
     "internvl_hf": Wrapper("num_frames=32", "fps="),
     "longvila": Wrapper("max_frame_num=32", "fps="),
-    "openai openai_compatible openai_compatible_chat litellm litellm_chat litellm_compatible": Wrapper(
-        "max_frames_num=10", "video_fps="
-    ),
+    "openai litellm": Wrapper("max_frames_num=10", "video_fps=", "=768"),
+    "simple/openai": _capped("max_frames_num=10", "video_fps="),
     "vllm vllm_generate sglang": Wrapper("nframes=32", "fps=", "max_frame_num=768"),
-    "async_openai async_openai_compatible async_openai_compatible_chat": Wrapper(
-        "nframes=64", "fps=", "max_frames=768"
-    ),
+    "async_openai": Wrapper("nframes=64", "fps=", "max_frames=768"),
     "qwen3_vl": _capped("max_num_frames=32", "fps="),
-    "qwen3_5": _capped("max_frames|max_num_frames=768", "fps="),
     # A rate, up to a cap.
+    "qwen3_5": _capped("max_frames|max_num_frames=768", "fps=2"),
+    "total_pixels/qwen3_vl": _capped("max_num_frames=32", "fps=2"),
     "llava_vid": _capped("max_frames_num=20", "video_fps=1", "force_sample"),
     "srt_api": _capped("max_frames_num=32", forced_by="force_sample"),
     "cambrians": _capped("video_max_frames=32", "video_fps=1", "video_force_sample"),
-    "cambrians_vsc cambrians_vsc_streaming cambrians_vsr": _capped(
-        "video_max_frames=", "video_fps=1", "video_force_sample"
-    ),
+    "cambrians_vsc cambrians_vsr": _capped("video_max_frames=", "video_fps=1", "video_force_sample"),
     "llava_onevision2": Wrapper("fixed_num_frames=", "fps=1", "max_num_frames=32", "fixed_num_frames"),
     "qwen2_vl simple/qwen2_5_vl simple/llava_onevision1_5": _capped("max_num_frames=32", "=2"),
     "video_salmonn_2": _capped("max_num_frames=768", "fps=2"),
@@ -66,14 +62,12 @@ _TABLE = {
     "minicpm_o": _capped("max_num_frames=64"),
     "egogpt": _capped("max_frames_num=32"),
     "vita": _capped("max_frames=32"),
-    "aero_realtime_vllm aero_realtime_vllm_chat": _capped("video_max_frames=512"),
+    "aero_realtime_vllm": _capped("video_max_frames=512"),
     # These accept a count, and leave the sampling to the model's own processor or service.
     "gemini gemini_api gemma3 huggingface async_hf async_hf_model": Wrapper(),
-    "qwen2_5_omni qwen3_omni baichuan_omni vila": Wrapper(),
+    "llava_hf qwen2_5_omni qwen3_omni baichuan_omni vila": Wrapper(),
 }
 WRAPPERS = {name: wrapper for names, wrapper in _TABLE.items() for name in names.split()}
-# Before these days, a wrapper of this name worked as the simple one does.
-_SIMPLE_UNTIL = {"vllm": "20251017", "qwen2_5_vl": "20250730"}
 # For an unknown wrapper, in order of preference.
 _COUNTS = (
     "nframes|fixed_num_frames|num_frames|num_frame|num_segments|num_video_frames|max_frames_num|max_num_frames"
@@ -82,10 +76,11 @@ _COUNTS = (
 _RATES = "fps|video_fps"
 
 
-def sampling(name: str, arguments: Mapping[str, str], simple: bool, day: str) -> Sampling:
+def sampling(name: str, arguments: Mapping[str, str], *, simple: bool) -> Sampling:
     """How a run chose its frames. `simple` is true if it is known not to have used a chat wrapper."""
-    simple = simple or "" < day < _SIMPLE_UNTIL.get(name, "")
-    wrapper = (WRAPPERS.get(f"simple/{name}") if simple else None) or WRAPPERS.get(name)
+    form = "total_pixels" if arguments.get("total_pixels", "None") != "None" else "simple" if simple else ""
+    usual = re.sub(r"_compatible|_chat$|_streaming$", "", name)
+    wrapper = WRAPPERS.get(f"{form}/{usual}") or WRAPPERS.get(usual)
     known = wrapper is not None
     if wrapper is None:
         timed = _value(f"{_RATES}=", arguments)[1]
@@ -102,8 +97,7 @@ def sampling(name: str, arguments: Mapping[str, str], simple: bool, day: str) ->
         note = f"records no frame count, so {name}'s default was taken: {frames_name}={frames:g}"
     else:
         note = ""
-    others = [key for key in f"{_COUNTS}|{_RATES}".split("|") if key in arguments and key not in used]
-    return Sampling(frames, rate, tuple(used), {key: arguments[key] for key in others}, note)
+    return Sampling(frames, rate, tuple(used), note)
 
 
 def _value(argument: str, arguments: Mapping[str, str]) -> tuple[str, float | None]:

@@ -1,26 +1,22 @@
 """VLMEvalKit's `<model>_<dataset>_score` tables, whose name is the only record of the run."""
 
-import glob
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from bayeslaw.reading import categorical, scoring
+from bayeslaw.reading import scoring
+from bayeslaw.reading.cells import relabel
 from bayeslaw.reading.formats import benchmarks
 from bayeslaw.reading.formats.benchmarks import Task
-from bayeslaw.reading.items import WORDING
-from bayeslaw.reading.names import plain
-from bayeslaw.reading.raw import NotResultsError, NotScoredError, Raw, Run, Sampling, count
-from bayeslaw.reading.values import number
+from bayeslaw.reading.names import ColumnMap, plain
+from bayeslaw.reading.raw import HarnessRun, NotResultsError, NotScoredError, Part, Sampling
 
 _BUDGET = re.compile(r"_(?:(\d{1,6})_?frames?|(\d{1,3}(?:\.\d{1,6})?)fps)(?=_|$)")
 _DATASET = re.compile(f"_(?=[A-Z]|moviechat1k)(?=(?:{benchmarks.KNOWN})(?:_|$))")
 _JUDGE = r"_(?:(?i:chatgpt|gpt|o\d-|qwen|deepseek|gemini|claude|llama|glm)[^_]*|exact_matching)"
 # What scoring adds to the name of a file of predictions. The spatial benchmarks write no "score".
 _SCORED = re.compile(rf"(?:(?:{_JUDGE})?_score|_extract_matching|_llm_[^_]+)$")
-_SUFFIXES = (".xlsx", ".tsv", ".json", ".csv")
 _COLUMNS = {
     "video": ("video", "video_id", "video_path"),
     "length": ("duration",),
@@ -28,58 +24,64 @@ _COLUMNS = {
     "answer": ("answer", "ground_truth"),
     "prediction": ("prediction",),
     "choices": ("candidates", "options", "choices"),
-    "correct": ("score", "hit"),
-    "question": ("question_id", "qid", "id"),
+    "question_id": ("question_id", "qid", "id"),
+    "wording": ("question",),
 }
-_GROUPS = ("task_type", "question_type", "domain", "category", "sub_category", "question_category", "dim")
-_MANY_GRADES = 0.1  # of the scores; a stray one is refused later, by its row
+_GROUPS = re.compile(r"(task|question)_type|domain|(sub_|question_)?category|dim|duration_group")
+_SCORES = ("score", "hit", "mra_5_95_05", "f1")  # a numerical question has its part marks in another column
 
 
-def is_table(raw: Raw, path: Path) -> bool:
-    headings = set(map(plain, raw.frame.columns))
-    named = _SCORED.search(path.stem) or _BUDGET.search(path.stem)
-    return bool(named) and {"index", "prediction"} <= headings and not {"budget", "frames"} & headings
+def _is_table(part: Part) -> bool:
+    headings = set(map(plain, part.headings))
+    return {"index", "prediction"} <= headings and not {"budget", "frames"} & headings
 
 
-def is_scored_elsewhere(path: Path) -> bool:
-    """Whether this is a file of bare predictions that has its score file beside it."""
-    ending = "_*" if _BUDGET.search(path.stem) else "_score.*"
-    return any(
-        other.suffix in _SUFFIXES and _SCORED.fullmatch(other.stem.removeprefix(path.stem))
-        for folder in {path.parent, path.resolve().parent}
-        for other in folder.glob(glob.escape(path.stem) + ending)
-    )
+def copies(parts: list[Part]) -> list[Part]:
+    """The tables that others repeat: bare predictions beside their scores, and scores in a second format."""
+    stems = {at: (at.name, at.path.resolve().with_suffix("")) for at in parts if at.path and _is_table(at)}
+    scored = [(name, stem) for name, stem in stems.values() if _SCORED.search(stem.name)]
+    bare = {(name, stem.with_name(_SCORED.sub("", stem.name))) for name, stem in scored}
+    one_each = {(stem, *part.text("correct")): part for part, stem in stems.items() if stem not in bare}
+    return [part for part in stems if part not in one_each.values()]
 
 
-def adapt(raw: Raw, path: Path) -> Raw:
-    raw.headings = list(raw.frame.columns)
-    given = {plain(heading): raw.frame.iloc[:, place] for place, heading in enumerate(raw.headings)}
-    raw.run, task = _run(path)
-    if task.facts.graded:
-        raise NotScoredError(f"{path}: its task grades replies, and does not score them as right or wrong")
-    if "sub_dataset" in given and "score" not in given:
+def adapt(part: Part, path: Path, names: ColumnMap) -> Part:
+    """Give one of VLMEvalKit's tables our headings. Any other table is left as it is."""
+    if not (_is_table(part) and (_SCORED.search(path.stem) or _BUDGET.search(path.stem))):
+        return part
+    part.run, task = _run(path)
+    part.frame = part.frame.rename(columns=plain).loc[:, lambda frame: ~frame.columns.duplicated()]
+    if task.facts.unscored:
+        raise NotScoredError(f"{path}: its task logs no score for each reply")
+    if "sub_dataset" in part.frame and "score" not in part.frame:
         raise NotResultsError(f"{path}: mixes several tasks, whose scores are in files of their own")
+    # CG-Bench asks each question again on its clue alone, and for the clue's place.
+    other = part.text("task_mode").isin(["clue_acc", "miou"]) | (part.frame["index"] == "")
+    part.drop(other, "unscored", "left out {} without a question on the whole video")
+    given = part.frame
     columns = {ours: given[at] for ours, theirs in _COLUMNS.items() for at in theirs[::-1] if at in given}
-    columns |= {name: given[name] for name in (*_GROUPS, "duration_group") if name in given}
+    columns |= {at: given[at] for at in given.columns if _GROUPS.fullmatch(at) or names.named(at)}
+    part.frame = frame = pd.DataFrame(columns)
     if "correct_choice" in given:
-        columns["answer"] = categorical.relabel(given["correct_choice"], scoring.letter_at)
-    if "choices" not in columns and task.facts.options:
-        columns["choices"] = categorical.constant(str(task.facts.options), raw.frame.index)
-    if "correct" not in columns and {"parsed_pred", "answer"} <= given.keys():
-        columns["correct"] = categorical.pairwise(given["answer"], given["parsed_pred"], _video_mmmu)
-    raw.frame = raw.frame[[]].assign(
-        **columns, place=given["index"], asked=given.get("question", given["index"])
-    )
-    _leave_out_unscored(raw, given)
-    _identify(raw, task)
-    failed = categorical.blank(raw.frame["prediction"])
-    if "correct" in raw.frame:
-        score = categorical.each(raw.frame["correct"], lambda label: number(label, "count"))
-        if ((score > 0) & (score != 1)).sum() > _MANY_GRADES * len(score):
-            raise NotScoredError(f"{path}: its task does not score replies as right or wrong")
-        failed |= score == -1
-    raw.frame["skipped"] = categorical.from_codes(failed.astype(int), ["0", "1"], raw.frame.index)
-    return raw
+        frame["answer"] = relabel(scoring.letter_at, given["correct_choice"])
+    if "choices" not in frame and task.facts.options:
+        frame["choices"] = str(task.facts.options)
+    if scores := [given[name] for name in _SCORES if name in given]:
+        frame["correct"] = relabel(_verdict, *scores)
+        frame["skipped"] = frame["correct"].isin(["-1", "-1.0"]).astype("str")
+    elif {"parsed_pred", "answer"} <= set(given):
+        frame["correct"] = relabel(_video_mmmu, given["answer"], given["parsed_pred"])
+    if "question_id" not in frame or frame.filter(["video", "question_id"]).duplicated().any():
+        frame["question_id"], part.numbered = given["index"].str.removesuffix(".0"), True
+    if task.subtask:
+        frame["task"], frame["question_id"] = task.subtask, f"{task.subtask}/" + frame["question_id"]
+    return part
+
+
+def _verdict(*scores: str) -> str:
+    """The first score that a row has. MovieChat's is its judge's reply, as in {'pred': 'yes', 'score': 4}."""
+    score = next(filter(None, scores), "")
+    return match[1] if (match := re.search(r"(?i)pred\W+(yes|no)\b", score)) else score
 
 
 def _video_mmmu(answer: str, parsed: str) -> str:
@@ -87,28 +89,7 @@ def _video_mmmu(answer: str, parsed: str) -> str:
     return str(int(parsed == answer or scoring.among_candidates(answer, scoring.listed(parsed))))
 
 
-def _leave_out_unscored(raw: Raw, given: dict[str, pd.Series]) -> None:
-    other = np.zeros(len(raw.frame), bool)
-    if "task_mode" in given:  # CG-Bench asks each question again on its clue alone, and for the clue's place
-        other |= categorical.among(given["task_mode"], ["clue_acc", "miou"])
-    if "hit" in given:  # numerical questions get part marks, in another column
-        other |= categorical.blank(given["hit"])
-    message = f"left out {count(other.sum(), 'row')} that are not right-or-wrong questions on the whole video"
-    raw.note("unscored", other.sum(), message, "warn")
-    raw.drop(other)
-
-
-def _identify(raw: Raw, task: Task) -> None:
-    frame = raw.frame
-    place, asked = frame.pop("place"), frame.pop("asked")
-    if "question" not in frame or frame.duplicated([at for at in ("video", "question") if at in frame]).any():
-        frame["question"], frame[WORDING] = place, asked
-    if task.subtask:
-        frame["task"] = categorical.constant(task.subtask, frame.index)
-        frame["question"] = categorical.relabel(frame["question"], lambda label: f"{task.subtask}/{label}")
-
-
-def _run(path: Path) -> tuple[Run, Task]:
+def _run(path: Path) -> tuple[HarnessRun, Task]:
     stem = _SCORED.sub("", path.stem)
     judge = path.stem[len(stem) :].removesuffix("_score")
     budget = [*_BUDGET.finditer(stem)][-1:]
@@ -123,4 +104,5 @@ def _run(path: Path) -> tuple[Run, Task]:
         frames, rate = (float(text) if text else None for text in budget[0].groups())
         sampling = Sampling(frames, rate, ("name",))
     variant = (task.variant + tail).lstrip("_")
-    return Run(model, task.benchmark, task.subtask, variant, sampling, settings={"judge": judge}), task
+    named = (model, task.benchmark, task.subtask, variant)
+    return HarnessRun(*named, sampling, {"judge": judge}, task.facts.scale), task

@@ -1,0 +1,153 @@
+"""What a user can say where a file does not: fields in paths, budgets, dotted names and row numbers."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from bayeslaw.cli import main
+from bayeslaw.errors import InputError
+from bayeslaw.reading.read import read
+
+
+def table(**changes):
+    columns = {"video": ["a", "a", "b"], "question": [1, 2, 3], "correct": [1, 1, 0]}
+    return pd.DataFrame({name: value for name, value in (columns | changes).items() if value is not None})
+
+
+def save(path, frame):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    frame.to_csv(path, index=False)
+
+
+def runs(results):
+    return results.table[["config", "unit", "budget"]].drop_duplicates().to_numpy().tolist()
+
+
+def test_fields_of_a_path_fill_columns(tmp_path):
+    for name in (
+        "blip_keep_k8_top_k_2025a",
+        "blip_k16_top_k_2025b",
+        "clip_k16_aks_2025c",
+        "x_kmany_aks_2025",
+    ):
+        save(tmp_path / name / "out.csv", table())
+    results = read(tmp_path / "*_k{frames}_{model}_2025*")
+    assert runs(results) == [["aks", "frames", 16], ["top_k", "frames", 8], ["top_k", "frames", 16]]
+    assert ["x_kmany" in at.message for at in results.findings] == [True]
+    with pytest.raises(InputError, match="holds no results"):
+        read(tmp_path / "{model}.csv")
+
+
+def test_a_path_that_exists_is_taken_as_it_is(tmp_path):
+    save(tmp_path / "{model}.csv", table(frames=8))
+    save(tmp_path / "other.csv", table(frames=8))
+    assert read(tmp_path / "{model}.csv").configs == ["{model}"]
+
+
+def test_a_budget_may_be_only_in_the_name(tmp_path, capsys):
+    for keep in (0.1, 0.5):
+        save(tmp_path / f"keep={keep}" / "toy.csv", table())
+    expected = [["toy", "keep", 0.1], ["toy", "keep", 0.5]]
+    assert runs(read(tmp_path / "keep={keep}")) == expected
+    given = {tmp_path / f"keep={keep}": keep for keep in (0.1, 0.5)}
+    assert runs(read(tmp_path, unit="keep", budget=given)) == expected
+    assert main(["inspect", f"{tmp_path}/keep={{keep}}"]) == 0
+    by_field = capsys.readouterr().out
+    assert (
+        main(["inspect", str(tmp_path), "--unit=keep", *(f"--budget={at}={to}" for at, to in given.items())])
+        == 0
+    )
+    assert capsys.readouterr().out == by_field
+
+
+def test_a_summary_does_not_hide_its_table(tmp_path):
+    for frames in (8, 16):
+        save(tmp_path / f"toy_{frames}frames.csv", table(frames=frames))
+    (tmp_path / "toy_16frames_score.json").write_text('{"accuracy": 0.75}')
+    (tmp_path / "run.log").write_text("done")
+    results = read(tmp_path)
+    assert runs(results) == [["toy", "frames", 8], ["toy", "frames", 16]]
+    assert all(name in results.findings[-1].message for name in ("run.log", "score.json"))
+
+
+def test_a_share_removed_is_turned_into_the_share_kept():
+    frame = pd.concat([table(compression_ratio=0), table(compression_ratio=0.75)])
+    for options in ({}, {"unit": "compression_ratio"}):
+        with pytest.raises(InputError, match="--column removed=compression_ratio"):
+            read(frame, **options)
+    assert runs(read(frame, columns={"removed": "compression_ratio"})) == [
+        ["model", "kept", 0.25],
+        ["model", "kept", 1],
+    ]
+
+
+ROWS = [{"question": "Who is it?", "rating": rating} for rating in (1, 0, 0)]
+NAMED = {"correct": "rating", "question": "row"}
+
+
+@pytest.mark.parametrize(
+    ("value", "columns"),
+    [
+        ({"a": {"x": ROWS[:1], "y": ROWS[1:2]}, "b": {"x": ROWS[2:]}}, NAMED | {"video": "key1"}),
+        ({"a": ROWS[:2], "b": ROWS[2:]}, NAMED | {"video": "key1"}),
+        (
+            [row | {"about": {"film": at}} for row, at in zip(ROWS, "aab", strict=True)],
+            NAMED | {"video": "about.film"},
+        ),
+        (
+            {"x": {"film": "a", "rows": ROWS[:2]}, "y": {"film": "b", "rows": ROWS[2:]}},
+            NAMED | {"video": "film"},
+        ),
+        ({str(n): ROWS[n] | {"video": "aab"[n]} for n in range(3)}, NAMED | {"question": "key1"}),
+    ],
+)
+def test_any_nesting_can_be_named(tmp_path, value, columns):
+    (tmp_path / "run.json").write_text(json.dumps(value))
+    with pytest.raises(InputError, match="--column"):
+        read(tmp_path, frames=8)
+    rows = read(tmp_path, frames=8, columns=columns).table[["config", "video", "correct"]]
+    assert rows.to_numpy().tolist() == [["run", "a", 1], ["run", "a", 0], ["run", "b", 0]]
+
+
+def test_rows_are_numbered_within_each_run_and_must_stay_in_one_order():
+    first = table(question=["Who is it?", "Why is it?", "Why is it?"], frames=8)
+    assert read(pd.concat([first, first.assign(frames=16)]), columns={"question": "row"}).table[
+        "question"
+    ].tolist() == list("001122")
+    with pytest.raises(InputError, match="share a row number but differ in their wording"):
+        read(pd.concat([first, first.iloc[[1, 0, 2]].assign(frames=16)]), columns={"question": "row"})
+
+
+def test_words_are_never_matched_beside_a_verdict():
+    frame = table(frames=8, correct=None, answer="two", output=["2", "two", "3"], judge=[True, True, False])
+    with pytest.raises(InputError, match="--column correct=judge"):
+        read(frame)
+    assert read(frame, columns={"correct": "judge"}).table["correct"].tolist() == [1, 1, 0]
+    assert read(frame, columns={"correct": None}).table["correct"].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("name", ["label", "target", "output", "clip", "item"])
+def test_an_everyday_word_may_describe_a_question(tmp_path, name):
+    results = read(table(frames=8, **{name: ["in", "out", "out"]}))
+    assert results.table[name].tolist() == ["in", "out", "out"]
+    assert read(results.to_csv(tmp_path / "again.csv")).table.equals(results.table)
+
+
+def test_gaps_that_other_cells_fill_are_no_fault():
+    frame = table(frames=8, correct=[1, None, None], prediction=list("AAB"), answer="A", length=[60, None, 9])
+    assert read(frame).table[["correct", "length"]].to_numpy().tolist() == [[1, 60], [1, 60], [0, 9]]
+
+
+def test_a_question_without_evidence_is_counted():
+    results = read(table(frames=8, length=100, time_reference=["00:10-00:20", "None-None", "00:30-None"]))
+    assert results.table["distance"].tolist() == [80, 70]
+    assert [at.rows for at in results.findings if at.kind == "no-evidence"] == [1]
+
+
+def test_graded_and_plain_benchmarks_give_their_own_means(shared):
+    frame = pd.read_csv(shared / "token-pruning.csv")
+    ours = read(shared / "token-pruning.csv", unit="keep").table.groupby(["benchmark", "budget"])["correct"]
+    assert ours.mean().tolist() == pytest.approx(
+        frame.groupby(["benchmark", "keep"])["score"].mean().tolist()
+    )
