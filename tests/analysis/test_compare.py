@@ -12,7 +12,8 @@ QUICK = {"draws": 100, "chains": 2, "progress": False}
 INTERN, LLAVA, QWEN = "InternVL3.5-8B", "LLaVA-NeXT-Video-7B", "Qwen2.5-VL-7B"
 
 
-def row(table, quantity="gap", method="hierarchical"):
+def row(table, quantity="gap", method=None):
+    method = method or table["method"].iloc[0]  # the trusted one
     return table[(table["quantity"] == quantity) & (table["method"] == method)].squeeze()
 
 
@@ -85,6 +86,7 @@ def test_swapping_the_sides_mirrors_the_result(small_study):
 def test_a_copy_has_a_gap_of_no_width(small_study):
     for table in (small_study.compare("A", "copy"), small_study.compare("A", "copy", budget=0.1)):
         gaps = table[table["quantity"] != "ratio"]
+        print(gaps.to_string())
         assert (gaps[["estimate", "lower", "upper"]].abs() < 1e-12).all(axis=None)
         assert (gaps["p_greater"] == 0.5).all()
 
@@ -96,7 +98,7 @@ def test_a_rerun_that_differs_in_two_answers_is_not_better(answers):
     study = bl.fit(pd.concat([table, rerun]), progress=False)
     for found in (row(study.compare("B", "A")), row(study.compare("B", "A", budget=0.8), "accuracy_gap")):
         assert found["lower"] < 0 < found["upper"]
-    own = study.summary(study.distance).iloc[-1]
+    own = study.summary(study.distance, method="trusted").iloc[-1]
     assert row(study.compare("B", "A"))["upper"] < 0.25 * (own["upper"] - own["lower"])
 
 
@@ -106,7 +108,8 @@ def test_shared_budgets_give_what_a_fit_to_them_gives(answers):
         "A", "B", 100
     )
     direct = bl.fit(table[table["budget"] < 0.8], progress=False).compare("A", "B", 100)
-    pd.testing.assert_frame_equal(found[:4], direct[:4])
+    pd.testing.assert_frame_equal(*(table[-4:].drop(columns="budgets") for table in (found, direct)))
+    assert (row(found)["budgets"], row(direct)["budgets"]) == ("B = 0.05, 0.1 and 0.3", "")
     width, bounds = row(direct)["upper"] - row(direct)["lower"], ["estimate", "lower", "upper"]
     np.testing.assert_allclose(
         row(found)[bounds].astype(float), row(direct)[bounds].astype(float), atol=0.05 * width
@@ -127,7 +130,7 @@ def test_a_model_does_not_differ_from_its_copy_with_fewer_budgets(answers, spec)
 def test_no_shared_questions_is_unpaired(answers):
     table = answers({"A": bl.Logit()})
     study = bl.fit(pd.concat([table, table.assign(model="B", question="x" + table["question"])]), **QUICK)
-    found, own = row(study.compare("A", "B", 100)), study.summary(100).iloc[-1]
+    found, own = row(study.compare("A", "B", 100)), study.summary(100, method="trusted").iloc[-1]
     assert not found["paired"]
     assert "unpaired" in found["sentence"]
     assert (found["upper"] - found["lower"]) / (own["upper"] - own["lower"]) == pytest.approx(

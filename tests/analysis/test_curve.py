@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
+from scipy.stats import binomtest
 
 import bayeslaw as bl
 from bayeslaw.analysis.curve import reaching
@@ -35,8 +36,10 @@ def means(table):
     return table.groupby(["model", "frames"])["correct"].mean()
 
 
-def test_every_method_passes_through_the_answers(study, means):
+def test_it_passes_through_the_answers_and_needs_no_sampler(study, table, means):
     found = study.accuracy()
+    pd.testing.assert_frame_equal(found, bl.wls(table).accuracy())
+    assert found["method"].tolist() == ["clustered"] * len(means)
     np.testing.assert_allclose(
         found["estimate"], means.loc[list(zip(found["config"], found["budget"], strict=True))]
     )
@@ -52,14 +55,13 @@ def test_it_has_no_jumps(study, means):
     np.testing.assert_allclose(found[4:], means["peaked", 64], atol=0.005)
 
 
-def test_beyond_the_budgets_run_it_follows_alpha_and_widens(study, means):
+def test_beyond_the_budgets_run_it_follows_its_mean_slope_and_widens(study, means):
     found = study.accuracy("rising", frames=[64, 128, 256], **BEST)
     widths = (logit(found["upper"]) - logit(found["lower"])) / 3.92
     assert found["extrapolated"].tolist() == [False, True, True]
     assert widths[1] ** 2 - widths[0] ** 2 > 0.2**2 * 0.8
     assert widths[2] ** 2 - widths[0] ** 2 > 0.4**2 * 0.8
-    centre = 10 ** study["rising"].sample.centres[1]
-    alpha = study.summary(centre, config="rising", **BEST)["estimate"].iloc[-1]
+    alpha = np.polyfit(np.log10(list(RISING)), logit(means["rising"]), 1)[0]
     assert logit(found["estimate"][1]) == pytest.approx(
         logit(means["rising", 64]) + alpha * np.log10(2), abs=1e-3
     )
@@ -71,7 +73,7 @@ def test_at_a_distance_it_is_a_regression_for_each_budget(study, table):
         fitted = smf.logit("correct ~ np.log10(length)", rows[rows["frames"] == frames]).fit(disp=False)
         found = study.accuracy("peaked", frames=frames, distance=[50, 900])
         expected = fitted.predict(pd.DataFrame({"length": [50, 900]}))
-        np.testing.assert_allclose(found["estimate"], expected.repeat(3), atol=1e-6)
+        np.testing.assert_allclose(found["estimate"], expected, atol=1e-6)
 
 
 def test_a_gain_matches_a_clustered_regression(study, table):
@@ -131,11 +133,69 @@ def test_a_copy_at_half_the_frames_saves_two_times(study):
     assert mirrored["sentence"].startswith("half needs 2.0 times fewer frames than rising")
 
 
-def test_curves_that_share_no_accuracy_have_one_bound(study):
-    found = study.saving("peaked", "poor").iloc[0]
+def test_a_curve_that_starts_above_the_peak_that_another_climbs_to_has_one_bound(sweep):
+    above = {frames: logit + 5 for frames, logit in RISING.items()}
+    flat = dict.fromkeys(RISING, -1.0)
+    study = bl.wls(
+        pd.concat(
+            [sweep(above, "above"), sweep(RISING, "rising"), sweep(PEAKED, "peaked"), sweep(flat, "flat")]
+        )
+    )
+    found = study.saving("above", "rising").iloc[0]
     assert (np.isnan(found["estimate"]), found["lower"], found["upper"]) == (True, pytest.approx(8), np.inf)
     assert "at least 8.0 times fewer" in found["sentence"]
-    assert study.saving("poor", "peaked").iloc[0][["lower", "upper"]].tolist() == [0, pytest.approx(1 / 8)]
+    assert study.saving("rising", "above").iloc[0][["lower", "upper"]].tolist() == [0, pytest.approx(1 / 8)]
+    assert study.saving("above", "peaked")["lower"].item() == pytest.approx(4)
+    assert study.saving("above", "flat").iloc[0][["lower", "upper"]].tolist() == [0, np.inf]
+
+
+def test_falling_curves_have_no_saving(sweep):
+    rows = sweep({4: -1, 8: 0, 16: 1, 32: 0.5, 64: -0.2, 128: -1}, videos=200)
+    found = (
+        bl.wls(pd.concat([rows, rows[rows["frames"] >= 32].assign(model="copy")])).saving("A", "copy").iloc[0]
+    )
+    assert np.isnan(found["estimate"])
+    assert found["sentence"].startswith("No saving can be stated")
+
+
+def test_a_tie_is_no_lead_and_a_fall_starts_after_the_last_peak(sweep):
+    a, b = {8: 20, 16: 20, 32: 20, 64: 0, 128: -2}, {8: 20, 16: 1, 32: 1, 64: 1, 128: 1}
+    study = bl.wls(pd.concat([sweep(a), sweep(b, "B", seed=1)]))
+    crossing = study.crossing("A", "B").iloc[0]
+    assert 32 < crossing["lower"] < crossing["estimate"] < crossing["upper"] < 64
+    assert study.best("A")["verdict"].iloc[0] == "gets worse past 32 frames"
+    tie = study.compare("A", "B", frames=8, rope=0.001).iloc[0]
+    assert "ties with" in tie["sentence"]
+    assert tie["lower"] < -0.01 and tie["p_equivalent"] < 0.8
+
+
+@pytest.mark.parametrize(("right", "level"), [(60, 0.95), (59, 0.95), (56, 0.8), (0, 0.99), (3, 0.95)])
+def test_near_the_ends_no_interval_is_narrower_than_the_exact_binomial(right, level):
+    rows = pd.DataFrame({"question": range(60), "frames": 8})
+    found = (
+        bl.wls(rows.assign(video=rows.index % 12, correct=rows.index < right)).accuracy(level=level).iloc[0]
+    )
+    exact = binomtest(right, 60).proportion_ci(level)
+    assert exact.low - 0.03 < found["lower"] <= exact.low + 1e-3
+    assert exact.high - 1e-3 <= found["upper"] < exact.high + 0.03
+
+
+def test_a_new_question_is_one_statistic_and_one_phrase(table, means):
+    from bayeslaw.analysis import answer, reading_off, result, scope
+
+    area = reading_off.Readout(
+        lambda curve: curve.heights.map(lambda heights: np.trapezoid(heights, np.log2(curve.budgets))),
+        lambda one, level: [one.value.row(level) | {"sentence": f"{one.names[0]} has an area"}],
+    )
+    study = bl.wls(pd.concat([table.assign(benchmark=name) for name in "xy"]))
+    curves = reading_off.Curves.asked(study, None, None, "curve", None)
+    rows = answer.ask(
+        study, scope.each(study, "poor", None), lambda group: curves.read(group, lambda _: [area]), 0.9
+    )
+    found = result.frame(study, rows)
+    assert found["benchmark"].tolist() == ["x", "y", "mean"]
+    np.testing.assert_allclose(found["estimate"], np.trapezoid(means["poor"]))
+    assert found["sentence"].str.contains("below chance").all()
 
 
 def test_curves_cross_where_the_answers_do(study, means):

@@ -51,7 +51,7 @@ def regression(rows, adjust=None, link=None):
 def assert_like(table, reference):
     """Within a third of a standard error, and 15% of its width."""
     for quantity, (estimate, error) in reference.items():
-        found = table[table["quantity"] == quantity].iloc[-1]
+        found = table[table["quantity"] == quantity].iloc[0]
         assert found["estimate"] == pytest.approx(estimate, abs=error / 3)
         assert (found["upper"] - found["lower"]) / 3.92 == pytest.approx(error, rel=0.15)
 
@@ -169,7 +169,7 @@ def test_priors_that_matter_are_fitted_anew(sweep):
     rows = pd.concat([sweep(RISING, "A", 20), sweep(dict.fromkeys(RISING, 0.0), "B", 20)])
     spec, quick = bl.Spec(coefficient_sd=0.3), {"draws": 100, "chains": 2, "progress": False}
     found = bl.fit(rows, spec=spec, **quick).robustness("A", "B").set_index("variant")["estimate"]
-    direct = bl.fit(rows, spec=spec.scaled(2), **quick).compare("A", "B")["estimate"].iloc[-1]
+    direct = bl.fit(rows, spec=spec.scaled(2), **quick).compare("A", "B", **BEST)["estimate"].iloc[-1]
     assert found["priors twice as wide"] == pytest.approx(direct)
     assert found["priors half as wide"] < found["as reported"] < direct
 
@@ -286,9 +286,48 @@ def test_every_question_names_its_benchmark_and_has_a_mean(benchmarks):
         assert all(
             sentence.startswith(start) for sentence, start in zip(found["sentence"], starts, strict=True)
         )
-    saving = study.saving("half", "A")
-    np.testing.assert_allclose(saving["estimate"], 2)
-    assert not saving["disagree"].any()
+    saving = study.saving("half", "A").set_index("benchmark")["estimate"]
+    assert saving["up"] == pytest.approx(2)
+    assert saving[["down", "mean"]].isna().all()  # a curve that only falls climbs to nothing
+
+
+def test_a_mean_is_over_the_benchmarks_that_all_beside_it_have(sweep):
+    runs = {("A", "x"): 0, ("A", "y"): 0, ("A", "easy"): 4, ("B", "x"): 0.5, ("B", "y"): 0.5}
+    rows = pd.concat(
+        sweep(RISING, model, seed=k, shift=lambda _, by=by: by).assign(benchmark=on)
+        for k, ((model, on), by) in enumerate(runs.items())
+    )
+    study, plain = bl.wls(rows), rows.pivot_table("correct", ["model", "frames"], "benchmark")
+    means = study.accuracy().query("benchmark == 'mean'")
+    np.testing.assert_allclose(means["estimate"], plain[["x", "y"]].mean(axis=1))
+    assert means["sentence"].str.contains("x and y, weighted equally").all()
+    alone = study.accuracy("A").query("benchmark == 'mean'")
+    np.testing.assert_allclose(alone["estimate"], plain.loc["A"].mean(axis=1))
+    halfway = plain.loc["A"].mean(axis=1)[[16, 32]].mean()
+    assert study.budget_for(halfway, "A")["estimate"].iloc[-1] == pytest.approx(np.sqrt(16 * 32))
+
+
+def test_benchmarks_that_share_videos_share_their_weights(sweep):
+    rows = pd.concat([sweep(RISING), sweep(RISING, "B", seed=1)])
+    study = bl.wls(pd.concat([rows.assign(benchmark=name) for name in ("plain", "subtitles")]))
+    for found in (
+        study.compare("A", "B", frames=16),
+        study.compare("A", "B", **BEST).query("quantity == 'gap'"),
+    ):
+        np.testing.assert_allclose(found["upper"], found["upper"].iloc[0])
+
+
+def test_each_benchmark_has_its_own_default_distance(sweep):
+    short, long = (sweep(RISING).assign(length=lambda rows, k=k: k * rows["length"]) for k in (1, 500))
+    found = bl.wls(pd.concat([short.assign(benchmark="short"), long.assign(benchmark="long")])).summary(
+        **BEST
+    )
+    found = found.query("quantity == 'alpha'")
+    alone = bl.wls(short).summary(**BEST).query("quantity == 'alpha'")
+    columns = ["distance", "estimate"]
+    np.testing.assert_allclose(found.query("benchmark == 'short'")[columns], alone[columns])
+    assert not found["extrapolated"].any()
+    assert len(found.query("benchmark == 'mean' and estimate.notna()")) == 3
 
 
 def test_a_mean_needs_two_benchmarks_with_an_estimate(sweep, tmp_path):

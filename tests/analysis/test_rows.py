@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
 
 import bayeslaw as bl
 
@@ -15,7 +17,7 @@ def short_is_easy(rows):
 
 
 def gap(table):
-    return table[table["quantity"] != "ratio"].iloc[-1]
+    return table[table["quantity"] != "ratio"].iloc[0]
 
 
 def test_repeats_do_not_reweigh_the_questions(sweep):
@@ -24,7 +26,7 @@ def test_repeats_do_not_reweigh_the_questions(sweep):
     both = [rows.assign(trials=repeats, correct=rows["correct"] * repeats), rows.assign(model="B", trials=1)]
     study = bl.wls(pd.concat(both))
     assert gap(study.compare("A", "B", frames=8))["estimate"] == pytest.approx(0)
-    assert gap(study.compare("A", "B"))["estimate"] == pytest.approx(0)
+    np.testing.assert_allclose(study.compare("A", "B").query("quantity == 'gap'")["estimate"], 0, atol=1e-9)
 
 
 @pytest.mark.parametrize("per_second", [1, 0.5])
@@ -43,25 +45,19 @@ def test_a_cap_counts_every_video_at_every_budget(sweep, per_second):
     np.testing.assert_allclose(found["estimate"], expected)
 
 
-def test_a_run_that_stopped_early_sets_the_questions_of_every_budget(sweep):
-    rows = sweep(RISING, shift=short_is_easy)
-    short = rows["length"] <= rows["length"].quantile(0.6)
-    found = bl.wls(rows[short | (rows["frames"] < 64)]).accuracy(**BEST)
-    np.testing.assert_allclose(found["estimate"], rows[short].groupby("frames")["correct"].mean())
-    assert found["note"].str.contains("run at every budget").all()
-
-
-def test_a_run_that_barely_started_costs_only_its_own_budget(sweep):
-    rows = sweep(RISING)
-    few = rows["video"] < 10
-    study = bl.wls(rows[few | (rows["frames"] < 64)])
-    found, means = study.accuracy(**BEST), rows.groupby("frames")["correct"].mean()
-    np.testing.assert_allclose(found["estimate"], [*means[:3], np.nan])
-    assert "too few questions" in found["note"].iloc[-1]
-    means = rows[few].groupby("frames")["correct"].mean()
-    assert study.gain(frames=(8, 64), **BEST)["estimate"].item() == pytest.approx(
-        100 * (means[64] - means[8])
+@pytest.mark.parametrize("share", [0.6, 0.1])
+def test_a_run_that_stopped_early_is_compared_on_its_own_questions(sweep, share):
+    rows = sweep(RISING, videos=200, shift=lambda rows: 2 * short_is_easy(rows))
+    short = rows["length"] <= rows["length"].quantile(share)
+    found = bl.wls(rows[short | (rows["frames"] < 64)]).accuracy()
+    means, early = (part.groupby("frames")["correct"].mean() for part in (rows, rows[short]))
+    np.testing.assert_allclose(
+        found["estimate"], [*means[:3], early[64] - early[:3].mean() + means[:3].mean()]
     )
+    np.testing.assert_allclose(found["observed"], [*means[:3], early[64]])
+    assert found["questions"].tolist() == [600, 600, 600, short.sum() / 4]
+    assert f"plain mean {early[64]:.1%}" in found["sentence"].iloc[-1]
+    assert found["sentence"].str.contains("harder than its own").tolist() == [False, False, False, True]
 
 
 def test_videos_with_budgets_of_their_own_gain_from_their_least_to_their_greatest(sweep):
@@ -84,7 +80,7 @@ def test_two_runs_that_share_a_half_and_the_whole_are_compared(answers):
     shared = table["budget"] >= 0.5
     found = bl.fit(table[(table["model"] == "A") | shared], draws=100, progress=False).compare("A", "B")
     direct = bl.wls(table[shared]).compare("A", "B")
-    np.testing.assert_allclose(found["estimate"][:4], direct["estimate"])
+    np.testing.assert_allclose(found["estimate"][-4:], direct["estimate"])
     assert gap(found)["lower"] < gap(direct)["estimate"] < gap(found)["upper"]
 
 
@@ -115,12 +111,81 @@ def test_a_true_distance_is_not_set_against_a_length(sweep):
     assert "distances are left out" in found["note"]
 
 
-@pytest.mark.parametrize("difference", [{"benchmark": "two"}, {"length": lambda rows: 3 * rows["length"]}])
-def test_ids_that_collide_share_no_questions(sweep, difference):
-    rows = sweep(RISING).assign(benchmark="one")
-    study = bl.wls(pd.concat([rows, rows.assign(model="B", **difference)]))
-    assert not study.compare("A", "B")["paired"].any()
-    assert not study.saving("A", "B")["paired"].any()
+def test_ids_that_collide_share_no_questions(sweep):
+    rows = sweep(RISING)
+    study = bl.wls(pd.concat([rows, rows.assign(model="B", length=3 * rows["length"])]))
+    for found in (study.compare("A", "B"), study.compare("A", "B", frames=16), study.saving("A", "B")):
+        assert not found["paired"].any()
+        assert found["sentence"].str.contains("unpaired").all()
+
+
+def test_configurations_on_different_benchmarks_are_not_compared(sweep):
+    rows = sweep(RISING)
+    study = bl.wls(pd.concat([rows.assign(benchmark="one"), rows.assign(model="B", benchmark="two")]))
+    with pytest.raises(bl.NotEstimableError, match="no two of A and B share a benchmark"):
+        study.saving("A", "B")
+    assert study.leaderboard()[["benchmark", "p_best"]].values.tolist() == [["one", 1], ["two", 1]]
+
+
+def test_sweeps_that_meet_by_chance_are_compared_on_their_overlap(sweep):
+    a, b = (np.array(tokens) for tokens in ([100, 200, 400, 480, 1600], [110, 250, 400, 480, 1500]))
+    study = bl.wls(
+        pd.concat(
+            [
+                sweep(dict(zip(at, np.log10(at) - 2.5, strict=True)), name, 200)
+                for name, at in (("A", a), ("B", b))
+            ]
+        ).rename(columns={"frames": "tokens"}),
+        unit="tokens",
+    )
+    assert "6 budgets from 110 to 1500 tokens" in gap(study.compare("A", "B"))["sentence"]
+
+
+def test_a_cost_for_each_row_is_the_budget_and_frames_name_the_run(sweep):
+    rows = sweep(RISING, videos=150)
+    seconds = rows["frames"] * np.random.default_rng(0).lognormal(
+        0, 0.6, len(rows)
+    )  # the runs' costs overlap
+    table = pd.concat([rows.assign(latency=seconds / 10), rows.assign(model="B", latency=seconds / 30)])
+    study = bl.wls(table, unit="latency")
+    np.testing.assert_allclose(study.accuracy("A")["estimate"], rows.groupby("frames")["correct"].mean())
+    assert study.saving("A", "B")["estimate"].item() == pytest.approx(1 / 3, rel=0.01)
+    assert "B needs 3.0 times less latency than A" in study.saving("A", "B")["sentence"].item()
+
+
+def test_costs_that_show_no_runs_give_a_law_and_no_curve(sweep):
+    rows = sweep(RISING).sample(frac=0.8, random_state=0)
+    rows["latency"] = rows.pop("frames") * np.random.default_rng(0).lognormal(0, 0.6, len(rows))
+    study = bl.wls(rows, unit="latency")
+    assert study.summary(**BEST)["estimate"].iloc[-1] > 0.5
+    for found in (study.accuracy(), study.best(), study.gain(), study.budget_for(0.5), study.leaderboard()):
+        assert found["estimate"].isna().all()
+        assert found["sentence"].str.contains("`setting`").all()
+
+
+def test_the_law_keeps_every_row_and_weighs_budgets_and_questions_equally(sweep):
+    rows = sweep(RISING, videos=300, shift=short_is_easy)
+    rows = rows[(rows["frames"] < 64) | (rows["length"] < 150)].assign(
+        trials=lambda t: 1 + 4 * (t["video"] % 2)
+    )
+    study = bl.fit(rows.assign(correct=rows["correct"] * rows["trials"]), progress=False)
+    rows = rows.assign(b=np.log10(rows["frames"]), d=np.log10(rows["length"] / 100))
+    weights = 1 / rows.groupby("frames")["b"].transform("size")
+    rows["mean_b"] = (weights * rows["b"]).groupby(rows["question"]).transform("sum") / weights.groupby(
+        rows["question"]
+    ).transform("sum")
+    model = smf.glm(
+        "correct ~ b * d + mean_b * d",
+        rows,
+        family=sm.families.Binomial(),
+        var_weights=weights / weights.mean(),
+    )
+    reference = model.fit()
+    found = study.summary(100).query("quantity == 'alpha'").set_index("method")
+    width = found.loc["hierarchical", "upper"] - found.loc["hierarchical", "lower"]
+    assert len(study["A"].sample.rows) == len(rows)
+    assert found.loc["hierarchical", "estimate"] == pytest.approx(reference.params["b"], abs=width / 12)
+    assert "keeps to complete questions" in found.loc["wls-video", "note"]
 
 
 def test_pairs_gives_what_compare_gives_when_every_run_has_holes(sweep):
@@ -158,4 +223,4 @@ def test_three_cells_give_no_interval(sweep):
         bl.wls(sweep({8: -1, 16: 0, 32: 0.5}).drop(columns="length")).summary().query("quantity == 'alpha'")
     )
     assert found["estimate"].notna().all()
-    assert found["lower"].isna().tolist() == [True, False]
+    assert found["lower"].isna().tolist() == [False, True]

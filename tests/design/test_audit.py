@@ -47,10 +47,10 @@ def test_garbage_replies_and_near_names_are_warnings():
     assert (found["invalid"].rows, found["invalid"].level, found["names"].level) == (150, "warn", "warn")
 
 
-def test_many_budgets_are_grouped():
+def test_budgets_of_a_videos_own_are_shown_by_run():
     frame = sweep()
     found = audit(read(frame.assign(frames=frame["frames"] * (1 + frame["video"]))))
-    assert (len(found.accuracy), found.accuracy["answers"].sum()) == (5, 600)
+    assert (len(found.accuracy), found.accuracy["answers"].sum()) == (3, 600)
 
 
 def test_a_table_without_ids_says_why_it_cannot_be_clustered():

@@ -5,6 +5,7 @@ import statsmodels.api as sm
 
 import bayeslaw as bl
 from bayeslaw.core.law import TERMS
+from bayeslaw.design.runs import settle
 from bayeslaw.design.sample import prepare
 from bayeslaw.simulation import designs
 
@@ -57,18 +58,23 @@ def test_the_papers_range_of_budgets(answers, budgets, kept):
     assert kinds(sample).get("budget range", 0) == len(table) - len(sample.rows)
 
 
-def test_a_grid_with_holes_keeps_its_complete_questions(answers):
+def papers_rows(table):
+    rows = bl.read(table).table
+    sample = prepare(rows)
+    assert len(sample.rows) == len(table)
+    return sample.complete(settle(rows)).rows
+
+
+def test_the_papers_estimator_keeps_to_complete_questions(answers):
     table = answers()
     holed = table["video"] < "v00002"
-    sample = sample_of(table[~(holed & (table["budget"] == 0.8))])
-    assert len(sample.rows) == (~holed).sum()
-    assert kinds(sample)["incomplete grid"] == holed.sum() * 3 / 4
+    assert len(papers_rows(table[~(holed & (table["budget"] == 0.8))])) == (~holed).sum()
 
 
-def test_a_run_that_stopped_early_costs_only_its_budget(answers):
+def test_a_run_that_stopped_early_costs_the_papers_estimator_only_its_budget(answers):
     table = answers()
-    sample = sample_of(table[(table["budget"] < 0.8) | (table["video"] < "v00002")])
-    assert len(sample.rows) == (table["budget"] < 0.8).sum()
+    rows = papers_rows(table[(table["budget"] < 0.8) | (table["video"] < "v00002")])
+    assert len(rows) == (table["budget"] < 0.8).sum()
 
 
 def test_easier_questions_with_more_frames_are_not_read_as_a_gain(answers):
@@ -81,7 +87,7 @@ def test_easier_questions_with_more_frames_are_not_read_as_a_gain(answers):
     alpha = study.summary(300).query("quantity == 'alpha'").set_index("method")
     assert abs(alpha.loc["hierarchical", "estimate"]) < 0.3
     assert alpha.loc["wls-video", "lower"] > 0.6  # the paper's estimator is misled, and a finding says so
-    assert "uneven budgets" in kinds(study["m"].sample)
+    assert "uneven budgets" in kinds(study)
 
 
 def test_one_budget_per_video_gives_no_budget_term(answers):
@@ -117,7 +123,7 @@ def test_few_videos(answers):
         .query("quantity == 'a'")
         .set_index("method")
     )
-    assert rows["lower"].notna().tolist() == [True, False, False]
+    assert rows["lower"].notna().tolist() == [True, False, False, False]
     assert "at least 5" in rows.loc["hierarchical", "note"]
     assert "few videos" in kinds(sample_of(answers(videos=8)))
     assert "few videos" not in kinds(sample_of(answers(videos=40)))
