@@ -33,7 +33,7 @@ def overall(table: RunTable, seed: int) -> Value:
     for run in np.flatnonzero((rarer * table.sizes < _RARE) | (binary & (rarer < _NEAR_END))):
         order = np.argsort(lines.value.draws[:, run, 0])
         draws[order, run] = _binomial_or_wider(draws[order, run], estimate[run], table.sizes[run])
-    return Value(estimate, draws)
+    return Value(estimate, draws.round(11))  # so that an exact copy ties in every draw
 
 
 def at(table: RunTable, runs: Array, places: dict[str, Array], seed: int) -> Value:

@@ -86,7 +86,6 @@ def test_swapping_the_sides_mirrors_the_result(small_study):
 def test_a_copy_has_a_gap_of_no_width(small_study):
     for table in (small_study.compare("A", "copy"), small_study.compare("A", "copy", budget=0.1)):
         gaps = table[table["quantity"] != "ratio"]
-        print(gaps.to_string())
         assert (gaps[["estimate", "lower", "upper"]].abs() < 1e-12).all(axis=None)
         assert (gaps["p_greater"] == 0.5).all()
 

@@ -157,7 +157,7 @@ def test_costs_that_show_no_runs_give_a_law_and_no_curve(sweep):
     rows = sweep(RISING).sample(frac=0.8, random_state=0)
     rows["latency"] = rows.pop("frames") * np.random.default_rng(0).lognormal(0, 0.6, len(rows))
     study = bl.wls(rows, unit="latency")
-    assert study.summary(**BEST)["estimate"].iloc[-1] > 0.5
+    assert study.summary(study.distance, **BEST)["lower"].iloc[-1] > 0
     for found in (study.accuracy(), study.best(), study.gain(), study.budget_for(0.5), study.leaderboard()):
         assert found["estimate"].isna().all()
         assert found["sentence"].str.contains("`setting`").all()
