@@ -76,9 +76,7 @@ def fit(
     edges = {"distance_edges": distance_edges, "length_edges": length_edges}
     settings = inputs.settings(spec=spec, seed=seed, draws=draws, chains=chains, hierarchical=True, **edges)
     kept = Cache(Path(cache)) if isinstance(cache, str | Path) else cache
-    study = _study(inputs, Fitter(settings, executor, progress, kept, model, checks.run), by)
-    checks.results(study, study.configs)  # those of an earlier format have none yet
-    return study
+    return _study(inputs, Fitter(settings, executor, progress, kept, model, checks.run), by)
 
 
 def wls(
@@ -126,7 +124,7 @@ def load(path: str | Path) -> Study:
     """
     from bayeslaw.storage import study_file
 
-    return study_file.load(path, Study)
+    return checks.complete(study_file.load(path, Study))
 
 
 def _study(inputs: Inputs, fitter: Fitter, by: str | None) -> Study:
@@ -140,4 +138,5 @@ def _study(inputs: Inputs, fitter: Fitter, by: str | None) -> Study:
     earlier = [] if fitter.builder else [fit for study in inputs.studies for fit in study.fits.values()]
     fits = fitter.fit(answers, earlier)
     fitter.executor = None  # it may be shut down long before the study is done with
-    return Study(results, {fit.config: fit for fit in fits}, fitter, splits, by, fitter.builder is not None)
+    named = {fit.config: fit for fit in fits}
+    return checks.complete(Study(results, named, fitter, splits, by, fitter.builder is not None))

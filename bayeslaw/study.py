@@ -79,21 +79,7 @@ class Study(Fitted):
     paper = paper
     cells = cells
     cross_validation = cross_validation
-
-    def check(self, config: Names | None = None) -> pd.DataFrame:
-        """Every check's verdict.
-
-        Args:
-            config: One configuration or several; by default, all.
-
-        Returns:
-            A row per configuration and check. `status` is pass, warn or fail, and `detail` says what to do.
-
-        Example:
-            >>> "fit in budget" in study.check()["check"].tolist()
-            True
-        """
-        return checks.table(self, config)
+    check = checks.table
 
     def checks(self, config: str) -> dict[str, Check]:
         """One configuration's checks, each with the table behind its verdict.
@@ -108,7 +94,7 @@ class Study(Fitted):
             >>> len(study.checks("A")["fit in budget"].table)
             4
         """
-        return checks.results(self, [self[config].config])[config]
+        return self[config].checks
 
     def variance_shares(self, level: float = 0.95) -> pd.DataFrame:
         """How much of the variance in log-odds comes from the law, the videos, the questions and chance.

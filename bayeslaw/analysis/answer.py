@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bayeslaw.analysis import checks
 from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.result import Result, Row, phrases
 from bayeslaw.analysis.scope import Group
@@ -151,14 +150,12 @@ def _cautions(study: Fitted, answer: Answer) -> list[Note]:
     method, reaching = answer.asked["method"], []
     model = {notes.MODEL} if method in MODEL_METHODS else set()
     for view in answer.views:
-        if view.config not in study.cautions:
-            checks.results(study, [view.config])
-        bearing = [
-            note for note in study.cautions[view.config] if {answer.quantity, method} & set(note.bears_on)
-        ]
-        reaching += [
-            note for note in bearing if set(note.needs) <= model or set(note.needs) <= model | view.conditions
-        ]
+        for check in view.fit.checks.values():
+            bears = (
+                check.status != "pass" and check.caution and {answer.quantity, method} & set(check.affects)
+            )
+            if bears and (set(check.needs) <= model or set(check.needs) <= model | view.conditions):
+                reaching.append(Note(view.config, check.name, 0, check.caution, check.status))  # type: ignore[arg-type]
     return reaching
 
 
@@ -207,6 +204,8 @@ def _mean(study: Fitted, parts: list[Answer], left_out: list[str], level: float)
     """Benchmarks weigh equally, whatever their size."""
     first, names = parts[0], [dict(part.labels)[BENCHMARK] for part in parts]
     values = [part.value for part in parts]
+    if first.asked["method"] == "wls-cell":  # resamples of cells pair by position, which here means nothing
+        values = [Value(value.estimate, np.roll(value.draws, k, axis=0)) for k, value in enumerate(values)]
     if first.reread:
         curves = [Curve.mean(side) for side in zip(*(part.curves for part in parts), strict=True)]
         if not all(len(curve.budgets) for curve in curves):

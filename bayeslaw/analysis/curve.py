@@ -11,6 +11,7 @@ import numpy as np
 from bayeslaw.core import law, wording
 from bayeslaw.core.draws import CLUSTERED, Value
 from bayeslaw.core.law import SAME, Array, Form
+from bayeslaw.core.memo import remembered
 from bayeslaw.core.notes import Note, remarks
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
@@ -98,19 +99,7 @@ class Curve:
     @classmethod
     def of(cls, study: Fitted, view: View, where: Where = OVERALL, method: str = CLUSTERED) -> "Curve":
         """The answers' own curve, or with `where.source` "law" that of one of the law's methods."""
-        if where.source == "law":
-            return _of_law(view, method, where)
-        table, seed = study.run_table(study.labels(view.config), view.subgroup), study.settings.seed
-        runs = table.runs_of[view.config]
-        why = (where.stated and where.obstacle(view.form)) or ("" if len(runs) else view.runs.remark)
-        budgets = table.budgets[runs] if len(runs) else np.array([np.nan])
-        if why:
-            return cls(view, CLUSTERED, where, budgets, Value.missing(len(budgets)), remarks(why))
-        if where.stated:
-            heights = accuracies.at(table, runs, _regressors(view, where), seed)
-        else:
-            heights = accuracies.overall(table, seed)[runs]
-        return cls(view, CLUSTERED, where, budgets, heights, remarks(view.runs.remark), table, runs)
+        return _of_law(view, method, where) if where.source == "law" else _of_runs(study, view, where)
 
     @classmethod
     def mean(cls, parts: Sequence["Curve"]) -> "Curve":
@@ -132,6 +121,7 @@ class Curve:
         join = joining(self.budgets, budgets)
         return self.heights.map(lambda heights: heights @ join)
 
+    @remembered
     def at(self, budget: float) -> Value:
         """Accuracy at any budget. Past the curve's ends it continues at its mean slope, with honest doubt."""
         if self.exact:
@@ -154,12 +144,14 @@ class Curve:
             return any(bool(part.view.form.outside("budget", budget)) for part in self.parts or [self])
         return not self.budgets[0] / SAME <= budget <= self.budgets[-1] * SAME
 
+    @remembered
     def runs_at(self, budget: float) -> list[int]:
         """The runs that the accuracy at a budget is read from; for NaN, or beyond the ends, all of them."""
         if self.table is None or self.outside(budget):
             return self.runs.tolist()
         return self.runs[joining(self.budgets, np.array([budget]))[:, 0] > 0].tolist()
 
+    @remembered
     def observed(self, budget: float) -> tuple[float, float]:
         """The plain mean of the run at a budget, and its number of questions. NaN where none was made."""
         if self.parts:
@@ -231,6 +223,20 @@ def places(view: View, where: Where) -> Array:
     if not np.isnan(where.length):
         spread[:, 1] = where.length
     return spread
+
+
+@remembered
+def _of_runs(study: Fitted, view: View, where: Where) -> Curve:
+    table, seed = study.run_table(study.labels(view.config), view.subgroup), study.settings.seed
+    runs = table.runs_of[view.config]
+    budgets = table.budgets[runs] if len(runs) else np.array([np.nan])
+    if why := (where.stated and where.obstacle(view.form)) or ("" if len(runs) else view.runs.remark):
+        return Curve(view, CLUSTERED, where, budgets, Value.missing(len(budgets)), remarks(why))
+    if where.stated:
+        heights = accuracies.at(table, runs, _regressors(view, where), seed)
+    else:
+        heights = accuracies.overall(table, seed)[runs]
+    return Curve(view, CLUSTERED, where, budgets, heights, remarks(view.runs.remark), table, runs)
 
 
 def _regressors(view: View, where: Where) -> dict[str, Array]:

@@ -178,13 +178,13 @@ def _basis(curves: Sequence[Curve], runs: list[list[int]]) -> str:
         ]
         return f"the answers on their own questions, unpaired ({'; '.join(counts)})"
     every = [run for used in runs for run in used]
-    if table.same_items(every):
+    if len(set(table.item_sets[every])) == 1:
         words = f"the answers on {wording.counted(*table.count(every), shared_word)}"
     else:
         words = f"the answers on {wording.counted(*table.count(every))}"
         words += f", of which both runs have {table.count(every, shared=True)[0]:,}" * (len(every) == 2)
     linked = np.flatnonzero(np.isin(table.group, table.group[every])).tolist()
-    if all(table.same_items([run, *np.flatnonzero(table.group == table.group[run])]) for run in every):
+    if len(set(table.item_sets[linked])) == len(set(table.group[every])):  # none of them has holes
         return words
     return (
         f"{words}. It allows for which questions each run got, by way of "

@@ -60,7 +60,9 @@ class Result:
         benchmark = dict(self.labels).get(BENCHMARK)
         parts = [f"{column} {value}" for column, value in self.labels if column != BENCHMARK]
         if benchmark is not None:
-            parts.insert(0, "average over the benchmarks" if self.is_mean else benchmark)
+            parts.insert(
+                0, "average over the benchmarks" if self.is_mean else benchmark or "the unnamed benchmark"
+            )
         return f"{'In' if benchmark is None else 'On'} {', '.join(parts)}: " if parts else ""
 
     @property

@@ -35,7 +35,7 @@ def unchecked(tables: Tables, settings: Settings, *, sampled: bool = True) -> Fi
     else:
         fits = [Fit(prepare(rows, settings.spec.terms), settings, {}, rows) for rows in tables.values()]
     named = dict(zip(tables, fits, strict=True))
-    return Fitted(Results(pd.concat(tables.values())), named, fitter, cautions=dict.fromkeys(tables, ()))
+    return Fitted(Results(pd.concat(tables.values())), named, fitter)
 
 
 @dataclass(frozen=True)

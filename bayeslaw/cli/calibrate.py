@@ -64,6 +64,10 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     kinds = table["simulated"].map({True: "simulated studies", False: "resampled real answers"}).unique()
     title = f"Coverage of {percent(args.level)} intervals (median width) in {' and '.join(kinds)}"
     wide, legend = wide.fillna("").reset_index(), "! clearly too low; + clearly high."
-    print(Table(wide.columns.tolist(), wide.to_numpy().tolist(), "l" * wide.shape[1], name=title, remarks=[legend]))
+    print(
+        Table(
+            wide.columns.tolist(), wide.to_numpy().tolist(), "l" * wide.shape[1], name=title, remarks=[legend]
+        )
+    )
     print(f"\nWrote {write_csv(table, args.out / 'calibration.csv')}")
     return 0

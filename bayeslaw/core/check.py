@@ -5,8 +5,6 @@ from typing import Literal
 
 import pandas as pd
 
-from bayeslaw.core.notes import Level, Note
-
 Status = Literal["pass", "warn", "fail"]
 
 
@@ -36,7 +34,3 @@ class Check:
     affects: tuple[str, ...] = ()
     caution: str = ""
     needs: tuple[str, ...] = ()
-
-    def _note(self, config: str) -> Note:
-        level: Level = "note" if self.status == "pass" else self.status
-        return Note(config, self.name, 0, self.caution, level, self.affects, self.needs)

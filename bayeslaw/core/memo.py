@@ -1,5 +1,6 @@
 """The one cache."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
@@ -16,9 +17,8 @@ def remembered[F: Callable[..., Any]](function: F) -> F:
     @wraps(function)
     def remembering(owner: object, *arguments: Any) -> Any:
         memo = vars(owner).setdefault(f"_{function.__module__}.{function.__qualname__}", {})
-        key = tuple(
-            None if argument != argument else argument for argument in arguments
-        )  # NaN equals nothing
+        # NaN stands for no distance, and equals nothing.
+        key = tuple(None if isinstance(given, float) and math.isnan(given) else given for given in arguments)
         if key not in memo:
             if len(memo) >= _MOST:
                 del memo[next(iter(memo))]

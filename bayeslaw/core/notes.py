@@ -17,7 +17,7 @@ _GRAVITY = ("fail", "warn", "note")
 
 @dataclass(frozen=True)
 class Note:
-    """Something that a reader of the numbers should know.
+    """Something that a reader of the numbers should know. A check's goes with the results that it `affects`.
 
     Attributes:
         config: The configuration that it concerns; "" for all, or for the result that carries it.
@@ -25,8 +25,6 @@ class Note:
         rows: How many rows it concerns, where that can be said.
         message: What there is to know, with no capital and no full stop.
         level: A "warn" or "fail" is a caution, which a result's sentence repeats.
-        bears_on: The quantities and methods whose results carry it.
-        needs: The conditions that such a result must meet too.
     """
 
     config: str
@@ -34,12 +32,6 @@ class Note:
     rows: int
     message: str
     level: Level = "note"
-    bears_on: tuple[str, ...] = ()
-    needs: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        for name in ("bears_on", "needs"):  # JSON gives lists
-            object.__setattr__(self, name, tuple(getattr(self, name)))
 
 
 def remarks(*messages: str, config: str = "", level: Level = "note") -> tuple[Note, ...]:

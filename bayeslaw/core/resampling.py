@@ -91,7 +91,8 @@ def stretches(draws: Sequence[Array], degrees: Array, level: float, seed: int) -
     errors = np.column_stack([each[:count] for each in draws]).astype(np.float32)
     errors = np.nan_to_num(errors - np.nanmean(errors, axis=0))
     errors /= np.linalg.norm(errors, axis=0).clip(1e-30)
-    normal = stream(seed, "joint").standard_normal((WEIGHTINGS, count), np.float32)
+    errors = np.linalg.qr(errors, mode="r") if len(draws) < count else errors  # the same correlations, sooner
+    normal = stream(seed, "joint").standard_normal((WEIGHTINGS, len(errors)), np.float32)
     parts = np.array_split(errors, -(-len(draws) // _AT_ONCE), axis=1)
     greatest = np.max([np.abs(normal @ part).max(axis=1) for part in parts], axis=0)
     degrees, single = degrees.clip(LEAST_DEGREES, 1e6), (1 + level) / 2

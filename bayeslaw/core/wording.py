@@ -141,8 +141,8 @@ def in_unit(numbers: str, unit: str) -> str:
 
 def budgets(values: Iterable[float], unit: str) -> str:
     """Such as "16 and 32 frames" or "13 budgets from 0.03 to 0.9"."""
-    values = np.unique(np.fromiter(values, float))
-    shown = [amount(value, 4) for value in one_per_level(values)]
+    values = np.fromiter(values, float)
+    shown = [amount(value, 4) for value in (one_per_level(values) if len(values) > 1 else values)]
     if len(shown) <= 5:
         return in_unit(listing(shown), unit)
     ends = f"{shown[0]} to {shown[-1]}"

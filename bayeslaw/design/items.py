@@ -29,8 +29,8 @@ class Items:
 def match(tables: Mapping[str, pd.DataFrame], identity: list[str]) -> Items:
     """Match by the columns in `identity` and, where a question is asked at several, by tier or distance."""
     sizes = [len(table) for table in tables.values()]
-    rows = pd.concat([table[[*identity, "tier", "distance", "length"]] for table in tables.values()])
-    rows = rows.reset_index(drop=True).assign(table=np.repeat(np.arange(len(sizes)), sizes))
+    rows = pd.concat(tables.values(), ignore_index=True)[[*identity, "tier", "distance", "length"]]
+    rows = rows.assign(table=np.repeat(np.arange(len(sizes)), sizes))
     rows["alone"] = np.where(rows["video"] == "", rows.index, -1)
     rows["id"] = codes(rows, *identity, "alone")
     rows["family"] = _families(rows)[rows["table"]]
@@ -52,9 +52,10 @@ def _families(rows: pd.DataFrame) -> Array:
     """Number the tables by whose ids they share. Ids such as 0, 1, 2 collide, and lengths give that away."""
     known: list[Array] = []  # for each family, the length of each question's video
     family = []
-    for _, table in rows[["id", "length"]].groupby(rows["table"]):
-        lengths = np.full(rows["id"].max() + 1, np.nan)
-        np.fmax.at(lengths, table["id"].to_numpy(), table["length"].to_numpy())
+    question, length = rows["id"].to_numpy(), rows["length"].to_numpy()
+    for table in rows.groupby("table").indices.values():
+        lengths = np.full(question.max() + 1, np.nan)
+        np.fmax.at(lengths, question[table], length[table])
         agree = [2 * _far(lengths, other).sum() <= (~np.isnan(lengths + other)).sum() for other in known]
         family.append([*agree, True].index(True))
         if family[-1] == len(known):

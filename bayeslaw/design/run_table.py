@@ -135,8 +135,10 @@ class RunTable:
     def _question(self) -> Array:
         return self.items["question"].to_numpy()
 
-    def same_items(self, runs: Sequence[int]) -> bool:
-        return bool((self.asked[:, runs] == self.asked[:, runs[:1]]).all())
+    @cached_property
+    def item_sets(self) -> Array:
+        """A number for each run, equal for those that have the same items."""
+        return pd.factorize(pd.Series([column.tobytes() for column in self.asked.T]))[0]
 
     @remembered
     def unevenness(self, run: int) -> str:

@@ -63,14 +63,13 @@ class Runs:
 
 def settle(rows: pd.DataFrame) -> Runs:
     """The runs by their `setting`, else by their budgets, else by the rank of each budget in its question."""
-    budget, item = rows["budget"].to_numpy(), items(rows)
+    budget = rows["budget"].to_numpy()
     label = rows["setting"].to_numpy() if "setting" in rows else budget
-    stated = rows["video"].iloc[0] == "" or (_capped(rows, label) and (label > budget).any())
-    if stated:
+    if rows["video"].iloc[0] == "" or ((label > budget).any() and _capped(rows, label)):
         return _placed(rows, label, levels(label))
-    if grid := _on_grid(rows, label, item):
+    if grid := _on_grid(rows, label):
         return grid
-    if (run := _by_rank(label, item)) is not None:
+    if (run := _by_rank(label, items(rows))) is not None:
         remark = "each question has budgets of its own, and those shown are the runs' geometric means"
         return replace(_placed(rows, label, run, typical=True), remark=remark)
     nowhere = np.zeros(len(rows), dtype=int)
@@ -101,22 +100,27 @@ def _capped(rows: pd.DataFrame, label: Array) -> bool:
 
 def _placed(rows: pd.DataFrame, label: Array, run: Array, *, typical: bool = False) -> Runs:
     """Runs at their caps if they have them, and else at the typical budget of their rows."""
-    budget = rows["budget"].groupby(run)
-    if _capped(rows, label) and not typical:
-        places = pd.Series(label).groupby(run).max().to_numpy()
-    else:
-        means = np.exp(np.bincount(run, np.log(rows["budget"])) / np.bincount(run))
-        places = np.where(budget.min() == budget.max(), budget.min(), [float(f"{at:.4g}") for at in means])
+    budget, places = rows["budget"].to_numpy(), _greatest(label, run)
+    if typical or not _capped(rows, label):
+        most, means = _greatest(budget, run), np.exp(np.bincount(run, np.log(budget)) / np.bincount(run))
+        places = np.where(np.isclose(most, means, rtol=1e-9), most, [float(f"{at:.4g}") for at in means])
     budgets, order = np.unique(places, return_inverse=True)
     return Runs(budgets, order[run], order[run])
 
 
-def _on_grid(rows: pd.DataFrame, label: Array, item: Array) -> Runs | None:
+def _greatest(values: Array, group: Array) -> Array:
+    greatest = np.zeros(group.max() + 1, values.dtype)
+    np.maximum.at(greatest, group, values)
+    return greatest
+
+
+def _on_grid(rows: pd.DataFrame, label: Array) -> Runs | None:
     """The runs where most rows have one of a few values. The others are short videos' last rows."""
     level, length = levels(label), rows["length"].to_numpy()
-    is_last = level == pd.Series(level).groupby(item).transform("max").to_numpy()
     one_a_second = np.abs(label - length) <= 1
     is_run = np.bincount(level, ~one_a_second) >= _COMMON * len(level)
+    item = np.arange(len(rows)) if is_run.all() else items(rows)  # slow, and a plain grid has no use for it
+    is_last = level == _greatest(level, item)[item]
     is_run[level[~is_last]] = is_run[-1] = True
     on_run, count = is_run[level], is_run.sum()
     values = np.unique(label[on_run])
@@ -138,7 +142,7 @@ def _on_grid(rows: pd.DataFrame, label: Array, item: Array) -> Runs | None:
 def _by_rank(label: Array, item: Array) -> Array | None:
     """Each item's least budget is the first run, and so on. An item that lacks some needs runs far apart."""
     ranks = pd.Series(label).groupby(item).rank(method="dense").astype(int) - 1
-    top = ranks.groupby(item).transform("max").to_numpy()
+    top = _greatest(ranks.to_numpy(), item)[item]
     complete = top == top.max()
     if complete.all():
         return ranks.to_numpy()

@@ -1,7 +1,7 @@
 """What a study holds. The stages that answer questions take this, and `Study` adds the methods."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from bayeslaw.core import outcome
@@ -28,7 +28,6 @@ class Fitted:
     Attributes:
         splits: The columns whose values were fitted apart: "benchmark", then the user's `by`.
         own_model: Whether the user's PyMC model was fitted in place of ours.
-        cautions: For each configuration that has been checked, the notes of the checks that it did not pass.
     """
 
     results: Results
@@ -37,7 +36,6 @@ class Fitted:
     splits: tuple[str, ...] = ()
     by: str | None = None
     own_model: bool = False
-    cautions: dict[str, tuple[Note, ...]] = field(default_factory=dict)
 
     def __getitem__(self, config: str) -> Fit:
         if not isinstance(config, str) or config not in self.fits:

@@ -75,7 +75,7 @@ class View:
 
     def through(self, keep: Array | None = None, **options: Any) -> "View":
         """The view of those of `answers` for which `keep` holds, with any changes to its options."""
-        changed = replace(self.options, **options)
+        changed = replace(self.options, **options) if options else self.options
         if keep is None or keep.all():
             return self if changed == self.options else self._with(changed)
         return replace(self, places=self.places[keep], options=changed)

@@ -1,7 +1,5 @@
 """Checks of one configuration's fit. Each gives a verdict, a table and what to do about it."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from bayeslaw.analysis.checks import lack_of_fit, model, replicates, replies, videos
@@ -13,24 +11,33 @@ from bayeslaw.core.check import Check
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 
-__all__ = ["Check", "results", "run", "table"]
+__all__ = ["Check", "complete", "run", "table"]
 
 
-def results(study: Fitted, configs: Sequence[str]) -> dict[str, dict[str, Check]]:
-    """These configurations' checks by name. Each is run once, and leaves its cautions with the study."""
-    unchecked = [study[config] for config in dict.fromkeys(configs) if not study[config].checks]
-    shown = "Checking" if study.fitter.progress and study.settings.hierarchical else None
-    for index, checks in parallel.run(run, [(fit,) for fit in unchecked], progress=shown):
+def complete[S: Fitted](study: S) -> S:
+    """Run the checks of the fits that have none, as those of an earlier format."""
+    unchecked = [fit for fit in study.fits.values() if not fit.checks]
+    for index, checks in parallel.run(run, [(fit,) for fit in unchecked]):
         unchecked[index].checks.update(checks)
-    for config in configs:
-        checks = study[config].checks
-        study.cautions[config] = tuple(check._note(config) for check in checks.values() if check.caution)
-    return {config: study[config].checks for config in configs}
+    return study
 
 
 def table(study: Fitted, config: Names | None = None) -> pd.DataFrame:
-    by_config = results(study, [fit.config for fit in named(study, config)])
-    rows = [(name, c.name, c.status, c.detail) for name, checks in by_config.items() for c in checks.values()]
+    """Every check's verdict.
+
+    Args:
+        config: One configuration or several; by default, all.
+
+    Returns:
+        A row per configuration and check. `status` is pass, warn or fail, and `detail` says what to do.
+
+    Example:
+        >>> "fit in budget" in study.check()["check"].tolist()
+        True
+    """
+    rows = [
+        (fit.config, c.name, c.status, c.detail) for fit in named(study, config) for c in fit.checks.values()
+    ]
     return marked(study, pd.DataFrame(rows, columns=["config", "check", "status", "detail"]))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from bayeslaw.analysis import checks, paper, scope
+from bayeslaw.analysis import paper, scope
 from bayeslaw.core import arguments, law
 from bayeslaw.core.arguments import Names
 from bayeslaw.core.draws import most_trusted
@@ -94,7 +94,7 @@ def predictive(
     fits, videos, tables, excuses = scope.named(study, configs), "new" if new_videos else "these", {}, {}
     wanted = _SHARES if statistic == "questions" else [statistic]
     for fit in fits:
-        check = checks.results(study, [fit.config])[fit.config].get(f"predictive, {videos} videos")
+        check = fit.checks.get(f"predictive, {videos} videos")
         if check is None or check.table is None:
             excuses[fit] = fit.sample.unclustered or "there is no hierarchical fit"
             continue
