@@ -195,8 +195,18 @@ def test_the_leaderboard_shows_gaps_in_points_or_else_accuracies(search):
 def test_the_leaderboards_benchmarks_and_their_mean_share_a_scale(shaped):
     figure = drawn(bl.plots.leaderboard, shaped("benchmarks"), frames=32, baseline="slow")
     assert titles(figure) == ["mean", "one", "two"]
+    assert any("Gap to slow at 32 frames" in text for text, _ in written(figure))
     assert len({ax.get_xlim() for ax in figure.axes}) == 1
     assert_legible(figure)
+
+
+def test_a_baseline_that_stands_at_another_budget_says_so(shaped):
+    table = shaped("hump").results.table.rename(columns={"budget": "frames"})
+    table = table.query("model == 'peaked' or frames == 64")[
+        ["model", "video", "question", "frames", "correct"]
+    ]
+    ax = bl.plots.leaderboard(bl.wls(table), frames=16, baseline="slow", ax=Figure())
+    assert ax.get_xlabel() == "Gap to slow (64 frames) at 16 frames (points)"
 
 
 def test_graded_studies_say_score(shaped):
@@ -208,7 +218,8 @@ def test_graded_studies_say_score(shaped):
     assert bl.plots.leaderboard(study, frames=16, ax=Figure()).get_xlabel() == "Score at 16 frames"
 
 
-def test_each_interval_is_named_for_its_method(study):
+def test_each_interval_is_named_for_its_method(study, shaped):
+    assert not any("video" in text for text, _ in written(drawn(bl.plots.accuracy, shaped("no ids"))))
     assert any("95% intervals (clustered" in text for text, _ in written(drawn(bl.plots.accuracy, study)))
     assert any("95% intervals (hierarchical)" in text for text, _ in written(drawn(bl.plots.alpha, study)))
     assert any("posterior" in label for label in legend_of(drawn(bl.plots.forest, study)))

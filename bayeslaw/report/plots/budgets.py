@@ -51,21 +51,20 @@ def accuracy(
     if table["estimate"].isna().all():
         raise NotEstimableError(table["note"].iloc[0])
     points, why = _with_plain_means(table.dropna(subset="estimate").rename(columns={"budget": "x"}))
-    why += labels.left_out(table, points, "No curve")
-    note, measure = (
-        f"The answers, with {labels.intervals(points['method'])}. {why}",
-        study.measure.capitalize(),
-    )
+    note = f"The answers, with {labels.intervals(points)}.{why}"
+    note += labels.left_out("No curve", table["config"], points["config"])
+    measure, blind = study.measure.capitalize(), terms.blind(study)
     most = points.groupby("config").size().max()
     dots = most == 1 or (most == 2 and points["config"].nunique() > _PANELS and source == "curve")
     points = selection.arranged(study, points, ax, np.inf if dots else selection.TOGETHER)
     if dots and points["x"].nunique() <= 4:
-        kinds = [wording.in_unit(axis.short(at), unit) for at, unit in points[["x", "unit"]].to_numpy()]
-        points = points.assign(kind=kinds, look=pd.factorize(points["x"], sort=True)[0])
-        order = points.assign(best=-points.groupby("row")["estimate"].transform("max")).sort_values(
-            ["best", "row", "x"]
+        points = points.assign(kind=_budgets(points, "x"), look=pd.factorize(points["x"], sort=True)[0])
+        points["best"], points["blind"] = (
+            points.groupby("row")["estimate"].transform("max"),
+            points["config"].map(blind),
         )
-        return marks.listing(ax, order, measure, note, simulated=study.results.simulated, percent=True)
+        points = points.sort_values(["best", "row", "x"], ascending=[False, True, True])
+        return marks.listing(ax, points, measure, note, simulated=study.results.simulated, percent=True)
     panels = list(points.groupby(["panel"] if isinstance(ax, Axes) else ["panel", "unit"], sort=False))
     with drawing(ax, study.results.simulated, len(panels)) as canvas:
         for axes, (_, rows) in zip(canvas.axes, panels, strict=True):
@@ -75,17 +74,15 @@ def accuracy(
             if points["unit"].nunique() > 1:
                 axes.set_xlabel(labels.plain(labels.budget(*rows["unit"])))
             looks = dict(zip(rows["config"], rows["look"], strict=True))
-            for config, score in terms.blind(study).items():
+            for config, score in blind.items():
                 if config in looks:
                     axes.axhline(score, color=style.nth(looks[config]).colour, **_BLIND)
                     canvas.key(Line2D([], [], color=style.ink(), **_BLIND), "blind (no video)")
-                elif (
-                    config not in study.fits and not study.splits
-                ):  # it has no other budget, so it serves all
+                elif config not in study.fits and not study.splits:  # only run blind, so a baseline for all
                     canvas.key(axes.axhline(score, color=style.ink(0.7), **_BLIND), f"{config} (blind)")
         canvas.titles([rows["panel"].iloc[0] for _, rows in panels])
         if source == "law":
-            note += f" Lines: the paper's straight law, with {labels.intervals(lines['method'])}."
+            note += f" Lines: the paper's straight law, with {labels.intervals(lines)}."
         return canvas.finish(labels.budget(*points["unit"]) * (points["unit"].nunique() == 1), measure, note)
 
 
@@ -122,27 +119,25 @@ def leaderboard(
     known = table.dropna(subset="estimate" if baseline is None else "gap")
     if known.empty:
         raise NotEstimableError(table["note"].iloc[0])
-    at = wording.in_unit(axis.short(known["budget"].mode().iloc[0]), known["unit"].iloc[0])
-    x, note = f"{study.measure.capitalize()} at {at}", labels.intervals(known["method"])
-    shown = table[table["row"].isin(known["row"])].copy()
-    if baseline is not None:
-        x, note = (
-            f"Gap to {baseline} at {at} (points)",
-            f"{note}, which hold for all of a panel's gaps at once",
-        )
-        base = (
-            shown["observed"]
-            .where(shown["gap_lower"].eq(0) & shown["gap_upper"].eq(0))
-            .groupby(shown["panel"])
-        )
-        shown["plain"] = (shown["observed"] - base.transform("first")) if why else np.nan
-        gaps = shown[["gap_lower", "gap", "gap_upper", "expected_gap", "plain"]]
-        shown[[*marks.BOUNDS, "expected", "plain"]] = 100 * gaps
-    why += labels.left_out(table, known, f"No value at {at}")
-    null, simulated = np.nan if baseline is None else 0, study.results.simulated
-    return marks.listing(
-        ax, shown, x, f"{note}. {why}", simulated=simulated, null=null, percent=baseline is None
+    base = known[[baseline in (str(key), key.name) for key in known["key"]]]
+    at = " or ".join(
+        dict.fromkeys(_budgets(known.drop(base.index) if len(base) < len(known) else known, "budget"))
     )
+    x, note = f"{study.measure.capitalize()} at {at}", labels.intervals(known)
+    drawn = table[table["row"].isin(known["row"])].copy()
+    if baseline is not None:
+        stands = _budgets(base, "budget")[0]
+        x = f"Gap to {baseline}{f' ({stands})' * (stands != at)} at {at} (points)"
+        note += ", which hold for all of a panel's gaps at once"
+        plain = drawn["observed"] - drawn["panel"].map(base.set_index("panel")["observed"])
+        drawn["plain"] = plain if why else np.nan
+        gaps = drawn[["gap_lower", "gap", "gap_upper", "expected_gap", "plain"]]
+        drawn[[*marks.BOUNDS, "expected", "plain"]] = 100 * gaps
+    if drawn["panel"].nunique() > 2:  # too narrow for the whole label
+        x, note = "Gap (points)" if baseline else study.measure.capitalize(), f"{x}. {note}"
+    note += f".{why}" + labels.left_out(f"No value at {at}", table["config"], known["config"])
+    null, simulated = 0 if baseline else np.nan, study.results.simulated
+    return marks.listing(ax, drawn, x, note, simulated=simulated, null=null, percent=not baseline)
 
 
 def accuracy_by_distance(
@@ -201,7 +196,10 @@ def accuracy_by_distance(
             marks.curves(canvas, axes, rows[~rows["seen"]], points[points["panel"] == title], along)
             axis.percentages(axes.yaxis)
         canvas.titles(table["panel"].unique().tolist())
-        note = f"Points: answers near each distance. Lines: fitted, with {labels.intervals(table['method'])}."
+        note = f"Points: answers near each distance. Lines: fitted, with {labels.intervals(table)}."
+        note += labels.left_out(
+            "No curve", [fit.config for fit in scope.named(study, configs)], table["config"]
+        )
         return canvas.finish(x, study.measure.capitalize(), note)
 
 
@@ -236,10 +234,12 @@ def _law(study: Fitted, run: pd.DataFrame, **where: Any) -> pd.DataFrame:
     return pd.concat(lines)
 
 
+def _budgets(rows: pd.DataFrame, column: str) -> list[str]:
+    return [wording.in_unit(axis.short(at), unit) for at, unit in rows[[column, "unit"]].to_numpy()]
+
+
 def _with_plain_means(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """Accuracies, with the runs' `plain` means where those differ, and a sentence that says why they do."""
     differs = (table["observed"] - table["estimate"]).abs() > 0.0005
-    why = (
-        "Runs got different questions: an estimate allows for how hard they were, and a plain mean does not."
-    )
+    why = " Runs got different questions. Estimates allow for how hard those were; plain means do not."
     return table.assign(plain=table["observed"].where(differs)), why if differs.any() else ""

@@ -50,7 +50,7 @@ def drawing(
             grid = target.add_gridspec(rows, math.ceil(panels / rows))
             if ours:
                 height = height or {1: 3.1, 2: 2.4, 3: 1.9}.get(grid.ncols, 1.55)
-                target.set(size_inches=(7.2, rows * height + 0.35), facecolor=ink(0))  # a paper's two columns
+                target.set(size_inches=(7.2, rows * height + 0.35 + 0.25 * simulated), facecolor=ink(0))
             target = [target.add_subplot(grid[k]) for k in range(panels)]
         axes = list(np.ravel(np.asarray(target, dtype=object)))
         if not all(isinstance(ax, Axes) for ax in axes):
@@ -63,7 +63,7 @@ def drawing(
 def svg(draw: Callable[..., object]) -> str:
     """What `draw(ax=figure)` draws, without pyplot and whatever the user's style."""
     # Text stays text, so the browser finds a font for any script. The salt gives a figure the same ids.
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "bayeslaw"}
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "bayeslaw", "font.sans-serif": "DejaVu Sans, Arial"}
     with styles.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure, text = Figure(), io.StringIO()
@@ -86,7 +86,7 @@ class Canvas:
         share = len(cell.colspan) / cell.get_gridspec().ncols if cell else axes[0].get_position().width
         self.width = share * 72 * self.figure.bbox.width / self.figure.dpi  # of a panel with its labels
         for ax in axes:
-            ax.yaxis.set_major_locator(MaxNLocator(7 if ours else "auto", steps=[1, 2, 5, 10]))
+            ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
 
     def letters(self, setting: str = "xtick.labelsize") -> int:
         """About how many letters fit across a panel, at the size that this setting of the style gives."""
@@ -127,7 +127,7 @@ class Canvas:
                 ax.set_ybound(limits.min(), limits.max())
                 ax.tick_params(labelleft=left == min(lowest))
             if x and bottom == lowest[left]:
-                ax.set_xlabel(labels.plain(x, self.letters("axes.labelsize") + 4))
+                ax.set_xlabel(labels.plain(x, self.letters("axes.labelsize") + 2))
             if y and left == min(lowest):
                 ax.set_ylabel(labels.plain(y, 60 if self.ours else 28))
         mark: dict[str, Any] = {"color": style.ALERT, "weight": "bold", "size": "small", "va": "top"}

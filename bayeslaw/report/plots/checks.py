@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from bayeslaw.analysis import paper, scope
 from bayeslaw.core import arguments, law
 from bayeslaw.core.arguments import Names
-from bayeslaw.core.draws import most_trusted
+from bayeslaw.core.draws import METHOD_NAMES, most_trusted
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
@@ -59,10 +59,11 @@ def predicted(study: Fitted, configs: Names | None = None, *, ax: Target = None)
             axes.set(xlim=ends, ylim=ends, box_aspect=1 if len(fits) == 1 else None)
             axis.linear(axes, canvas.letters(), percent=True)
             axis.percentages(axes.yaxis)
-        note = "A point for each cell of budget, distance and length."
-        return canvas.finish(
-            "Predicted", "Observed", f"{note} Bars: the law's {labels.intervals(methods.values())}."
+        names = " or ".join(METHOD_NAMES[method] for method in dict.fromkeys(methods.values()))
+        note = (
+            f"A point for each cell of budget, distance and length. Bars: the law's 95% intervals ({names})."
         )
+        return canvas.finish("Predicted", "Observed", note)
 
 
 def predictive(

@@ -8,7 +8,6 @@ import pandas as pd
 from bayeslaw.analysis import compare, ranking, scope
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names
-from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report.plots import axis, labels, marks, selection
@@ -74,7 +73,7 @@ def pairs(
             if room >= _INTERVAL:
                 axis.ticks(axes.xaxis, range(len(order)), labels.distinct(order, room - 1))
         canvas.titles([labels.under(rows, f"{labels.alpha_at(rows)}, row − column") for rows in panels])
-        note = f"Gaps {labels.pairing(table)}. Bold: {labels.intervals(known['method'])} exclude zero."
+        note = f"Gaps {labels.pairing(table)}. Bold: {labels.intervals(known)} exclude zero."
         note += " They hold for all pairs at once." * simultaneous
         note += f" Of {count}, these have the ten greatest and the ten least α." * (count > _MATRIX)
         return canvas.finish(note=note + " n/a: not comparable." * (len(known) < len(table)), share_y=False)
@@ -118,8 +117,8 @@ def ranks(
     if table["estimate"].isna().all():
         raise NotEstimableError(table["note"].iloc[0])
     ranked = table.dropna(subset="mean_rank")
-    note = f"Rank 1 gains most, on the rows that they all share ({METHOD_NAMES[ranked['method'].iloc[0]]})."
-    note += labels.left_out(table, ranked, "No α")
+    note = f"Rank 1 gains most, on the budgets that they all share ({ranked['interval'].iloc[0]})."
+    note += labels.left_out("No α", table["config"], ranked["config"])
     panels, chances = (
         [rows for _, rows in ranked.groupby("panel")],
         ranked.filter(regex=r"^rank_\d").fillna(0),

@@ -89,14 +89,14 @@ def family(
     fits = scope.named(study, sized["config"].tolist())
     curved = not all(map(_why, fits))
     with drawing(ax, study.results.simulated, 1 + curved) as canvas:
-        note, right = f"{labels.intervals(sized['method'])}.", canvas.axes[-1]
+        note, right = f"{labels.intervals(sized)}.", canvas.axes[-1]
         if curved:
             note = _draw(canvas, study, selection.merged(study, _alphas(study, fits, distance)))
             canvas.axes[0].set_xlabel(labels.distance(fits))
         marks.curves(canvas, right, sized[:0], sized, sized["x"], margin=0.2)
         right.axhline(0, color=ink(0.7), lw=0.7)
         right.set_xlabel("Parameters (billions)")
-        canvas.titles(["By distance"] * curved + [f"{labels.alpha_at(sized)}, on shared rows"])
+        canvas.titles(["By distance"] * curved + [f"{labels.alpha_at(sized)}, on shared budgets"])
         return canvas.finish(y=labels.alpha(fits), note=note)
 
 
@@ -142,9 +142,7 @@ def contrast(study: Fitted, a: str, b: str, distances: Numbers | None = None, *,
         canvas.titles([labels.under(rows, _CONTRASTS[str(quantity)]) for (_, quantity), rows in panels])
         for side, column in (("A", "row"), ("B", "other")):
             canvas.key(Line2D([], [], ls=""), f"{side}: {table[column].iloc[0]}")
-        note = (
-            f"{labels.intervals(table['method'])}, {labels.pairing(table)}. A band cut off may have no bound."
-        )
+        note = f"{labels.intervals(table)}, {labels.pairing(table)}. A band cut off may have no bound."
         return canvas.finish(labels.distance(fits), note=note, share_y=False)
 
 
@@ -182,4 +180,4 @@ def _draw(canvas: Canvas, study: Fitted, table: pd.DataFrame) -> str:
         ax.add_artist(
             Line2D(rug, 0 * rug, transform=ax.get_xaxis_transform(), marker=2, ls="", c=ink(0.7), mew=0.5)
         )
-    return f"{labels.intervals(table['method'])}. Ticks on the axis show observed distances."
+    return f"{labels.intervals(table)}. Ticks on the axis show observed distances."

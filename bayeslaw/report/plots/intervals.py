@@ -64,7 +64,7 @@ def forest(
         raise NotEstimableError(f"no configuration has {wording.symbol(of)} ({table['note'].iloc[0]})")
     panel = table["distance"].map(terms.alpha_name) if of == "alpha" else wording.symbol(of)
     row = table.groupby("config")["name"].transform("max")  # with the warning, if any method has it
-    table = table.assign(panel=panel, row=row, kind=table["method"].map(METHOD_NAMES))
+    table = table.assign(panel=panel, row=row, kind=table["interval"])
     simulated = study.results.simulated
     return marks.listing(ax, table, "Log-odds", "95% intervals", simulated=simulated, kinds=_METHODS, null=0)
 
@@ -105,7 +105,7 @@ def subgroups(
         pd.concat([pooled, separate], ignore_index=True),
         {"partly pooled": _SOLID, "separate": _HOLLOW},
     )
-    note = f"{labels.alpha(study)}. {labels.intervals(table['method'])}."
+    note = f"{labels.alpha(study)}. {labels.intervals(table)}."
     x = terms.alpha_name(distance or np.nan)
     return marks.listing(ax, table, x, note, simulated=study.results.simulated, kinds=kinds, null=0)
 
@@ -135,6 +135,7 @@ def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = 0.95) -> 
     listed = table.assign(
         lower=(table["coverage"] - 2 * table["se"]).clip(0),
         estimate=table["coverage"],
+        extrapolated=False,
         upper=(table["coverage"] + 2 * table["se"]).clip(upper=1),
         panel=table["setting"].astype(str) + ", " + table["process"].astype(str),
         row=table["quantity"].map(wording.symbol),

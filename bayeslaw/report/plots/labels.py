@@ -8,7 +8,6 @@ from unicodedata import east_asian_width
 import pandas as pd
 
 from bayeslaw.core import wording
-from bayeslaw.core.draws import METHOD_NAMES
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import terms
@@ -37,7 +36,7 @@ def listed(names: Sequence[str], width: int = 46) -> list[str]:
 
 def height(names: Sequence[str], pitch: float) -> float:
     """Inches for a list of these names, whose rows are at least `pitch` apart, and for its x axis."""
-    return 0.45 + len(names) * max(pitch, *(0.15 * (text.count("\n") + 1) for text in listed(names)))
+    return 0.55 + len(names) * max(pitch, *(0.15 * (text.count("\n") + 1) for text in listed(names)))
 
 
 def _cut(text: str, room: int) -> str:
@@ -62,9 +61,9 @@ def name(fit: Fit | None, text: str) -> str:
     return f"{text} (did not converge)" if fit and fit.failed else text
 
 
-def intervals(methods: Iterable[str]) -> str:
+def intervals(rows: pd.DataFrame) -> str:
     """Such as "95% intervals (hierarchical)"."""
-    return f"95% intervals ({' or '.join(METHOD_NAMES[method] for method in dict.fromkeys(methods))})"
+    return f"95% intervals ({' or '.join(rows['interval'].unique())})"
 
 
 def budget(*units: str) -> str:
@@ -82,9 +81,7 @@ def distance(fits: Sequence[Fit]) -> str:
 
 def alpha_at(rows: pd.DataFrame) -> str:
     """The α that some rows of a table hold, such as "α(9000 s) (extrapolated)"."""
-    return terms.alpha_name(rows["distance"].iloc[0]) + (
-        " (extrapolated)" if rows["extrapolated"].any() else ""
-    )
+    return terms.alpha_name(rows["distance"].iloc[0]) + " (extrapolated)" * bool(rows["extrapolated"].any())
 
 
 def under(rows: pd.DataFrame, title: str) -> str:
@@ -99,7 +96,7 @@ def pairing(table: pd.DataFrame) -> str:
     return f"on shared budgets, unpaired{' where no questions are shared' if paired.any() else ''}"
 
 
-def left_out(table: pd.DataFrame, drawn: pd.DataFrame, why: str) -> str:
+def left_out(why: str, names: Iterable[str], drawn: Iterable[str]) -> str:
     """A sentence that names the configurations which are not drawn, if there are any."""
-    names = table["config"][~table["config"].isin(drawn["config"])].unique().tolist()
-    return f" {why}: {wording.some(names, 3)}." if names else ""
+    missing = sorted(set(names) - set(drawn))
+    return f" {why}: {wording.some(missing, 3)}." if missing else ""

@@ -18,7 +18,11 @@ from bayeslaw.report.plots.style import ink
 BOUNDS = ["lower", "estimate", "upper"]
 _NUDGE = 0.005  # of the axis, between points at one budget, so that their bars do not hide each other
 # Columns that are marked beside an estimate, where they have a value.
-_BESIDE = {"plain": ("x", "plain mean"), "expected": ("*", "the leader's gap less its optimism")}
+_BESIDE = {
+    "plain": ("x", "plain mean"),
+    "expected": ("d", "leader's expected value on new videos"),
+    "blind": ("|", "blind (no video)"),
+}
 
 
 def curves(
@@ -45,15 +49,14 @@ def curves(
             dots = solid[1 + k % 6 :: 6]
         ax.plot(nudge * dots["x"], dots["estimate"], **look.points(), zorder=3)
         _beside(canvas, ax, dots, look.colour, x=nudge * dots["x"])
-        if (missing := len(line) > len(known) == 0) and count == 1:
+        missing = known.empty and not line.empty
+        if missing and count == 1:
             canvas.excuse(ax, line["note"].iloc[0])
         if label:
             canvas.key(look.handle(), label + " (no line)" * missing)
-    beyond = lines["x"][lines["extrapolated"]]
-    for start, end in (
-        ((left, inside["x"].min()), (inside["x"].max(), right)) if len(inside) else [(left, right)]
-    ):
-        if beyond.between(start, end, "neither").any():
+    low, high = (inside["x"].min(), inside["x"].max()) if len(inside) else (right, right)
+    for start, end in ((left, low), (high, right)):
+        if lines["x"][lines["extrapolated"]].between(start, end, "neither").any():
             canvas.key(ax.axvspan(start, end, color=ink(0.08), lw=0, zorder=0), "extrapolated")
 
 
@@ -61,8 +64,9 @@ def _beside(canvas: Canvas, ax: Axes, rows: pd.DataFrame, colour: str, x: Any = 
     for column, (marker, label) in _BESIDE.items():
         if column in rows and rows[column].notna().any():
             spots = (rows[column], y) if x is None else (x, rows[column])
-            ax.plot(*spots, marker, color=colour, ms=5 if marker == "x" else 9, mew=0.8, zorder=4)
-            canvas.key(Line2D([], [], color=ink(), marker=marker, mew=0.8, ls=""), label)
+            mark: dict[str, Any] = {"marker": marker, "ms": 6, "mew": 0.8, "mfc": "none", "ls": ""}
+            ax.plot(*spots, color=colour, zorder=4, **mark)
+            canvas.key(Line2D([], [], color=ink(), **mark), label)
 
 
 def listing(
@@ -86,10 +90,8 @@ def listing(
     among = shared.transform("size")
     shift = (shared.cumcount() - (among - 1) / 2) * 0.78 / among.clip(2.2)
     table = table.assign(y=pd.Index(names).get_indexer(pd.Index(table["row"])) + shift)
-    ends = pd.Series([*table.filter([*BOUNDS, *_BESIDE]).to_numpy().ravel(), null]).replace(
-        [-np.inf, np.inf], np.nan
-    )
-    margin = 0.05 * (ends.max() - ends.min()) + 1e-3
+    ends = np.ma.masked_invalid(np.append(table.filter([*BOUNDS, *_BESIDE]), null))
+    margin = 0.05 * ends.ptp() + 1e-3
     height = labels.height(names, 0.13 * max(2, among.max()) if len(names) < 9 else 0.1 * among.max())
     with drawing(target, simulated, len(titles), across=across, height=height) as canvas:
         for ax, (_, panel) in zip(canvas.axes, table.groupby("panel", sort=False), strict=True):
@@ -111,7 +113,7 @@ def listing(
                 if kind:
                     stroke["color"] = ink() if kinds else look.colour
                     canvas.key(Line2D([], [], **stroke), kind)
-            for y in panel["y"][panel.get("extrapolated", panel["y"].isna())].round().unique():
+            for y in panel["y"][panel["extrapolated"]].round().unique():
                 canvas.key(ax.axhspan(y - 0.5, y + 0.5, color=ink(0.08), lw=0, zorder=0), "extrapolated")
             for name in set(panel["row"]) - set(panel.dropna(subset="estimate")["row"]):
                 canvas.excuse(ax, "no estimate", 1 - (names.index(name) + 0.5) / len(names))
@@ -121,9 +123,8 @@ def listing(
 
 def matrix(canvas: Canvas, ax: Axes, shades: Array, texts: Array, strong: Array) -> None:
     """Cells in the first colour where shades are up to 1, and in the second where they are down to −1."""
-    colours = LinearSegmentedColormap.from_list(
-        "", [style.nth(1).colour, ink(0.04), style.nth(0).colour], 255
-    )
+    poles = [style.nth(1).colour, ink(0.04), style.nth(0).colour]
+    colours = LinearSegmentedColormap.from_list("", poles, 255)
     edges, room = np.arange(len(texts) + 1) - 0.5, canvas.letters() / len(texts)
     # Never the full colour, so that the text on it can be read.
     ax.pcolormesh(edges, edges, 0.6 * shades, cmap=colours, vmin=-1, vmax=1, edgecolors=ink(0), lw=1)

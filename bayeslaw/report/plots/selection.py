@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from bayeslaw.analysis.result import results
 from bayeslaw.core import arguments
-from bayeslaw.core.draws import MODEL_METHODS
+from bayeslaw.core.draws import CLUSTERED, METHOD_NAMES, MODEL_METHODS
+from bayeslaw.design.sample import MIN_VIDEOS
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report.plots import labels
 
@@ -23,32 +24,27 @@ def ask(
     `panel` names its benchmark or subgroup. `row` is its name there, `other` that of the one it is compared
     with, and `name` its whole name. `look` depends on the study alone, so that all its figures match.
     """
-    models, rows = list(dict.fromkeys(key.name for key in study.keys.values())), []
+    looks = {name: k for k, name in enumerate(dict.fromkeys(key.name for key in study.keys.values()))}
+    rows = []
     for result in results(question, study, *given, **options):
-        if result.is_mean and not means:
-            continue
-        key, sampled = result.key, result["method"] in MODEL_METHODS
-        names = {"name": (key, ()), "row": (key, result.labels), "other": (result.keys[-1], result.labels)}
-        row = {
-            column: labels.name(study.fits.get(str(who)) if sampled else None, str(who.without(*dict(said))))
-            for column, (who, said) in names.items()
+        key, other, method = result.key, result.keys[-1], result["method"]
+        fit, rival = (study.fits.get(str(side)) for side in (key, other))
+        sampled, said = method in MODEL_METHODS, dict(result.labels)
+        few = fit is not None and (not fit.sample.has_ids or len(fit.sample.videos) < MIN_VIDEOS)
+        drawn = {
+            "name": labels.name(fit if sampled else None, str(key)),
+            "row": labels.name(fit if sampled else None, str(key.without(*said))),
+            "other": labels.name(rival if sampled else None, str(other.without(*said))),
+            "panel": ", ".join(said.values()),
+            "look": looks.get(key.name, 0),
+            "interval": "answers taken as independent"
+            if few and method == CLUSTERED
+            else METHOD_NAMES[method],
+            "note": "; ".join(note.message for note in result.remarks),
         }
-        panel, why = (
-            ", ".join(value for _, value in result.labels),
-            "; ".join(n.message for n in result.remarks),
-        )
-        drawn = {"panel": panel, "look": models.index(key.name) if key.name in models else 0, "note": why}
-        rows.append(
-            {
-                **result.columns,
-                **row,
-                **drawn,
-                "key": key,
-                "labels": dict(result.labels),
-                "config": str(key),
-                "is_mean": result.is_mean,
-            }
-        )
+        about = {"key": key, "config": str(key), "labels": said, "is_mean": result.is_mean}
+        if means or not result.is_mean:
+            rows.append({**result.columns, **about, **drawn})
     return pd.DataFrame(rows)
 
 
