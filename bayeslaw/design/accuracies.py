@@ -90,7 +90,8 @@ def _lines(table: RunTable, regressors: tuple[str, ...], seed: int) -> _Lines:
     for group in np.unique(table.group)[1:]:  # runs that no items link are unpaired, even where ids collide
         order = stream(seed, "unpaired", group).permutation(WEIGHTINGS)
         moves[:, table.group == group] = moves[:, table.group == group][order]
-    return _Lines(x, centres, Value(estimate, estimate + moves))
+    half = moves[: WEIGHTINGS // 2]  # mirrored, so that an interval is centred like a t interval
+    return _Lines(x, centres, Value(estimate, estimate + np.concatenate([half, -half])))
 
 
 def _solve(table: RunTable, items: Array, runs: Array, x: Array) -> tuple[Array, Array, Array]:
