@@ -50,14 +50,14 @@ class Study(Fitted):
     """
 
     def __repr__(self) -> str:
-        from bayeslaw.report import display
+        from bayeslaw.report import terminal
 
-        return display.text(self)
+        return terminal.text(terminal.summary(self))
 
     def _repr_html_(self) -> str:
-        from bayeslaw.report import display
+        from bayeslaw.report import terminal
 
-        return display.html(self)
+        return terminal.html(terminal.summary(self))
 
     accuracy = accuracy
     gain = gain
@@ -156,12 +156,15 @@ class Study(Fitted):
 
         return heldout.of_study(self, specs, config, folds)
 
-    def report(self, path: str | Path, distances: Numbers | None = None) -> Path:
+    def report(
+        self, path: str | Path, distances: Numbers | None = None, *, baseline: str | None = None
+    ) -> Path:
         """Write one HTML file that works offline.
 
         Args:
             path: The file to write.
             distances: As for `summary`.
+            baseline: A configuration's name. The report then opens with the others' gaps to it.
 
         Returns:
             Its path.
@@ -172,7 +175,7 @@ class Study(Fitted):
         """
         from bayeslaw.report.page import write
 
-        return write(self, path, distances)
+        return write(self, path, distances, baseline)
 
     def save(self, path: str | Path) -> Path:
         """Write one netCDF file with the answers, the settings and every fit, for `bayeslaw.load`.

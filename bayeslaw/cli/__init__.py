@@ -20,6 +20,7 @@ _COMMANDS = {
     "fit": "fit results, and write estimates.csv, study.nc and report.html",
     "inspect": "show what would be fitted, and all that is set aside",
     "best": "say which budget each configuration of a saved study should get",
+    "leaderboard": "rank a saved study's configurations at one budget, against a baseline",
     "compare": "compare two configurations of a saved study, or all pairs",
     "report": "write a saved study's report",
     "plan": "find the cheapest design for the next run",

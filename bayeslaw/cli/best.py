@@ -28,13 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
+    from bayeslaw.analysis.budgets import best
+    from bayeslaw.analysis.result import results
     from bayeslaw.api import load
-    from bayeslaw.report.printouts import best
+    from bayeslaw.report import terminal
 
     outputs.guard_table(args.csv)
     study = load(args.study)
-    table = study.best(
-        args.configs or None, args.within, distance=args.distance, by=args.by, level=args.level
+    rows = results(
+        best, study, args.configs or None, args.within, distance=args.distance, by=args.by, level=args.level
     )
-    print(best(table, args.within))
-    return outputs.answered(study, table, args.csv)
+    print(terminal.text(terminal.best(study, rows, args.within)))
+    return outputs.answered(study, rows, args.csv)

@@ -24,6 +24,17 @@ def add_study(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY", help="a study.nc, or the folder that holds it")
 
 
+def add_budget(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument("--frames", type=positive, metavar="N", help=purpose)
+    parser.add_argument(
+        "--budget", type=positive, metavar="B", help="the same, for a fraction or any other unit"
+    )
+
+
+def add_baseline(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--baseline", metavar="NAME", help="a configuration to set all the others against")
+
+
 def add_question(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--by", metavar="COLUMN", help="answer within each value of a column, such as task")

@@ -10,9 +10,10 @@ from bayeslaw.cli import common, outputs
 from bayeslaw.errors import InputError, NotEstimableError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from bayeslaw.analysis.result import Result
     from bayeslaw.study import Study
+
+_ASKED = ("frames", "budget", "adjust", "floor")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("b", nargs="?", metavar="B")
     common.add_distances(parser)
     add("--of", choices=["alpha", "a", "e"], default="alpha", help="what to compare (default: alpha)")
-    add("--frames", type=common.positive, metavar="N", help="compare accuracy at this many frames")
-    add("--budget", type=common.positive, metavar="B", help="the same, for a fraction or any other unit")
+    common.add_budget(parser, "compare accuracy at this many frames")
     common.add_adjust(parser)
     add("--rope", type=common.positive, metavar="X", help="also give the probability that the gap is under X")
     add("--simultaneous", action="store_true", help="for all pairs: intervals that hold jointly")
@@ -35,10 +35,8 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.api import load
 
     at_budget = args.frames or args.budget
-    if args.b is None and (args.a or at_budget or args.robustness):
-        raise InputError(
-            "name two configurations, or for all pairs none, and no --frames, --budget or --robustness"
-        )
+    if args.b is None and (args.a or args.robustness):
+        raise InputError("name two configurations, or for all pairs none, and no --robustness")
     if args.b is not None and args.simultaneous:
         raise InputError("--simultaneous is for all pairs; leave out A and B")
     if args.robustness and (at_budget or args.adjust or args.floor):
@@ -55,40 +53,45 @@ def _options(args: argparse.Namespace, *more: str) -> dict:
     return {name: getattr(args, name) for name in ("distance", "of", "by", "level", *more)}
 
 
-def _two(study: Study, args: argparse.Namespace) -> pd.DataFrame:
+def _two(study: Study, args: argparse.Namespace) -> list[Result]:
     """The saving comes first, as the usual claim of a paper. It needs no shared budgets, which α does."""
-    import pandas as pd
+    from bayeslaw.analysis import compare, rivals, robustness
+    from bayeslaw.analysis.result import results
+    from bayeslaw.report import page_tables, terminal
 
-    from bayeslaw.report import printouts
-
-    tables = []
+    sides, savings, rows, variants = (study, args.a, args.b), [], [], []
     if not (args.frames or args.budget) and args.of == "alpha":
-        tables.append(study.saving(args.a, args.b, by=args.by, level=args.level))
+        savings = results(rivals.saving, *sides, by=args.by, level=args.level)
+    parts: list[terminal.Part] = [terminal.sentences(study, savings)]
     try:
-        table = study.compare(args.a, args.b, **_options(args, "frames", "budget", "adjust", "floor", "rope"))
+        rows = results(compare.compare, *sides, **_options(args, *_ASKED, "rope"))
+        parts += terminal.comparison(study, rows)
     except NotEstimableError as error:
-        if not tables:
+        if not savings:
             raise
-        print(printouts.sentences(tables[0]), f"\nα was not compared: {error}.", sep="\n")
-        return tables[0]
-    print(*map(printouts.sentences, tables), printouts.comparison(table), sep="\n\n")
-    if args.robustness:
-        tables.append(study.robustness(args.a, args.b, **_options(args)))
-        print(f"\n{printouts.robustness(tables[-1])}")
-    return pd.concat([table, *tables], ignore_index=True)
+        parts.append(f"α was not compared: {error}.")
+    if args.robustness and rows:
+        variants = results(robustness.robustness, *sides, **_options(args))
+        parts.append(page_tables.robustness(study, variants))
+    print(terminal.text(parts))
+    return rows + savings + variants
 
 
-def _all_pairs(study: Study, args: argparse.Namespace) -> pd.DataFrame:
-    from bayeslaw.report import printouts
+def _all_pairs(study: Study, args: argparse.Namespace) -> list[Result]:
+    from bayeslaw.analysis import compare, ranking
+    from bayeslaw.analysis.result import results
+    from bayeslaw.report import terminal
 
-    if len(study) < 2:
+    method = None if args.csv else "trusted"
+    if not (
+        rows := results(
+            compare.pairs, study, method=method, **_options(args, *_ASKED, "rope", "simultaneous")
+        )
+    ):
         raise InputError(f"{args.study} has one configuration, so there is nothing to compare")
-    table = study.pairs(
-        method=None if args.csv else "trusted", **_options(args, "adjust", "floor", "rope", "simultaneous")
-    )
-    print(printouts.pairs(table, args.level, args.simultaneous))
     try:
-        print(f"\n{printouts.sentences(study.ranks(**_options(args, 'adjust', 'floor')))}")
+        ranks = terminal.sentences(study, results(ranking.ranks, study, **_options(args, *_ASKED)))
     except NotEstimableError as error:
-        print(f"\nNo ranks: {error}.")
-    return table
+        ranks = f"No ranks: {error}."
+    print(terminal.text([terminal.pairs(study, rows, args.level, simultaneous=args.simultaneous), ranks]))
+    return rows

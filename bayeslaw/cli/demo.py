@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.api import fit
     from bayeslaw.core import law
-    from bayeslaw.report.printouts import sentences
+    from bayeslaw.core.table import wrapped
     from bayeslaw.simulation.logit import Logit
     from bayeslaw.simulation.simulator import simulate
 
@@ -33,5 +33,5 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     known = ", ".join(f"{name} {truth:.2f}" for name, truth in zip(processes, truths, strict=True))
     print(f"\nTrue α(1000 s): {known}")
     compared = study.compare("simulated-streaming", "simulated-steady", 1000, method="trusted")
-    print(sentences(compared.query("quantity == 'ratio'")))
+    print(wrapped(compared.query("quantity == 'ratio'")["sentence"].item()))
     return status

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(seed=None)  # a study that is extended keeps its own
     common.add_distances(parser)
     common.add_adjust(parser)
+    common.add_baseline(parser)
     add = parser.add_argument
     add(
         "--spec",
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.analysis.scope import lens
     from bayeslaw.api import fit, wls
+    from bayeslaw.report.selection import check_baseline
     from bayeslaw.storage.extension import gather
     from bayeslaw.storage.folder import ESTIMATES, FINISHED_FITS, REPORT, STUDY
 
@@ -43,14 +45,15 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     if args.wls_only and sampling:
         raise InputError(f"--{next(iter(sampling))} sets the sampler, which --wls-only does not run")
     gathered = gather(inputs.sources(args), **inputs.options(args))
-    lens(gathered.results.table, args.adjust, args.floor)  # refuses a wrong one before the fit
+    # A wrong option is refused before the fit, not after it.
+    lens(gathered.results.table, args.adjust, args.floor)
+    check_baseline(args.baseline, gathered.results.configs, gathered.results.table["unit"])
+    printed = (args.distance, args.adjust, args.floor, args.baseline)
     targets = [args.out / ESTIMATES] if args.wls_only else [args.out / ESTIMATES, args.out / REPORT]
     outputs.guard(targets, [*_read_files(args), *(args.annotations or ()), args.spec])
     with outputs.locked(args.out):
         if args.wls_only:
-            return outputs.finish(
-                wls(gathered, executor=executor, **options), args.out, args.distance, args.adjust, args.floor
-            )
+            return outputs.finish(wls(gathered, executor=executor, **options), args.out, *printed)
 
         from bayeslaw.storage.cache import Cache
 
@@ -58,7 +61,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
         study = fit(gathered, executor=executor, cache=cache, **options, **sampling)
         if study.fitter.reused:
             print(f"Reused {study.fitter.reused} of {len(study)} fits\n")
-        status = outputs.finish(study, args.out, args.distance, args.adjust, args.floor)
+        status = outputs.finish(study, args.out, *printed)
         shutil.rmtree(cache.folder, ignore_errors=True)  # study.nc now holds them all
     return status
 

@@ -12,8 +12,7 @@ from bayeslaw.core import files
 from bayeslaw.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from bayeslaw.analysis.result import Result
     from bayeslaw.study import Study
 
 NOT_CONVERGED = 3
@@ -52,13 +51,14 @@ def guard_table(csv: str | None) -> None:
                 )
 
 
-def answered(study: Study, table: pd.DataFrame, csv: str | None) -> int:
+def answered(study: Study, rows: Sequence[Result], csv: str | None) -> int:
     """Write a question's table if that was asked for. Returns the exit status."""
+    from bayeslaw.analysis.result import frame
     from bayeslaw.core.csvout import write_csv
 
     if csv:
-        write_csv(table, csv)
-    names = {name for column in ("config", "a", "b") if column in table for name in table[column]}
+        write_csv(frame(study, rows), csv)
+    names = {str(key) for row in rows for key in row.keys}
     return NOT_CONVERGED if any(fit.failed for name, fit in study.fits.items() if name in names) else 0
 
 
@@ -68,14 +68,15 @@ def finish(
     distances: Sequence[float] | None,
     adjust: Sequence[str] | None = None,
     floor: float | str | None = None,
+    baseline: str | None = None,
 ) -> int:
     """Print a study, and write all of its files or none into a locked folder. Returns the exit status."""
     from bayeslaw.core.csvout import write_csv
-    from bayeslaw.report.display import text, verdicts
+    from bayeslaw.report.terminal import summary, text, verdicts
     from bayeslaw.storage.folder import ESTIMATES, REPORT, STUDY, keep_earlier
 
     estimates = study.summary(distances, adjust=adjust, floor=floor)
-    print(text(study, distances, adjust, floor), flush=True)
+    print(text(summary(study, distances, adjust, floor, baseline)), flush=True)
     if not study.settings.hierarchical:
         print(f"\nWrote {write_csv(estimates, out / ESTIMATES)}")
         if (out / STUDY).exists():
@@ -85,7 +86,7 @@ def finish(
         kept = keep_earlier(out, study)
         written = [
             write_csv(estimates, out / ESTIMATES),
-            study.report(out / REPORT, distances),
+            study.report(out / REPORT, distances, baseline=baseline),
             study.save(out / STUDY),
         ]
     print(verdicts(study))

@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_study(parser)
     parser.add_argument("--out", type=Path, metavar="PATH", help="default: report.html beside the study")
     common.add_distances(parser)
+    common.add_baseline(parser)
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:
@@ -25,6 +26,6 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     file = file_of(args.study)
     beside = file.exists() and path.parent.resolve() == file.parent.resolve()
     with outputs.locked(path.parent) if beside else nullcontext():
-        load(file).report(path, args.distance)
+        load(file).report(path, args.distance, baseline=args.baseline)
     print(f"Wrote {path}")
     return 0

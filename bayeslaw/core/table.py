@@ -54,7 +54,8 @@ class Table:
     """Rows of text under a header. The functions of `bayeslaw.tables` return one.
 
     Attributes:
-        rows: Lists of cells. A row of one cell, in a wider table, heads the rows that follow it.
+        rows: Lists of cells, which may be given as text. A row of one cell, in a wider table,
+            heads the rows that follow it.
         align: "l" or "r" for each column. Those that are not given are "r".
         name: A short title.
         caption: What it holds, in words for a reader who has never used bayeslaw.
@@ -65,7 +66,7 @@ class Table:
     def __init__(
         self,
         header: Sequence[str],
-        rows: Iterable[Sequence[Cell | str]],
+        rows: Iterable[Sequence[object]],
         align: str = "l",
         *,
         name: str = "",
@@ -75,7 +76,7 @@ class Table:
         simulated: bool = False,
     ) -> None:
         self.header, self.align = list(header), align.ljust(len(header), "r")
-        self.rows = [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+        self.rows = [[cell if isinstance(cell, Cell) else Cell(str(cell)) for cell in row] for row in rows]
         self.name, self.caption, self.simulated = name, caption, simulated
         self.data = self.to_frame() if data is None else data.reset_index(drop=True)
         self.remarks = [remark for remark in dict.fromkeys(remarks) if remark]
@@ -109,8 +110,8 @@ class Table:
             texts = [str(cell) + ("" if cell.level else hang) for cell in cells]
             pad, width = str.ljust if side == "l" else str.rjust, max(map(len, texts))
             columns.append([pad(text, width) for text in texts])
-        aligned = ("  ".join(texts).rstrip() for texts in zip(*columns, strict=True))
-        return [_plain(next(aligned) if len(row) == len(self.header) else str(row[0])) for row in rows]
+        aligned = (_line(*texts) for texts in zip(*columns, strict=True))
+        return [next(aligned) if len(row) == len(self.header) else _plain(str(row[0])) for row in rows]
 
     def __repr__(self) -> str:
         title = [wrapped(self.title)] if self.title else []
@@ -272,6 +273,16 @@ def wrapped(text: str) -> str:
     """A paragraph for a terminal."""
     return _plain(
         textwrap.fill(text, _TERMINAL, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False)
+    )
+
+
+def _line(*texts: str) -> str:
+    """A last cell of prose goes on under itself."""
+    start, last = "".join(f"{text}  " for text in texts[:-1]), texts[-1].rstrip()
+    if len(last) <= _PROSE // 2:
+        return _plain(start + last).rstrip()
+    return _plain(
+        start + f"\n{' ' * len(start)}".join(textwrap.wrap(last, max(_TERMINAL - len(start), _PROSE // 2)))
     )
 
 

@@ -1,118 +1,99 @@
 """A methods paragraph that says what was done to these data, ready to paste."""
 
 import json
-from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from bayeslaw.core import wording
+from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.resampling import RESAMPLES
 from bayeslaw.core.wording import count
 from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.fitted import BENCHMARK, Fitted
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 from bayeslaw.hierarchical.terms import FIXED
 from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS
-from bayeslaw.report import shown
+from bayeslaw.report import selection, terms
+from bayeslaw.report.cells import extent, why_plain
+
+if TYPE_CHECKING:
+    from bayeslaw.hierarchical.posterior import Posterior
 
 _SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "distance slope"}
-_SET_ASIDE = {
-    "budget range": "budgets outside 0.03 ≤ B < 1",
-    "incomplete grid": "questions or budgets missing from the full grid",
-}
 
 
 def paragraph(study: Fitted) -> str:
     fits = list(study.fits.values())
+    posteriors = [fit.posterior for fit in fits if fit.posterior]
     sampled = [fit for fit in fits if fit.posterior]
-    # A saved study knows the versions that fitted it.
-    build = json.loads(fits[0].build)
-    samplers = {
-        fit.posterior.trace["posterior"].attrs.get("inference_library") for fit in fits if fit.posterior
-    }
-    libraries = ["NumPy"]
-    if sampled:
+    build, libraries = json.loads(fits[0].build), ["NumPy"]  # a saved study knows the versions that fitted it
+    if samplers := {posterior.trace["posterior"].attrs.get("inference_library") for posterior in posteriors}:
         libraries += ["Numba"] if samplers == {"bayeslaw"} else ["nutpie", "Numba"]
-    versions = [f"{name} {build[name]}" for name in libraries if name in build]
-    parts = [
-        "All answers were simulated." if study.results.simulated else "",
-        _data(study),
-        _curves(study),
-        _laws(study),
-        _model(study, sampled) if sampled else "",
-        _sampling(study, sampled) if sampled else "",
-        _population() if sampled else "",
-        _least_squares(fits, bool(sampled)),
-        "Configurations were compared on the questions that they share, and α on their shared budgets too."
-        if any(len(own) > 1 for own in shown.side_by_side(study).values())
-        else "",
-        "Means over benchmarks weigh them equally." if BENCHMARK in study.splits else "",
-        f"Intervals are equal-tailed, at {shown.LEVEL:.0%}.",
-        f"We used bayeslaw {build['bayeslaw']} with {wording.listing(versions)}, "
-        f"and seed {study.settings.seed}.",
-    ]
+    versions = wording.listing([f"{name} {build[name]}" for name in libraries if name in build])
+    parts = ["All answers were simulated." if study.results.simulated else "", _data(study), _curves(study)]
+    parts += [_laws(study)] if sampled or selection.swept(study) else []
+    parts += [_model(study, sampled), _sampling(study, sampled), _intervals(posteriors)] if sampled else []
+    parts.append(_least_squares(study, "For comparison, we also fitted" if sampled else "We fitted"))
+    if len(selection.plain_names(study, selection.swept(study))) > 1:
+        parts.append("We compared α on the questions and budgets that each pair shares.")
+    parts += ["Means over benchmarks weigh them equally."] if BENCHMARK in study.splits else []
+    parts.append(f"Intervals are equal-tailed, at {terms.LEVEL:.0%}.")
+    parts.append(f"We used bayeslaw {build['bayeslaw']} with {versions}, and seed {study.settings.seed}.")
     return " ".join(filter(None, parts))
 
 
-def _range(values: Iterable[int]) -> str:
-    ordered = sorted(values)
-    return " to ".join(dict.fromkeys(f"{value:,}" for value in (ordered[0], ordered[-1])))
-
-
 def _data(study: Fitted) -> str:
-    table, fits = study.results.table, study.fits.values()
-    read, fitted = int(table["trials"].sum()), sum(int(fit.sample.trials.sum()) for fit in fits)
-    named = table[table["video"] != ""]
-    models = {shown.bare(study, name) for name in study}
-    text = f"We analysed {count(read, 'answer')} from {count(len(models), 'configuration')}"
+    table = study.results.table
+    text = f"We analysed {count(table['trials'].sum(), 'answer')}"
+    text += f" from {count(len(selection.plain_names(study, study)), 'configuration')}"
     if study.splits:
         text += f" (each {' and '.join(study.splits)} apart)"
-    if len(named):
+    if len(named := table[table["video"] != ""]):
         text += f" to {wording.questions(named)}"
-    budgets = [wording.budgets(rows["budget"], str(unit)) for unit, rows in table.groupby("unit")]
-    text += f", at {' or '.join(budgets)}."
-    kinds = {finding.kind for fit in fits for finding in fit.sample.findings}
-    if fitted < read:
-        reasons = wording.listing([reason for kind, reason in _SET_ASIDE.items() if kind in kinds])
-        text += f" For the law, we set aside {read - fitted:,} of them" + (
-            f" ({reasons})." if reasons else "."
+    budgets = [
+        wording.budgets(
+            np.concatenate(
+                [fit.runs.budgets if len(fit.runs.budgets) else fit.answers["budget"] for fit in fits]
+            ),
+            unit,
         )
-    return text
+        for unit, fits in selection.grouped_by(study.fits.values(), lambda fit: fit.form.unit).items()
+    ]
+    return f"{text}, at {' or '.join(budgets)}."
 
 
 def _curves(study: Fitted) -> str:
-    if not all(View.of(fit).grid().fixed for fit in study.fits.values()):
-        return "Accuracy curves join the budgets that were run by straight lines in log budget."
-    return (
-        "Accuracy curves use the same questions at every budget, and join the budgets that were run by "
-        "straight lines in log budget."
-    )
+    runs = [row for curve in selection.curves(study).values() for row in curve]
+    text = f"A run's {study.measure} is its mean over the questions."
+    if why_plain(study, runs):
+        text = (
+            f"Runs had different questions, so a run's {study.measure} is its term in a least-squares fit of "
+            "answer = run + question over all runs of the benchmark, plus the questions' mean term."
+        )
+    text += " Its interval is the answers' own, and uses no model: "
+    if (study.results.table["video"] == "").all():
+        text += "with no ids, it takes the answers as independent."
+    else:
+        text += "it is clustered by video, with the jackknife's correction and Student's t tails."
+    return text + (" Curves join the runs by straight lines in log budget." if selection.swept(study) else "")
 
 
 def _laws(study: Fitted) -> str:
-    forms: dict[str, list[str]] = {}
-    fits = [fit for fit in study.fits.values() if not fit.sample.unfit]
-    for fit in fits:
-        forms.setdefault(fit.form.describe(), []).append(fit.config)
-    said = []
-    if forms:
-        laws = [
-            f"{form} for {shown.some(names)}" if len(forms) > 1 else form for form, names in forms.items()
+    fits, said = [fit for fit in study.fits.values() if not fit.sample.unfit], []
+    if forms := selection.grouped_by(fits, lambda fit: fit.form.describe()):
+        laws = [f"{form} for {wording.some([fit.config for fit in have])}" for form, have in forms.items()]
+        said += [
+            f"We summarised the answers by {'; '.join(laws if len(forms) > 1 else forms)}.",
+            terms.symbols(study),
         ]
-        terms = {term for fit in fits for term in fit.form.terms}
-        symbols = ["P is the chance of a right answer"]
-        if "a" in terms:
-            symbols.append("B the budget")
-        if any("beta" in fit.form.terms and not fit.form.distance_is_length for fit in fits):
-            symbols.append("D the seconds from the evidence to the question")
-        if "delta" in terms:
-            symbols.append("T the video's length")
-        said.append(f"We summarised them by {'; '.join(laws)}, where {wording.listing(symbols)}.")
-        if len(terms) > 1:
-            said.append("Logarithms are to base 10.")
-        if "a" in terms:
-            slope = "α(D) = a + e·log D" if "e" in terms else "α = a"
-            said.append(f"{slope} is the gain in log-odds from ten times the {shown.spent(fits)}.")
+    if "a" in (present := {term for fit in fits for term in fit.form.terms}):
+        slope = "α(D) = a + e·log D" if "e" in present else "α = a"
+        said.append(f"{slope} is the gain in log-odds from ten times the {terms.spent(fits)}.")
+    if aside := sum(note.rows for note in study.findings if note.kind == "budget range"):
+        said.append(f"For this law, we set aside {count(aside, 'row')} with budgets outside 0.03 ≤ B < 1.")
     if unfit := [name for name, fit in study.fits.items() if fit.sample.unfit]:
-        said.append(f"No law could be estimated for {shown.some(unfit)}.")
+        said.append(f"No law could be estimated for {wording.some(unfit)}.")
     return " ".join(said)
 
 
@@ -139,23 +120,23 @@ def _model(study: Fitted, fits: list[Fit]) -> str:
 def _added(study: Fitted, fits: list[Fit]) -> list[str]:
     """The fixed terms beyond the law's that the data supported."""
     spec, sources = study.settings.spec, {term.source for fit in fits for term in fit.structure.at(FIXED)}
-    found = []
+    added = []
     if "bend" in sources:
-        slope = f" and a slope in {shown.axis(study)}" if "bend:distance" in sources else ""
-        found.append(f"a level{slope} for each budget")
+        slope = f" and a slope in {terms.axis(study)}" if "bend:distance" in sources else ""
+        added.append(f"a level{slope} for each budget")
     if "budget:budget" in sources:
-        found.append("a quadratic term in log B")
+        added.append("a quadratic term in log B")
     for name in (name for name in spec.covariates if name in sources):
         slope = " and a budget slope" if f"{name}:budget" in sources else ""
-        found.append(f"an intercept{slope} by {name}")
-    return found + [f"the product {name}" for name in spec.fixed if name in sources]
+        added.append(f"an intercept{slope} by {name}")
+    return added + [f"the product {name}" for name in spec.fixed if name in sources]
 
 
 def _effects(fits: list[Fit]) -> str:
     varying: dict[str, dict[str, None]] = {}
     for fit in fits:
-        for level, terms in fit.structure.effects.items():
-            varying.setdefault(level, {}).update(dict.fromkeys(_SLOPES.get(t, "interaction") for t in terms))
+        for level, slopes in fit.structure.effects.items():
+            varying.setdefault(level, {}).update(dict.fromkeys(_SLOPES.get(t, "interaction") for t in slopes))
     levels: dict[str, list[str]] = {}
     for level, names in varying.items():
         levels.setdefault(wording.listing(list(names)), []).append(f"by {level}")
@@ -165,41 +146,45 @@ def _effects(fits: list[Fit]) -> str:
 
 
 def _sampling(study: Fitted, fits: list[Fit]) -> str:
-    posteriors, found = (
-        [fit.posterior.trace["posterior"] for fit in fits if fit.posterior],
-        [f.convergence for f in fits if f.convergence],
-    )
+    posteriors = [fit.posterior.trace["posterior"] for fit in fits if fit.posterior]
+    diagnoses = [fit.convergence for fit in fits if fit.convergence]
     text = f"We ran Hamiltonian Monte Carlo for {count(study.settings.chains, 'chain')} of "
-    text += f"{_range(own.sizes['draw'] for own in posteriors)} draws"
-    if (thinning := max(int(own.attrs["thinning"]) for own in posteriors)) > 1:
+    text += f"{extent(draws.sizes['draw'] for draws in posteriors)} draws"
+    if (thinning := max(int(draws.attrs["thinning"]) for draws in posteriors)) > 1:
         text += f" (thinned by up to {thinning})"
-    divergent = max(own.divergent for own in found)
+    divergent = max(one.divergent for one in diagnoses)
     return (
-        f"{text} after {_range(int(own.attrs['tuning_steps']) for own in posteriors)} warm-up steps. "
-        f"For the law's coefficients, R-hat was at most {max(own.rhat for own in found):.3f} and the bulk "
-        f"effective sample size at least {min(own.ess for own in found):,.0f}; "
+        f"{text} after {extent(int(draws.attrs['tuning_steps']) for draws in posteriors)} warm-up steps. "
+        f"For the law's coefficients, R-hat was at most {max(one.rhat for one in diagnoses):.3f} and the "
+        f"bulk effective sample size at least {min(one.ess for one in diagnoses):,.0f}; "
         + (f"at most {divergent:.2%} of a fit's draws diverged." if divergent else "no draw diverged.")
     )
 
 
-def _population() -> str:
+def _intervals(posteriors: "list[Posterior]") -> str:
+    weights = sorted(posterior.weight for posterior in posteriors)
+    weight = " to ".join(dict.fromkeys(f"{end:.1%}" for end in (weights[0], weights[-1])))
     return (
-        "Reported values are averages over questions, projected from the posterior. Their intervals combine "
-        "its uncertainty with that from the sampling of videos, with Student's t tails."
+        "The law's coefficients are averages over questions. The “posterior” interval is the model's own "
+        "credible interval, with new videos and questions integrated out. The one that we quote, "
+        "“hierarchical”, is the posterior recentred on these videos and adjusted to the spread between "
+        f"them, with Student's t tails. For these data the model has {weight} of the weight in its "
+        "variance, and the answers' clustered variance has the rest."
     )
 
 
-def _least_squares(fits: list[Fit], also: bool) -> str:
-    able = [fit for fit in fits if fit.laws["wls-cell"].estimable]
-    if not able:
+def _least_squares(study: Fitted, opening: str) -> str:
+    if not (
+        fits := [study[name] for name in selection.swept(study) if study[name].laws["wls-cell"].estimable]
+    ):
         return ""
-    cells = f"{_range(int(fit.cells.table()['used'].sum()) for fit in able)} cells"
-    if len(able) > 1:
-        cells += " per configuration"
-    videos = " and of whole videos" if any(len(fit.laws["wls-video"].values) for fit in able) else ""
+    cells = f"{extent(View.of(fit).cells.table()['used'].sum() for fit in fits)} cells"
+    cells += " per configuration" if len(fits) > 1 else ""
+    if any(note.kind == "incomplete grid" for note in study.findings):
+        cells += ", of the questions that have every budget"
+    videos = " and of whole videos" if any(len(fit.laws["wls-video"].values) for fit in fits) else ""
     return (
-        f"{'For comparison, we also fitted' if also else 'We fitted'} the law by weighted least squares "
-        f"to the logits of {cells} "
-        f"(at least {MIN_ANSWERS} answers each, accuracy clipped to [{CLIP:g}, {1 - CLIP:g}]), "
+        f"{opening} the law by weighted least squares to the logits of {cells} "
+        f"(at least {MIN_ANSWERS} answers each, means clipped to [{CLIP:g}, {1 - CLIP:g}]), "
         f"with percentile intervals from {RESAMPLES:,} resamples of cells{videos}."
     )
