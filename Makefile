@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 OLD ?= ../bayeslaw-ccc7106
 export PYTHON
 
-.PHONY: demo quick test lowest lint notebooks reports calibration benchmarks pins
+.PHONY: demo quick test lowest lint manual notebooks reports calibration benchmarks pins
 
 demo: .venv/.runtime
 	$(BIN)/bayeslaw demo
@@ -26,17 +26,22 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+manual: .venv/.dev
+	REWRITE_MANUAL=1 $(BIN)/pytest tests/test_docs.py -k examples
+
 notebooks: .venv/.dev
 	BAYESLAW_DATA="$(realpath $(DATA))" $(BIN)/jupyter execute --inplace notebooks/*.ipynb
 
 reports: .venv/.dev
 	$(BIN)/python reports/mlvu.py $(DATA)
 	$(BIN)/python reports/longvideobench.py $(DATA)
+	$(BIN)/python reports/search.py $(DATA)
 	$(BIN)/python reports/paper.py $(DATA)
 
 calibration: .venv/.runtime
 	$(BIN)/python reports/calibration_runs.py $(DATA)
 	$(BIN)/python reports/calibration.py
+	$(BIN)/python reports/ragged.py $(DATA)
 
 benchmarks: .venv/.dev
 	$(BIN)/python benchmarks/targets.py $(DATA) $(OLD)

@@ -1,12 +1,14 @@
 """The manual's examples run and print what it shows, and its links lead somewhere.
 
 A `text` block shows the output of the `python` or `sh` block before it. Its lines may be wrapped anywhere,
-and a last line of "..." stands for the rest.
+and a last line of "..." stands for the rest. `make manual` writes the output into the pages.
 """
 
 import io
+import os
 import re
 import shlex
+import textwrap
 from contextlib import chdir, redirect_stdout
 from itertools import pairwise, zip_longest
 from pathlib import Path
@@ -53,13 +55,10 @@ def run(page, language, folder):
 
 def close(shown, printed, width):
     """Whether two numbers are within Monte Carlo error. `width` is that of the interval that they bound."""
-    if "," in shown or "," in printed:  # a count
-        return shown == printed
-    # Another seed changes about the last decimal that the manual shows, and a needed budget by a small share.
     decimals = len(shown.partition(".")[2])
-    error = 3.5 * 10.0**-decimals if decimals else 0.05 * abs(float(shown))
+    rounding = 1.01 * 10.0**-decimals if decimals else 0  # a whole number is a count, unless it is a bound
     # From 1,000 draws, a 95% bound has a standard error of about 2% of its interval's width.
-    return abs(float(printed) - float(shown)) <= max(error, 0.08 * width)
+    return abs(float(printed.replace(",", "")) - float(shown.replace(",", ""))) <= max(rounding, 0.06 * width)
 
 
 def agree(shown, printed):
@@ -75,6 +74,23 @@ def agree(shown, printed):
         close(a, b, widths.get(k, 0)) if NUMBER.fullmatch(a) and NUMBER.fullmatch(b) else a == b
         for k, (a, b) in enumerate(zip_longest(expected, found, fillvalue=""))
     )
+
+
+def rewrite(page, outputs, printed):
+    text = page.read_text(encoding="utf-8")
+    for shown, actual in zip(outputs, printed, strict=True):
+        if shown is not None and shown.split() != actual.split():
+            lines = [
+                textwrap.fill(line, 110, subsequent_indent="  ", break_on_hyphens=False)
+                if len(line) > 120
+                else line
+                for line in actual.splitlines()
+            ]
+            lines = "\n".join(lines).splitlines()
+            if shown.endswith("...\n"):
+                lines = [*lines[: shown.count("\n") - 1], "..."]
+            text = text.replace(f"```text\n{shown}```", "```text\n" + "\n".join(lines) + "\n```", 1)
+    page.write_text(text, encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +128,9 @@ def test_examples_print_what_is_shown(page, language, tmp_path, request):
         if STUDY in code:
             (tmp_path / STUDY).symlink_to(request.getfixturevalue("tutorial")[0] / STUDY)
         printed = run(page, language, tmp_path)
+    if os.environ.get("REWRITE_MANUAL"):
+        rewrite(page, outputs, printed)
+        pytest.skip("rewritten")
     wrong = [
         f"The page shows:\n{shown}\nbut its example prints:\n{actual}"
         for shown, actual in zip(outputs, printed, strict=True)
@@ -124,11 +143,11 @@ def test_examples_print_what_is_shown(page, language, tmp_path, request):
     ("printed", "same"),
     [
         ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", True),
-        ("Qwen2.5-7B needs 81\n  frames: 62.7% (-0.44 to 0.12), on 2,170 questions.", True),
+        ("Qwen2.5-7B needs 79\n  frames: 62.7% (-0.44 to 0.12), on 2,170 questions.", True),
         ("Qwen2.5-7B saves 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", False),
         ("Qwen2.6-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", False),
-        ("Qwen2.5-7B needs 64 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", False),
-        ("Qwen2.5-7B needs 79 frames: 63.6% (-0.45 to 0.10), on 2,170 questions.", False),
+        ("Qwen2.5-7B needs 81 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", False),
+        ("Qwen2.5-7B needs 79 frames: 62.8% (-0.45 to 0.10), on 2,170 questions.", False),
         ("Qwen2.5-7B needs 79 frames: 62.6% (0.45 to 0.10), on 2,170 questions.", False),
         ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.20), on 2,170 questions.", False),
         ("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to inf), on 2,170 questions.", False),
