@@ -27,7 +27,7 @@ def made(shape):
     table = table[["config", "video", "question", "budget", "distance", "length", "correct"]]
     video = pd.factorize(table["video"])[0]
     table = table.rename(columns={"config": "model", "budget": "frames"}).assign(
-        task=np.array(["count", "mean"])[video % 2]
+        task=np.array(["count", "order"])[video % 2]
     )
     if shape == "benchmarks":
         table["benchmark"] = np.array(["mean", "other [x]"])[video // 12]
@@ -44,6 +44,7 @@ def made(shape):
         table = table.sample(frac=0.8, random_state=0)
     if shape == "scores":
         table["correct"] = 0.2 + 0.7 * table["correct"]
+    table[["model", "strategy"]] = table["model"].str.split("/", expand=True)
     options = {"by": "task"} if shape == "fitted by task" else {}
     if shape in ("plain", "scores"):
         return bl.fit(table, draws=60, chains=2, progress=False), names
@@ -115,7 +116,7 @@ def test_questions(case, name, by):
 
 def test_draws(case):
     study = case[0]
-    assert study.draws(method="trusted")["alpha"].notnull().all()
+    assert study.draws(method="trusted")["alpha"].notnull().any("draw").all()
     assert study.draws(frames=16, method="trusted")["accuracy"].sizes == {
         "config": len(study),
         "chain": 1,

@@ -170,8 +170,8 @@ def _log_saving(budgets_a: Array, budgets_b: Array, a: Array, b: Array) -> Array
     """The least and the most that log10(B's needed budget ÷ A's) can be, along a last axis.
 
     A target that is met at the least budget says only "this or less", so both curves must climb to it,
-    and the two are then equal. Failing that, a curve that starts at or above the peak that the other climbs
-    to does with its least budget what the other needs that peak's for: one bound.
+    and the two are then equal. Failing that, a curve that starts above the other's best does with its least
+    budget what the other cannot with any at which it has climbed: one bound.
     """
     low, high = np.maximum(a[..., 0], b[..., 0]), np.minimum(a.max(axis=-1), b.max(axis=-1))
     targets = high[..., None] - (high - low).clip(0)[..., None] * (np.arange(_TARGETS) + 0.5) / _TARGETS
@@ -181,9 +181,9 @@ def _log_saving(budgets_a: Array, budgets_b: Array, a: Array, b: Array) -> Array
     )
 
     def at_least(budgets: Array, ahead: Array, rival_budgets: Array, rival: Array) -> Array:
-        peak = rival.argmax(axis=-1)
-        above = (peak > 0) & (ahead[..., 0] >= rival.max(axis=-1) - _EQUAL)
-        return np.where(above, np.log10(rival_budgets[peak] / budgets[0]), -np.inf)
+        climbed = np.where(rival > rival[..., :1] + _EQUAL, rival_budgets, 0).max(axis=-1)
+        above = (climbed > 0) & (ahead[..., 0] >= rival.max(axis=-1) - _EQUAL)
+        return np.where(above, np.log10(climbed.clip(1e-300) / budgets[0]), -np.inf)
 
     bounds = np.stack([at_least(budgets_a, a, budgets_b, b), -at_least(budgets_b, b, budgets_a, a)], axis=-1)
     return np.where((high - low > _EQUAL)[..., None], (needs_b - needs_a).mean(axis=-1)[..., None], bounds)
@@ -208,11 +208,12 @@ def _saves(logs: Answer, level: float) -> list[Row]:
         )
         return [row | {"sentence": sentence + ("" if lower > 1 else ", so the saving is not clear")}]
     note = f"the curves climb to no {logs.measure} in common" + (" on some benchmark" if logs.is_mean else "")
+    sentence = f"No saving can be stated for {a} and {b}{place(logs)}: {note}"
+    if np.isfinite([least, most]).any() and not logs.is_mean:
+        sentence = f"{a} at its least budget scores above {b} at its best, but no saving is clear"
     if lower > 1:
         sentence = f"{a} needs at least {times(lower)} times {fewer} than {b} {same}"
         sentence += f"; {note}, so that is only a bound"
-    else:
-        sentence = f"No saving can be stated for {a} and {b}{place(logs)}: {note}"
     return [row | {"note": note, "sentence": sentence}]
 
 

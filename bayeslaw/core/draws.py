@@ -13,7 +13,7 @@ METHODS = ("wls-cell", "wls-video", "posterior", "hierarchical")
 MODEL_METHODS = METHODS[2:]  # these need the sampler
 CLUSTERED = "clustered"  # the curve's only method
 METHOD_NAMES = {
-    CLUSTERED: "clustered by video",
+    CLUSTERED: "the answers' own",
     "wls-cell": "WLS, cell bootstrap",
     "wls-video": "WLS, video bootstrap",
     "posterior": "posterior",

@@ -153,7 +153,8 @@ class Table:
             >>> bl.tables.data(study).to_frame()["Configuration"].tolist()
             ['A', 'B']
         """
-        return pd.DataFrame([list(map(str, row)) for row in self.rows], columns=self.header).fillna("")
+        cells = [[*map(str, row), *[""] * (len(self.header) - len(row))] for row in self.rows]
+        return pd.DataFrame(cells, columns=self.header)
 
     def to_csv(self) -> str:
         """The numbers at full precision, without the checks' marks.

@@ -17,6 +17,7 @@ from bayeslaw.design.runs import Runs
 MIN_VIDEOS = 5
 FEW_VIDEOS = 10
 PAPER_RANGE = (0.03, 1.0)
+_ENOUGH_COMPLETE = 1 / 3  # of the rows: with fewer, the paper's cells would be too small to use
 # In the order in which they are given up. The interaction goes with either of its factors.
 _DISPENSABLE = (("delta",), ("e",), ("delta", "e"), ("beta", "e"), ("a", "e"), TERMS[2:], TERMS[1:])
 
@@ -129,7 +130,7 @@ class Sample:
             and (fuller := runs.complete(self.item, common)).mean() >= 0.5
         ):
             keep = fuller
-        if keep.mean() < 0.5 and len(np.unique(self.video[keep])) < FEW_VIDEOS:
+        if keep.mean() < _ENOUGH_COMPLETE:
             return self
         return Sample(self.rows[keep].reset_index(drop=True), self.form, places=self.places[keep])
 
