@@ -1,4 +1,4 @@
-"""Time `bayeslaw.read` beside `pandas.read_csv` on a million rows. The target is at most 3 times."""
+"""Time `bayeslaw.read` beside `pandas.read_csv` on a million rows. The target is two seconds."""
 
 import argparse
 import tempfile
@@ -11,7 +11,7 @@ import pandas as pd
 
 from bayeslaw.reading.read import read
 
-TARGET = 3.0
+TARGET = 2.0  # seconds for a million rows
 
 
 def table(rows: int, models: int) -> pd.DataFrame:
@@ -44,7 +44,7 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    ratios = []
+    slowest = 0.0
     for models in (10, 1):  # with one model, ten times as many ids are distinct
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "results.csv")
@@ -52,12 +52,9 @@ def main() -> int:
             # In turns, so that a busy moment slows both.
             times = [(seconds(pd.read_csv, path), seconds(read, path)) for _ in range(options.repeats)]
         theirs, ours = np.median(times, axis=0)
-        ratios.append(ours / theirs)
-        print(
-            f"{options.rows:,} rows, {models} model(s): pandas {theirs:.2f} s, "
-            f"bayeslaw {ours:.2f} s, ratio {ratios[-1]:.2f}"
-        )
-    return int(max(ratios) > TARGET)
+        slowest = max(slowest, ours)
+        print(f"{options.rows:,} rows, {models} model(s): pandas {theirs:.2f} s, bayeslaw {ours:.2f} s")
+    return int(slowest > TARGET * options.rows / 1e6)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def load(source: Any, names: ColumnMap) -> tuple[pd.DataFrame, list[Part]]:
     """The annotations, and the tables that they came from."""
     parts = []
     for _, given in sources.flatten(source):
-        if isinstance(given, pd.DataFrame):
+        if not isinstance(given, Path):
             parts.append(sources.from_frame(given, "annotations"))
         else:
             parts += [part for path in sources.files(given) for part in _read_file(path, names)]

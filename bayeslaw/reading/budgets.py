@@ -68,9 +68,8 @@ def give_budgets(parts: list[Part], frames: Any, budget: Any, names: ColumnMap) 
     if unused:
         raise InputError(f"a budget was given, but no results were read from {some(sorted(unused))}")
     # One count is meant for whatever records none. Only if everything does is it a correction.
-    rest = {
-        at: names.recognised([*at.headings, *at.fields]) for at in parts if None in given and not at.given
-    }
+    others = [part for part in parts if None in given and not part.given]
+    rest = {part: names.recognised([*part.headings, *part.fields]) for part in others}
     recorded = [part for part, has in rest.items() if part.run.sampling.used or has & {"budget", "frames"}]
     lacking = any(has & {"question", "video"} for part, has in rest.items() if part not in recorded)
     for part in rest:
@@ -104,11 +103,7 @@ def read_budgets(part: Part, names: ColumnMap) -> dict[str, np.ndarray | pd.Seri
         part.refuse(budget > 1, "the share removed, {}, is above 1; write a percentage with %", column)
         budget = (1 - budget).round(12)
     if name == "budget" and "frames" in frame:
-        both = (~np.isnan(budget) & (frame["frames"] != "")).sum()
-        part.note("two-budgets", both, "has budget and frames; budget is used (--unit frames swaps)")
-        if (unknown := np.isnan(budget)).any():
-            budget = np.where(unknown, numbers(part, "frames", "frames"), budget)
-            units = units.mask(unknown, "frames")
+        part.note("two-budgets", len(frame), "has budget and frames; budget is used (--unit frames swaps)")
     part.refuse(np.isnan(budget), "the budget is missing")
     part.refuse(budget < 0, f"{name} {{}} is negative", column)
     cause = "write a percentage with %, or say what it counts, as with --unit frames or --unit tokens"

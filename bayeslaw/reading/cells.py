@@ -33,7 +33,9 @@ def as_text(column: pd.Series) -> pd.Series:
         column = pd.Series([cell_text(value) for value in column.tolist()], column.index, "str")
     elif not isinstance(column.dtype, pd.StringDtype):
         column = relabel(cell_text, column)
-    return column.astype("str").fillna("").str.strip()
+    column = column.astype("str").fillna("").str.strip()
+    # macOS writes an accent in a file's name as a second character.
+    return column if column.str.isascii().all() else column.str.normalize("NFC").str.replace("\xa0", " ")
 
 
 def each(function: Callable[[str], Any], column: pd.Series, dtype: type = float) -> np.ndarray:

@@ -15,7 +15,7 @@ _NOT_DESCRIPTIONS = re.compile(r"prompt(_size)?|input|index|unnamed_\d+")
 _EVERYDAY = ("label", "target", "output", "clip", "item", "n", "total", "count", "questions", "answers")
 _LONGEST_DESCRIPTION = 100
 MOST_GROUPS = 50
-_STRAY = 6  # times rarer than another spelling: a slip of typing, and no group of its own
+_STRAY = 4  # times rarer than another spelling: a slip of typing, and no group of its own
 
 
 def is_wording(label: str) -> bool:
@@ -47,9 +47,7 @@ def check_ids(part: Part) -> None:
             part.refuse(column.isin(_SPREADSHEET_ERRORS), cause, column)
             message = f"the {name} id {some(odd)} in {{}} was kept, but may mean 'missing'"
             part.note("odd-id", column.isin(odd).sum(), message, "warn")
-        if not ids.str.isascii().all():  # macOS writes an accent in a file's name as a second character
-            part.frame[name] = column.str.normalize("NFC")
-        elif ids.str.fullmatch(r"\d+\.0").all():  # numbers that became floats
+        if ids.str.fullmatch(r"\d+\.0").all():  # numbers that became floats
             part.frame[name] = column.str.removesuffix(".0")
 
 

@@ -11,7 +11,7 @@ from bayeslaw.reading import limits
 from bayeslaw.reading.budgets import suggest_unit
 from bayeslaw.reading.cells import each, respell
 from bayeslaw.reading.items import is_wording
-from bayeslaw.reading.names import ColumnMap, plain
+from bayeslaw.reading.names import DISPLACED, ColumnMap, plain
 from bayeslaw.reading.raw import Part, quote, some
 from bayeslaw.reading.results import COLUMNS, OPTIONAL
 from bayeslaw.reading.settings import settle_runs
@@ -35,7 +35,7 @@ def merge(parts: list[Part], names: ColumnMap) -> tuple[pd.DataFrame, list[Note]
         identity += [rows[name].where(anonymous) for name in ("length", *others)]
     rows["_item"] = rows.groupby(identity, dropna=False).ngroup()
     if names.named("row") == "question":
-        cause = "share a row number but differ in their wording; give --column question=HEADING"
+        cause = "share a row number but differ in their wording; name the ids, or a {benchmark} in the path"
         _refuse_differing(rows[rows["wording"] != ""], ["_question"], "wording", parts, cause)
     durations = any(plain(part.heading_of.get("length", "")) == "duration" for part in parts)
     if durations and "length" not in names.given:
@@ -129,8 +129,10 @@ def _check_repeats(rows: pd.DataFrame, parts: list[Part], others: list[str]) -> 
         if len(pair := _differing(rows, _ANSWER, name)):
             row, (first, second) = pair.iloc[0], (parts[at].run.arguments for at in pair["_part"])
             apart = [other for other in others if pair[other].nunique() > 1]
+            if DISPLACED in pair and pair[DISPLACED].nunique() > 1:
+                apart.append(parts[row["_part"]].heading_of.get(DISPLACED, "frames"))
             apart += [key for key in first | second if first.get(key) != second.get(key) and key not in apart]
-            cure = "tell them apart with a `draw` column, NAME=PATH, or {strategy} or {draw} in the path"
+            cure = "name the runs with NAME=PATH or {model} in the path, or add them with --column draw=row"
             if apart:
                 cure = f"they differ in {some(apart)}: name that with --column strategy=HEADING, draw=HEADING"
                 cure += f" or benchmark=HEADING{suggest_unit(apart)}"

@@ -43,12 +43,8 @@ SYNONYMS = {
 }
 _CAPS = ("max_frames", "max_frames_num", "max_num_frames")  # beside the frames seen, these are the setting
 TIMES = ("distance", "length", "query_time", "answer_end")
-SECONDS = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
-    **dict.fromkeys(["min", "mins", "minute", "minutes"], 60.0),
-    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600.0),
-    "ms": 0.001,
-}
+_TIME_UNITS = {"s sec secs second seconds": 1, "min mins minute minutes": 60, "h hr hrs hour hours": 3600}
+SECONDS = {name: float(size) for names, size in _TIME_UNITS.items() for name in names.split()} | {"ms": 0.001}
 _UNITS = dict.fromkeys(TIMES, SECONDS | {"mmss": 1.0, "hhmmss": 1.0})
 _UNITS |= {ours: {"pct": 0.01, "percent": 0.01} for ours in ("budget", "removed", "accuracy")}
 DISPLACED = "_displaced"  # the budget that a table would have had without `unit=`

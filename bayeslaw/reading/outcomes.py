@@ -13,7 +13,7 @@ from bayeslaw.reading.values import TRUTH, number, numbers
 
 NEEDS_COUNTS = "has no count beside it; add a `trials` column with the number of answers"
 _AFRESH = "--column correct=none scores the replies afresh"
-_GRADE = re.compile(r"judge|score|rating|grade|correct(ness)?$|verdict|iou|mra|f1|(?<![a-z])acc")
+_GRADE = re.compile(r"judge|score|rating|grade|correct(ness)?$|verdict|(?<![a-z])(m?iou|mra|f1|acc)")
 _MOST_TRIALS = 10**9
 
 
@@ -38,12 +38,13 @@ def read_outcomes(part: Part, names: ColumnMap, scale: float | None) -> dict[str
     else:
         correct = _scores(part, name, trials, scale)
     invalid = np.zeros(len(frame))
-    if "prediction" in frame and "answer" in frame:
-        correct, invalid = _with_replies(part, correct, trials, names)
+    replies = "prediction" in frame and "answer" in frame
+    if replies and (trials == 1).all():
+        correct, invalid = _with_replies(part, correct, names)
     elif name not in frame:
-        lacking = part.lacks("the right answer to its predictions", "answer")
+        part.refuse(replies & (trials > 1), "one prediction cannot stand for {} trials", frame.get("trials"))
         cures = "or its scores with --column correct=HEADING, or give --annotations FILE"
-        raise NotScoredError(f"{lacking}, {cures}")
+        raise NotScoredError(f"{part.lacks('the right answer to its predictions', 'answer')}, {cures}")
     part.refuse(np.isnan(correct), f"{name} is empty; fill it in or remove the row")
     if "invalid" in frame:
         invalid = np.nan_to_num(numbers(part, "invalid", "count"))
@@ -91,16 +92,14 @@ def _accuracy(part: Part) -> np.ndarray:
     return share
 
 
-def _with_replies(
-    part: Part, scores: np.ndarray, trials: np.ndarray, names: ColumnMap
-) -> tuple[np.ndarray, np.ndarray]:
+def _with_replies(part: Part, scores: np.ndarray, names: ColumnMap) -> tuple[np.ndarray, np.ndarray]:
     """Hold the scores against the replies and fill in those that are missing. Also mark invalid replies."""
     replies, answers, choices = map(part.text, ("prediction", "answer", "choices"))
-    keys, chosen = relabel(scoring.key, answers, choices), relabel(_choose, replies, choices)
+    keys, chosen = relabel(scoring.key, answers, choices), relabel(scoring.choice, replies, choices)
     unread = ~chosen.between("A", max("E", keys.max())).to_numpy()
     lettered, right, empty = (keys != "").to_numpy(), (chosen == keys).to_numpy(), (replies == "").to_numpy()
     unscored = np.isnan(scores)
-    if (contradicts := lettered & ~unread & (trials == 1) & (right == 1 - scores)).any():
+    if (contradicts := lettered & ~unread & (right == 1 - scores)).any():
         cause = f"has no score, and the scores of other rows contradict their replies; {_AFRESH}"
         part.refuse(unscored, cause)
         first = int(contradicts.argmax())
@@ -109,7 +108,6 @@ def _with_replies(
         message += f"{example}; the scores were kept, and {_AFRESH}"
         part.note("contradicted", contradicts.sum(), message, "warn")
     if unscored.all():
-        part.refuse(trials > 1, "one prediction cannot stand for {} trials", part.frame.get("trials"))
         if (answers == "").mean() > 0.5:
             raise NotScoredError(f"{part.origin}: most right answers are missing; give --annotations FILE")
         part.refuse(answers == "", "the right answer is missing")
@@ -118,14 +116,10 @@ def _with_replies(
             right = np.where(lettered, right, _same_words(part, ~lettered, unread, names))
         scores = right.astype(float)
     else:
-        filled = unscored & lettered & (trials == 1) & (not empty.all())
+        filled = unscored & lettered & (not empty.all())
         part.note("rescored", filled.sum(), "the replies of {} without a score were scored")
         scores = np.where(filled, right, scores)
     return scores, np.where(lettered, unread, empty) & (scores == 0) & (not empty.all())
-
-
-def _choose(reply: str, choices: str) -> str:
-    return scoring.alone(reply) or scoring.by_wording(reply, choices) or scoring.letter(reply)
 
 
 def _same_words(part: Part, worded: np.ndarray, unread: np.ndarray, names: ColumnMap) -> np.ndarray:

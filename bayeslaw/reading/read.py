@@ -104,9 +104,9 @@ def read(
     return Results(table, tuple(dict.fromkeys([*earlier, *findings])), simulated, blind)
 
 
-def _load(name: str, source: Path | pd.DataFrame, names: ColumnMap, unread: Unread) -> list[Part]:
+def _load(name: str, source: Path | pd.DataFrame | Results, names: ColumnMap, unread: Unread) -> list[Part]:
     """The tables of one source, still as text."""
-    if isinstance(source, pd.DataFrame):
+    if not isinstance(source, Path):
         return [sources.from_frame(source, name)]
     parts, cause = [], InputError(f"{source}: holds no results that bayeslaw can read")
     for path, fields in sources.find(source, names, unread).items():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from bayeslaw.core.csvout import write_csv
 from bayeslaw.core.notes import Note
+from bayeslaw.core.wording import some
 
 COLUMNS = {
     "config": "str",  # model, or model/strategy
@@ -73,9 +74,7 @@ class Results:
             >>> bool(results.to_frame()["simulated"].all())
             True
         """
-        rows = (
-            pd.concat([self.table, self.blind], ignore_index=True) if len(self.blind) else self.table.copy()
-        )
+        rows = pd.concat([self.table, self.blind], ignore_index=True)
         return rows.assign(simulated=True) if self.simulated else rows
 
     def to_csv(self, path: str | Path) -> Path:
@@ -94,11 +93,9 @@ class Results:
         return write_csv(self.to_frame(), path)
 
     def __repr__(self) -> str:
-        configs = self.configs
-        names = ", ".join(configs[:4]) + (f" and {len(configs) - 4} more" if len(configs) > 4 else "")
         warnings = sum(finding.level == "warn" for finding in self.findings)
         answers = "simulated answers" if self.simulated else "answers"
         return (
-            f"<Results: {self.table['trials'].sum():,} {answers} of {names}; "
+            f"<Results: {self.table['trials'].sum():,} {answers} of {some(self.configs)}; "
             f"findings: {len(self.findings)}, of which warnings: {warnings}>"
         )

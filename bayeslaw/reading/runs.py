@@ -16,7 +16,7 @@ TELLING = 20  # replies, below which two runs may agree by chance
 TOKENS, PROMPT = ".prompt_size", ".prompt"
 HARDWARE = re.compile(
     r"device|batch_size|attn|flash_att|use_cache|_dir$|api_key|^(hf_|auth_)?token$|timeout|parallel|gpu|workers"
-    r"|url|port$|threads|concurren|retr(y|ies)"
+    r"|url|port$|threads|connections|concurren|retr(y|ies)"
 )
 _ITEM = ["config", "benchmark", "video", "question", "budget", "setting", "distance", "tier", "draw"]
 

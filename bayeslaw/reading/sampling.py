@@ -38,8 +38,7 @@ def settle_budgets(parts: list[Part], unit: str | None) -> None:
             _by_sampling(recorded, unit)
         for part in sweep:
             if part not in recorded:
-                usual = recorded[0].rows["unit"].iloc[0] if recorded else unit or swept
-                _override(part, usual)
+                _override(part, recorded[0].rows["unit"].iloc[0] if recorded else unit or swept)
 
 
 def _put(part: Part, unit: str, setting: float, most: np.ndarray | float = np.inf) -> None:
@@ -56,7 +55,7 @@ def _override(part: Part, usual: str | None) -> None:
         part.note("frames-given", len(part.rows), f"was read at the {budget:g} given, in place of its record")
     counts = filter(COUNT.fullmatch, part.run.arguments) if unit == "frames" else ()
     part.run.sampling = Sampling(used=(*part.run.sampling.used, *counts))
-    _put(part, unit or usual or "fraction", budget)
+    _put(part, unit or usual or ("fraction" if budget else "frames"), budget)
 
 
 def _same_input(first: Part, second: Part, *, by_tokens: bool, least: int = 1) -> bool:
@@ -75,9 +74,8 @@ def _weigh_evidence(sweep: list[Part], unit: str | None) -> str | None:
         return None
     numeric = {key for at in sweep for key, text in at.run.arguments.items() if number(text, "frames") >= 0}
     keys = sorted({key for pair in pairs for key in differing_arguments([*pair])} & numeric)
-    keys = [key for key in keys if not _DECODING.search(key)]
-    keys = [key for key in keys if COUNT.fullmatch(key) or key.endswith("fps")] or ([] if unit else keys)
-    framed = bool(keys) and bool(COUNT.fullmatch(keys[0]) or keys[0].endswith("fps"))
+    of_frames = [key for key in keys if COUNT.fullmatch(key) or key.endswith("fps")]
+    keys, framed = of_frames or [key for key in keys if not (unit or _DECODING.search(key))], bool(of_frames)
     if keys and all(_same_input(*pair, by_tokens=framed) for pair in pairs):
         for part in sweep:
             part.rows["draw"] += str([part.run.arguments.pop(key, None) for key in keys])

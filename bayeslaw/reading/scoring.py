@@ -121,10 +121,12 @@ def _lettered(text: str) -> int:
 def by_wording(text: str, choices: str) -> str:
     """The letter of the option whose wording this is, if `choices`, a JSON list, has it."""
     wanted = words(text)
-    for name, choice in zip(string.ascii_uppercase, options(choices) if wanted else (), strict=False):
-        if wanted in (words(choice), words(re.sub(r"^\(?[A-J][.)]\s", "", choice))):
-            return name
-    return ""
+    forms = ({words(at), words(re.sub(r"^\(?[A-J][.)]\s", "", at))} for at in options(choices) if wanted)
+    return next((name for name, at in zip(string.ascii_uppercase, forms, strict=False) if wanted in at), "")
+
+
+def choice(reply: str, choices: str) -> str:
+    return alone(reply) or by_wording(reply, choices) or letter(reply)
 
 
 def key(answer: str, choices: str = "") -> str:

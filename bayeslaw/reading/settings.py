@@ -29,12 +29,16 @@ def settle_runs(rows: pd.DataFrame) -> list[Note]:
             continue
         if (known := _setting(clues.iloc[at])) is not None:
             setting[at] = known
-        elif rows["unit"].iloc[at[0]] != "fraction" and rows["question"].iloc[at[0]]:
+            continue
+        first = rows.iloc[at[0]]
+        if clues[["setting", DISPLACED]].iloc[at].notna().any(axis=None):
+            message = "its column of settings or other budgets does not tell its runs apart, and was not used"
+            findings.append(Note(first["config"], "columns", 0, message))
+        if first["unit"] != "fraction" and first["question"]:
             turn[at] = _turns(clues.iloc[at])
-            if short := int(np.count_nonzero(turn[at])):
-                message = f"{count(short, 'further row')} of short videos at one budget counted as trials"
-                message += "; --column setting=HEADING would give each its run"
-                findings.append(Note(rows["config"].iloc[at[0]], "caps", short, message))
+        if short := int(np.count_nonzero(turn[at])):
+            message = f"{count(short, 'further row')} of short videos at one budget counted as trials"
+            findings.append(Note(first["config"], "caps", short, f"{message}; `setting` can name their runs"))
     rows["setting"], rows["_turn"] = setting, turn
     return findings
 

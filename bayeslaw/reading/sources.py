@@ -30,11 +30,9 @@ _FOREIGN = {
 }
 
 
-def flatten(source: Any, name: str = "") -> Iterator[tuple[str, Path | pd.DataFrame]]:
+def flatten(source: Any, name: str = "") -> Iterator[tuple[str, Path | pd.DataFrame | Results]]:
     """Each path or DataFrame in a source, with the name that the user gave it."""
-    if isinstance(source, Results):
-        yield name, source.to_frame()
-    elif isinstance(source, pd.DataFrame):
+    if isinstance(source, Results | pd.DataFrame):
         yield name, source
     elif isinstance(source, str | os.PathLike) and str(source) and "\0" not in str(source):
         yield name, Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on a name like ~$a.xlsx)
@@ -161,8 +159,10 @@ def _read_json(path: Path, names: ColumnMap) -> list[Part]:
     return parts
 
 
-def from_frame(frame: pd.DataFrame, name: str) -> Part:
+def from_frame(source: pd.DataFrame | Results, name: str) -> Part:
     """A DataFrame, with rows numbered by position as `iloc` does."""
-    levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
-    frame = frame.reset_index(levels) if levels else frame
-    return Part(frame.reset_index(drop=True), f"DataFrame {name!r}" if name else "DataFrame", name=name)
+    if isinstance(source, Results):
+        return Part(source.to_frame(), "the results read earlier", name=name)
+    levels = [level for level in source.index.names if level is not None and level not in source.columns]
+    frame = (source.reset_index(levels) if levels else source).reset_index(drop=True)
+    return Part(frame, f"DataFrame {name!r}" if name else "DataFrame", name=name)

@@ -66,6 +66,9 @@ def _add_fields(part: Part, names: ColumnMap) -> None:
 def _choose_ids(part: Part, names: ColumnMap) -> None:
     frame = part.frame
     runs = [frame[name].array for name in items.RUN_COLUMNS if name in frame]
+    if names.named("row") == "draw" and "draw" not in frame:
+        frame["draw"] = [f"{part.origin}/{at}" for at in range(len(frame))]
+        names.used.add("draw")
     if names.named("row") == "question" and not names.named(part.heading_of.get("question", "")):
         frame["question"] = frame.groupby(runs or [0] * len(frame)).cumcount().astype("str").array
         part.numbered = True

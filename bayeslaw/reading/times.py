@@ -71,9 +71,7 @@ def settle(part: Part, length: str) -> None:
             unknown = frame["distance"].isna() & frame["answer_end"].isna()
             part.drop(unknown, "no-evidence", f"set aside {{}} without an evidence time; {_IGNORE}")
     near = part.frame["distance"] <= 0
-    part.refuse(
-        near & bool(near.all()), f"no distance is above 0, and the law takes its logarithm; {_IGNORE}"
-    )
+    part.refuse(near & bool(near.all()), f"no distance is above 0, as the law needs; {_IGNORE}")
     why = "whose evidence does not end before the question, since the law takes the distance's logarithm"
     part.drop(near, "zero-distance", f"set aside {{}} {why}")
     if length == "seen":

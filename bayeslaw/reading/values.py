@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from contextlib import suppress
 
 import numpy as np
 
@@ -39,8 +38,10 @@ def _decimal_mark(digits: str) -> str:
 def number(text: str, kind: str, mark: str = ".", factor: float = 1.0) -> float:
     """One value, or NaN. `factor` applies where the value names no unit of its own."""
     if mark == "." and factor == 1 and "_" not in text:
-        with suppress(ValueError):
+        try:
             return float(text)
+        except ValueError:
+            pass
     text = unicodedata.normalize("NFKC", text).lower()
     if kind in ("count", "score") and text in TRUTH:
         return TRUTH[text]

@@ -17,7 +17,7 @@ _HEADING = re.compile(
 )
 
 
-def budget_in(heading: str, unit: str | None) -> tuple[float, str | None] | None:
+def _budget_in(heading: str, unit: str | None) -> tuple[float, str | None] | None:
     """The budget that a heading such as "16f" or "10%" names, and its unit.
 
     That is "" for a bare number, and None where the number may be no budget at all, as in "acc224".
@@ -35,7 +35,7 @@ def budget_in(heading: str, unit: str | None) -> tuple[float, str | None] | None
 
 def melt(part: Part, unit: str | None) -> None:
     """Give each budget's cell a row of its stated, if the table has two or more such columns."""
-    budgets = {name: budget for name in part.headings if (budget := budget_in(name, unit))}
+    budgets = {name: budget for name in part.headings if (budget := _budget_in(name, unit))}
     if len(budgets) < 2:
         return
     if any(stated is None for _, stated in budgets.values()):

@@ -151,3 +151,22 @@ def test_graded_and_plain_benchmarks_give_their_own_means(shared):
     assert ours.mean().tolist() == pytest.approx(
         frame.groupby(["benchmark", "keep"])["score"].mean().tolist()
     )
+
+
+def test_repeated_answers_can_be_counted_as_trials():
+    frame = table(frames=8, video="a", question=1)
+    with pytest.raises(InputError, match="--column draw=row"):
+        read(frame)
+    assert read(frame, columns={"draw": "row"}).table[["correct", "trials"]].to_numpy().tolist() == [[2, 3]]
+
+
+def test_a_second_swept_column_is_named_and_a_constant_one_reported():
+    frame = pd.concat(table(frames=n, tokens=size, correct=n // 16) for n in (8, 16) for size in (64, 256))
+    with pytest.raises(InputError, match="differ in frames: name that with --column strategy="):
+        read(frame, unit="tokens")
+    assert read(frame, unit="tokens", columns={"strategy": "frames"}).configs == ["model/16", "model/8"]
+    assert [at.kind for at in read(frame.query("frames == 8"), unit="tokens").findings] == ["columns"]
+
+
+def test_a_model_is_one_however_its_accent_was_saved():
+    assert read(table(frames=8, model=["caf\u00e9", "cafe\u0301", "caf\u00e9"])).configs == ["caf\u00e9"]

@@ -16,7 +16,6 @@ from bayeslaw.reading.values import number
 _GRADES = {"C": "1", "I": "0", "N": "0", "P": "0.5"}
 _BUDGETS = {"budget", "frames", "removed"}
 _FROM_METADATA = {"", "video", "question", "strategy", "tier", "choices", "benchmark", *_BUDGETS, *TIMES}
-_WORDING = ("question", "item")
 _BULKY = {"messages", "events", "store", "attachments"}
 
 
@@ -75,11 +74,9 @@ def _open(path: Path) -> Any:
         limits.check_archive(path)
         kind: Any = path.suffix.lower().lstrip(".")
         return read_eval_log(path.absolute(), format=kind, exclude_fields=_BULKY)
-    except InputError:
-        raise
     except Exception as error:  # the library passes on whatever its zip, JSON and schema layers raise
         cause = some([f"{type(error).__name__}: {error}"])
-        raise InputError(f"{path}: is not an Inspect log, or is damaged or cut off ({cause})") from None
+        raise InputError(f"{path}: is no Inspect log, or is damaged or cut off ({cause})") from None
 
 
 def _scores(sample: Any) -> dict[str, tuple[Any, Any]]:
@@ -105,5 +102,6 @@ def _scorer(path: Path, samples: list[Any], names: ColumnMap) -> str:
 
 def _usable(values: dict[str, Any], names: ColumnMap) -> dict[str, Any]:
     """Metadata may describe the question and the budget. The outcome comes only from the scorer."""
-    flat = {key: at for key, at in records.dotted(values, names).items() if plain(key) not in _WORDING}
-    return {key: at for key, at in flat.items() if names.named(key) or names.meaning(key) in _FROM_METADATA}
+    flat = records.dotted(values, names)
+    fit = {key for key in flat if names.meaning(key) in _FROM_METADATA and plain(key) != "question"}
+    return {key: value for key, value in flat.items() if key in fit or names.named(key)}

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import limits, scoring, values
+from bayeslaw.reading import scoring, values
 from bayeslaw.reading.cells import cell_text
 from bayeslaw.reading.formats import benchmarks, lmms_scores, lmms_wrappers, records
 from bayeslaw.reading.formats.benchmarks import Task
@@ -109,7 +109,6 @@ def _companion(path: Path) -> tuple[Path, str]:
 def _summary(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
-    limits.check(path, path.stat().st_size, "bytes")
     value: Any = next(iter(records.load(path).values()), {})
     return value if is_summary(value) else {}
 

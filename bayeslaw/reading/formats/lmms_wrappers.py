@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from bayeslaw.reading.raw import Sampling
+from bayeslaw.reading.values import number
 
 
 @dataclass(frozen=True)
@@ -90,13 +91,11 @@ def sampling(name: str, arguments: Mapping[str, str], *, simple: bool) -> Sampli
         rate_name, rate = "", None
     frames_name, frames = _value(wrapper.cap if rate else wrapper.count, arguments)
     used = [key for key in (frames_name, rate_name) if key in arguments]
-    source = " and ".join(f"{key}={arguments[key]}" for key in used)
+    source, note = " and ".join(f"{key}={arguments[key]}" for key in used), ""
     if not known:
         note = f"the wrapper {name!r} is not one that bayeslaw knows, so the budget was taken from {source}"
     elif frames is not None and not used:
         note = f"records no frame count, so {name}'s default was taken: {frames_name}={frames:g}"
-    else:
-        note = ""
     return Sampling(frames, rate, tuple(used), note)
 
 
@@ -105,8 +104,5 @@ def _value(argument: str, arguments: Mapping[str, str]) -> tuple[str, float | No
     names, _, default = argument.partition("=")
     *_, usual = spellings = names.split("|")
     name = next((name for name in spellings if arguments.get(name, "None") not in ("", "None")), usual)
-    try:
-        value = float(arguments.get(name, default))
-    except ValueError:
-        return name, None
+    value = number(arguments.get(name, default), "frames")
     return name, value if 0 <= value < math.inf else None

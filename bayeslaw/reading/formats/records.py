@@ -77,7 +77,7 @@ def find_records(path: Path, values: dict[int, Any], names: ColumnMap) -> list[t
     if isinstance(whole, dict) and not {"qa", "questions", "doc_id"} & whole.keys():
         depth = max((at for at in range(1, 10) if names.named(f"key{at}")), default=0)
         lists = dict(_walk(whole, (), {}, depth, names))
-        if depth or (len(lists) > 1 and (names.named("row") or max(map(len, lists)) > 1)):
+        if depth or (len(lists) > 1 and (names.named("row") == "question" or max(map(len, lists)) > 1)):
             # The keys above each row become the columns key1, key2 and so on.
             above = {keys: {f"key{at}": key for at, key in enumerate(keys, 1)} for keys in lists}
             lists = {("",): [above[keys] | row for keys in lists for row in lists[keys]]} if lists else {}

@@ -34,6 +34,7 @@ def read_tables(path: Path, names: ColumnMap) -> list[Part]:
 
 
 def read_text(path: Path) -> str:
+    limits.check(path, path.stat().st_size, "bytes")
     fix = "is not UTF-8 text; save it as UTF-8 (CSV UTF-8)"
     try:
         text = path.read_bytes().decode("utf-8-sig")
