@@ -33,11 +33,14 @@ class Store(Protocol):
 
 def digest(answers: pd.DataFrame, settings: Settings) -> str:
     """Of all that decides a fit's numbers. Names do not, nor columns that only other configurations fill."""
-    rows = answers.drop(columns=["config", "model", "strategy", BENCHMARK], errors="ignore")
-    rows = rows.assign(setting=rows.get("setting", rows["budget"])).astype({"correct": float})
-    filled = sorted(str(name) for name, column in rows.items() if (column.notna() & (column != "")).any())
-    hashed = pd.util.hash_pandas_object(rows[filled], index=False).to_numpy().tobytes()
-    return hashlib.sha256(f"{settings.to_json()} {filled}".encode() + hashed).hexdigest()[:32]
+    columns = dict(answers.items()) | {"correct": answers["correct"].astype(float)}
+    columns.setdefault("setting", answers["budget"])
+    hashed = hashlib.sha256(settings.to_json().encode())
+    for name in sorted(columns.keys() - {"config", "model", "strategy", BENCHMARK}, key=str):
+        codes, values = pd.factorize(columns[name])
+        if values.tolist() not in ([], [""]):
+            hashed.update(f"{name} {values.tolist()}".encode() + codes.tobytes())
+    return hashed.hexdigest()[:32]
 
 
 def laid_over(sample: Sample, answers: pd.DataFrame) -> Sample:
