@@ -138,6 +138,17 @@ def test_every_released_format_opens_whole(path, saved_again, tmp_path):
     )
 
 
+def test_format_3_keeps_its_checks_and_any_build_samples_its_effects_again(monkeypatch):
+    forbid(monkeypatch, "bayeslaw.analysis.checks.run")
+    study, expected = bl.load(FORMATS / "version-3.nc"), json.loads((FORMATS / "version-3.json").read_text())
+    assert study.check()["status"].tolist() == expected["checks"]
+    assert study["flat"].posterior is None
+    saved, again = study["A"].parameters["a"], study["A"].idata["posterior"]
+    assert "z_video" in again
+    # Were they independent runs of 100 effective draws, this would be over three standard errors.
+    assert abs(again["a"].mean() - saved.mean()) < 0.5 * saved.std()
+
+
 def test_format_1_is_the_straight_model_and_answers_the_new_questions():
     study = bl.load(FORMATS / "version-1.nc")
     assert study.settings.spec == bl.Spec.load("straight")
