@@ -68,7 +68,7 @@ class Differences:
         words = f"the two differ as much as {pilot} and its rival"
         if len(rivals) > 1:
             least, most = variances.min() / variance, variances.max() / variance
-            words += f"s on average. One rival alone takes {least:.2f} to {most:.2f} times the questions"
+            words += f"s on average. One rival alone would give {least:.2f} to {most:.2f} times the questions"
         return cls(variances.mean(), within, words)
 
     def __post_init__(self) -> None:
