@@ -1,4 +1,4 @@
-"""Population values: any estimand, projected from the one posterior.
+"""The method "hierarchical": the posterior, recentred on these videos and adjusted to their spread.
 
 θ describes one typical question, and an estimand describes accuracy averaged over questions. One Newton
 step from its pooled fit θ̂ gets from a draw's chances p to that average:
@@ -128,21 +128,16 @@ class Projection:
     def centre(self) -> Array:
         return self.pooled.coefficients[: len(self.between)] + self.shifts.mean(axis=0)
 
-    @property
-    def within(self) -> Array:
-        return np.atleast_2d(np.cov(self.shifts.T)) + self.completion
-
     def draws(self, seed: int, salt: int) -> Draws:
         """Draws that pair with those of any other configuration on the same videos.
 
         Separate posteriors have independent noise. So the draws are the answers' own under shared video
         weights, moved as little as possible to have the posterior's mean and covariance.
         """
-        estimand, total = self.estimand, self.within + self.between
-        # Twice the Monte Carlo variance of the posterior's mean, which two fits do not share.
-        paired = paired_shifts(
-            estimand, seed, salt, 2 * np.atleast_2d(np.cov(self.shifts.T)) / len(self.shifts)
-        )
+        estimand, spread = self.estimand, np.atleast_2d(np.cov(self.shifts.T))
+        # The slack is twice the Monte Carlo variance of the posterior's mean, which two fits do not share.
+        paired = paired_shifts(estimand, seed, salt, 2 * spread / len(self.shifts))
+        total = spread + self.completion + self.between
         moved = (paired - paired.mean(axis=0)) @ _moving(np.atleast_2d(np.cov(paired.T)), total)
         values = self.centre + moved * self._tails(self.estimated, WEIGHTINGS, seed)
         return Draws(estimand.reported(values), estimand.reported(self.centre))

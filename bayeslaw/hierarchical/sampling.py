@@ -1,4 +1,4 @@
-"""The one way to sample a model: by the kernel, or by plain PyMC for a model of the user's own."""
+"""The kernel's draws as labelled datasets, and back to plain arrays."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,7 +14,7 @@ Builder = Callable[[Any], Any]  # from `Parts` to a `pm.Model`
 Run = Callable[[int, bool], tuple[xr.Dataset, xr.Dataset]]
 
 
-def sampler(structure: Structure, settings: Settings, effects: bool = True) -> Run:
+def sampler(structure: Structure, settings: Settings, *, effects: bool = True) -> Run:
     """A function of `effort` and `careful` that gives the kernel's draws and statistics.
 
     With more effort, chains run that many times as long and are thinned. Careful chains take smaller
