@@ -17,6 +17,7 @@ from bayeslaw.design.runs import Runs
 MIN_VIDEOS = 5
 FEW_VIDEOS = 10
 PAPER_RANGE = (0.03, 1.0)
+_UNEVEN = 0.1  # of the spread of log budgets: a prompt's own tokens differ by less
 _ENOUGH_COMPLETE = 1 / 3  # of the rows: with fewer, the paper's cells would be too small to use
 # In the order in which they are given up. The interaction goes with either of its factors.
 _DISPENSABLE = (("delta",), ("e",), ("delta", "e"), ("beta", "e"), ("a", "e"), TERMS[2:], TERMS[1:])
@@ -191,7 +192,7 @@ def paper_notes(sample: Sample, complete: Sample) -> list[Note]:
         rows = f"{aside:,} of {len(sample.rows):,} rows"
         text = f"the paper's estimator keeps to complete questions, and sets aside {rows}"
         notes.append(Note(sample.config, "incomplete grid", aside, text))
-    if complete.controls.size:
+    if complete.controls.std(axis=0).max(initial=0) > _UNEVEN * complete.centred[:, 0].std():
         text = "questions got different budgets, which the paper's estimator ignores, so it may be biased"
         notes.append(Note(sample.config, "uneven budgets", 0, text, "warn"))
     if complete.has_ids and complete.trials.max() >= 2 * complete.trials.min() >= 2:
