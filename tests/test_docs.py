@@ -115,6 +115,7 @@ def tutorial(public_data, tmp_path_factory):
     [(page, language) for page in PAGES for language in ("python", "sh") if examples(page, language)],
     ids=lambda value: getattr(value, "name", value),
 )
+@pytest.mark.filterwarnings("ignore:DataTree.ds is deprecated")  # raised inside az.psense
 def test_examples_print_what_is_shown(page, language, tmp_path, request):
     codes, outputs = zip(*examples(page, language), strict=True)
     code = "\n".join(codes)
