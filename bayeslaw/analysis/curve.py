@@ -56,7 +56,8 @@ class Where:
 
     def obstacle(self, form: Form) -> str:
         """Why these rows cannot tell this place from any other, or ""."""
-        if not np.isnan(self.on(form).distance) and "beta" in form.absent:
+        at_distance = self.stated if form.distance_is_length else not np.isnan(self.distance)
+        if at_distance and "beta" in form.absent:
             return f"accuracy cannot be given at a distance: {form.absent['beta']}"
         if not np.isnan(self.length) and not form.distance_is_length and "delta" in form.absent:
             return f"accuracy cannot be given at a length: {form.absent['delta']}"

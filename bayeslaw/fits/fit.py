@@ -243,6 +243,7 @@ class Fit:
             raise NotEstimableError(f"{self.config}: {sample.unclustered}")
         chances = chances.reshape(-1, len(sample.rows))
         predictions = Predictions.of(sample, sample.x, [chances.T], len(chances))
-        estimand = regressions.of_law(sample, sample.rows.set_axis(sample.places), np.ones(len(sample.rows)))
+        weights = self.runs[sample.places].weights(sample.item, sample.trials)
+        estimand = regressions.of_law(sample, sample.rows.set_axis(sample.places), weights)
         draws = Projection.of(estimand, sample, predictions).by_draw(self.settings.seed)
         return pd.DataFrame(draws, columns=TERMS)[list(self.form.terms)]

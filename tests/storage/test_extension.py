@@ -106,6 +106,14 @@ def test_the_command_extends_a_study_in_its_own_folder(table, tmp_path, capsys):
     assert bl.fit(out, progress=False).fitter.reused == 2
 
 
+def test_results_with_only_lengths_and_results_with_distances_share_a_report(table, tmp_path):
+    lengths = table.query("model == 'A' and tier == 'long'").drop(columns=["distance", "tier"])
+    distances = table.query("model == 'B'").assign(benchmark="second")
+    extended = bl.wls(bl.wls(lengths), distances)
+    assert [fit.form.distance_is_length for fit in extended.fits.values()] == [True, False]
+    assert "image/svg" in extended.report(tmp_path / "report.html").read_text()
+
+
 def test_a_folder_of_results_is_read_though_it_holds_a_study(table, tmp_path):
     bl.wls(table.query("model == 'A'")).save(tmp_path / "study.nc")
     table.query("model == 'B'").to_csv(tmp_path / "B.csv", index=False)
