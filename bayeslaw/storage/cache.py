@@ -8,7 +8,6 @@ import pandas as pd
 import xarray as xr
 
 from bayeslaw.core import netcdf
-from bayeslaw.core.bundle import bundled, unbundled
 from bayeslaw.core.settings import Settings
 from bayeslaw.errors import InputError
 from bayeslaw.fits import runner
@@ -37,12 +36,10 @@ class Cache:
     def get(self, digest: str, answers: pd.DataFrame, settings: Settings) -> Fit | None:
         try:
             with netcdf.opened(self.folder / f"{digest}.nc") as tree:
-                stored = unbundled(tree.variables["fit"])
-                return record.restored(stored, answers, settings) if stored["build"] == build() else None
+                fit = record.decoded(tree.variables["fit"], answers, settings)
+                return fit if fit.build == build() else None
         except InputError:
             return self._saved.get(digest)  # the file is absent or damaged
 
     def put(self, digest: str, fit: Fit) -> None:
-        netcdf.write(
-            self.folder / f"{digest}.nc", {"/": xr.Dataset({"fit": bundled(record.of(fit), "byte")})}
-        )
+        netcdf.write(self.folder / f"{digest}.nc", {"/": xr.Dataset({"fit": record.encoded(fit, "byte")})})

@@ -43,7 +43,7 @@ def fits(
         }
         stored |= {"build": node.attrs["build"], "places": rows[_PLACE].to_numpy(), "rows": rows}
         stored |= {"laws": laws, "checks": []}
-        fit = record.with_trace(
+        fit = record.restored(
             stored, _trace(node), answers.get_group(config).reset_index(drop=True), settings
         )
         add_posterior(fit)

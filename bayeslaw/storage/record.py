@@ -1,5 +1,10 @@
-"""One fit as JSON and arrays, apart from its answers and its name."""
+"""One fit, apart from its answers and its name, as one netCDF variable: a line of JSON, then its arrays.
 
+Writing costs about 3 ms a variable whatever its size, and a fit has fifty arrays.
+"""
+
+import json
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -23,7 +28,24 @@ from bayeslaw.version import build
 type Record = dict[str, Any]
 
 
-def of(fit: Fit) -> Record:
+def encoded(fit: Fit, dimension: str) -> xr.Variable:
+    body = bytearray()
+
+    def described(value: Any) -> Any:
+        array = np.asarray(value)
+        if array.dtype == object:
+            return array.tolist() if array.ndim else str(value)
+        if not array.ndim:
+            return array.item()
+        body.extend(array.tobytes())
+        return {"dtype": array.dtype.str, "shape": array.shape, "offset": len(body) - array.nbytes}
+
+    head = json.dumps(_record(fit), default=described).encode()
+    values = np.frombuffer(head + b"\n" + body, np.uint8)
+    return xr.Variable(dimension, values, encoding={"zlib": True, "complevel": 1})
+
+
+def _record(fit: Fit) -> Record:
     """Its rows and form are stored, not derived again, so that later rules cannot change an old study."""
     sample = fit.sample
     return {
@@ -51,16 +73,23 @@ def _posterior(posterior: Posterior, built: str) -> Record:
     }
 
 
-def restored(record: Record, answers: pd.DataFrame, settings: Settings) -> Fit:
+def decoded(variable: xr.Variable, answers: pd.DataFrame, settings: Settings) -> Fit:
+    head, _, body = variable.values.tobytes().partition(b"\n")
+
+    def array(entry: Record) -> Any:
+        if entry.keys() != {"dtype", "shape", "offset"}:
+            return entry
+        values = np.frombuffer(body, entry["dtype"], math.prod(entry["shape"]), entry["offset"])
+        return values.reshape(entry["shape"]).copy()
+
+    record = json.loads(head, object_hook=array)
     groups = {name: xr.Dataset.from_dict(group) for name, group in record.get("trace", {}).items()}
     if groups:
         groups["posterior"] = unpacked(groups["posterior"])
-    return with_trace(record, groups, answers, settings)
+    return restored(record, groups, answers, settings)
 
 
-def with_trace(
-    record: Record, groups: dict[str, xr.Dataset], answers: pd.DataFrame, settings: Settings
-) -> Fit:
+def restored(record: Record, groups: dict[str, xr.Dataset], answers: pd.DataFrame, settings: Settings) -> Fit:
     """The fit whose posterior has these groups, or which has none."""
     ranges = {name: tuple(pair) for name, pair in record["form"]["ranges"].items()}
     form, findings = (

@@ -9,7 +9,6 @@ import pandas as pd
 import xarray as xr
 
 from bayeslaw.core import netcdf
-from bayeslaw.core.bundle import bundled, unbundled
 from bayeslaw.core.notes import Note
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import Fitted
@@ -34,10 +33,7 @@ def save(study: Fitted, path: str | Path) -> Path:
     }
     attrs = {"format": "bayeslaw study", "format_version": FORMAT_VERSION, "bayeslaw_version": __version__}
     attrs |= {"settings": settings.to_json(), "seed": settings.seed}
-    fits = {
-        f"fit_{index}": bundled(record.of(fit), f"byte_{index}")
-        for index, fit in enumerate(study.fits.values())
-    }
+    fits = {f"fit_{k}": record.encoded(fit, f"byte_{k}") for k, fit in enumerate(study.fits.values())}
     groups = {
         "/": xr.Dataset({"contents": _text(contents)}, attrs=attrs),
         "table": _from_frame(results.table),
@@ -68,19 +64,14 @@ def load[S: Fitted](path: str | Path, kind: type[S]) -> S:
             fitted = _to_frame(tree["fitted_rows"].to_dataset())
             fits = list(earlier.fits(tree, contents["configs"], table, fitted, settings))
         else:
-            bundles = tree["fits"].variables
-            fits = [
-                record.restored(unbundled(bundles[f"fit_{index}"]), answers[config], settings)
-                for index, config in enumerate(contents["configs"])
-            ]
+            stored, configs = tree["fits"].variables, enumerate(contents["configs"])
+            fits = [record.decoded(stored[f"fit_{k}"], answers[config], settings) for k, config in configs]
         blind = _to_frame(tree["blind"].to_dataset()) if "blind" in tree.children else pd.DataFrame()
         findings = tuple(Note(**note) for note in contents["findings"])
         results, by = Results(table, findings, contents["simulated"], blind), contents["by"]
-        splits, own_model = (
-            tuple(contents.get("splits", [by] if by else [])),
-            contents.get("own_model", False),
-        )
-        return kind(results, {fit.config: fit for fit in fits}, Fitter(settings), splits, by, own_model)
+        splits = tuple(contents.get("splits", [by] if by else []))
+        named = {fit.config: fit for fit in fits}
+        return kind(results, named, Fitter(settings), splits, by, contents.get("own_model", False))
 
 
 def _text(value: object) -> xr.DataArray:

@@ -39,7 +39,9 @@ def table(answers, tmp_path, monkeypatch):
 def short_report(monkeypatch):
     from bayeslaw.core.files import write_text
 
-    monkeypatch.setattr(bl.Study, "report", lambda self, path, distances: write_text(path, str(self.configs)))
+    monkeypatch.setattr(
+        bl.Study, "report", lambda self, path, distances, **options: write_text(path, str(self.configs))
+    )
 
 
 def contents(place):
