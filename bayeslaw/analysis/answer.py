@@ -220,9 +220,7 @@ def _mean(study: Fitted, parts: list[Answer], left_out: list[str], level: float)
         asked, details = (_common([getattr(part, name) for part in parts]) for name in ("asked", "details"))
         mean = replace(first, value=Value.mean(values), asked=asked, details=details, notes=())
     disagree = mean.value.known and _disagree(mean, values, level)
-    said = [
-        f"the mean leaves out {wording.some(left_out)}, where some have no value" if left_out else ""
-    ]
+    said = [f"the mean leaves out {wording.some(left_out)}, where some have no value" if left_out else ""]
     if not all(value.known for value in values):
         said = ["fewer than two benchmarks have an estimate for all"]
     apart = (

@@ -1,8 +1,9 @@
 """The two most accurate configurations of each benchmark and subgroup, each at its best budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from bayeslaw.core.key import BENCHMARK, Labels
 from bayeslaw.fits.fitted import Fitted
 
 
-@dataclass(frozen=True)
-class Contest:
+class Contest(NamedTuple):
     """The winner against the next. Its gaps are read from the very curves by which the two were picked.
 
     Attributes:

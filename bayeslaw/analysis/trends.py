@@ -17,24 +17,20 @@ _FEW = 8  # a trend that is clear in fewer than one of this many configurations 
 
 
 def slopes(study: Fitted, distance: float | None, configs: Sequence[str]) -> list[Result]:
-    """α by the trusted method, with `p_greater`, for each configuration that has an interval for it."""
+    """α by the trusted method, for each configuration that has an interval for it."""
 
     def answers(group: scope.Group) -> Iterator[Answer]:
         (view,), method = group.views, scope.trusted(group.views)
         (at,) = scope.distances(study, group, distance).values()
         if len((alpha := value_of(view, method, "alpha", at)).draws):
-            details = {"extrapolated": extrapolated(view.form, "alpha", at)}
+            details = {"extrapolated": extrapolated(view.form, "alpha", at), "turned": False}
             yield Answer([view], "alpha", {"method": method, "distance": at}, alpha, _row, details)
 
-    return answer.ask(study, scope.each(study, configs, None), answers, CLEAR)
+    return _sided(answer.ask(study, scope.each(study, configs, None), answers, CLEAR))
 
 
 def trends(study: Fitted, term: str, configs: Sequence[str]) -> list[Result]:
-    """The term "beta", at the mean budget, or "e", for each configuration that has an interval for it.
-
-    `side` is 1 or −1 for a clear trend. It is 0 if adjusting for task turned its sign, and where few have one
-    (`rare`), unless it also holds when their number is allowed for.
-    """
+    """The same for "e", or for "beta" at the mean budget, `adjusted` for task where there are tasks."""
 
     def answers(group: scope.Group) -> Iterator[Answer]:
         (plain,), method = group.views, scope.trusted(group.views)
@@ -49,9 +45,18 @@ def trends(study: Fitted, term: str, configs: Sequence[str]) -> list[Result]:
             details = {"adjusted": view is not plain, "turned": bool(before.estimate * after.estimate <= 0)}
             yield Answer([view], term, {"method": method}, after, _row, details)
 
-    rows = [
-        row for row in answer.ask(study, scope.each(study, configs, None), answers, CLEAR) if not row.is_mean
-    ]
+    return _sided(answer.ask(study, scope.each(study, configs, None), answers, CLEAR))
+
+
+def _row(trend: Answer, level: float) -> list[Row]:
+    return [trend.value.row(level) | {"p_greater": trend.value.p_positive}]
+
+
+def _sided(rows: list[Result]) -> list[Result]:
+    """Each with its `side`: 1 or −1 if it is clear, and adjusting has not turned its sign.
+
+    Where few are clear, they are `rare`, and must also hold when the number of all is allowed for.
+    """
 
     def sides(level: float) -> list[int]:
         return [0 if row["turned"] else direction(row["p_greater"], level) for row in rows]
@@ -61,7 +66,3 @@ def trends(study: Fitted, term: str, configs: Sequence[str]) -> list[Result]:
         replace(row, columns={**row.columns, "side": side, "rare": rare})
         for row, side in zip(rows, sides(1 - (1 - CLEAR) / len(rows) if rare else CLEAR), strict=True)
     ]
-
-
-def _row(trend: Answer, level: float) -> list[Row]:
-    return [trend.value.row(level) | {"p_greater": trend.value.p_positive}]

@@ -38,5 +38,5 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     rows = results(
         best, study, args.configs or None, args.within, distance=args.distance, by=args.by, level=args.level
     )
-    print(terminal.text(terminal.best(study, rows, args.within)))
+    print(terminal.text(terminal.best(study, rows, args.within, args.level)))
     return outputs.answered(study, rows, args.csv)

@@ -57,7 +57,7 @@ def _two(study: Study, args: argparse.Namespace) -> list[Result]:
     """The saving comes first, as the usual claim of a paper. It needs no shared budgets, which α does."""
     from bayeslaw.analysis import compare, rivals, robustness
     from bayeslaw.analysis.result import results
-    from bayeslaw.report import page_tables, terminal
+    from bayeslaw.report import layouts, terminal, terms
 
     sides, savings, rows, variants = (study, args.a, args.b), [], [], []
     if not (args.frames or args.budget) and args.of == "alpha":
@@ -65,14 +65,18 @@ def _two(study: Study, args: argparse.Namespace) -> list[Result]:
     parts: list[terminal.Part] = [terminal.sentences(study, savings)]
     try:
         rows = results(compare.compare, *sides, **_options(args, *_ASKED, "rope"))
-        parts += terminal.comparison(study, rows)
+        trusted = {row.labels: row["method"] for row in reversed(rows)}  # its rows come first
+        parts.append(terminal.sentences(study, [row for row in rows if row["method"] == trusted[row.labels]]))
+        if "of" in rows[0].columns:
+            remarks = ["Quote the first method.", terms.alpha_is(study)]
+            parts.append(layouts.contrasts(study, "By each method", rows, *remarks, level=args.level))
     except NotEstimableError as error:
         if not savings:
             raise
         parts.append(f"α was not compared: {error}.")
     if args.robustness and rows:
         variants = results(robustness.robustness, *sides, **_options(args))
-        parts.append(page_tables.robustness(study, variants))
+        parts.append(layouts.contrasts(study, "The gap under other analyses", variants, level=args.level))
     print(terminal.text(parts))
     return rows + savings + variants
 
@@ -80,7 +84,8 @@ def _two(study: Study, args: argparse.Namespace) -> list[Result]:
 def _all_pairs(study: Study, args: argparse.Namespace) -> list[Result]:
     from bayeslaw.analysis import compare, ranking
     from bayeslaw.analysis.result import results
-    from bayeslaw.report import terminal
+    from bayeslaw.core import wording
+    from bayeslaw.report import layouts, terminal, terms
 
     method = None if args.csv else "trusted"
     if not (
@@ -93,5 +98,21 @@ def _all_pairs(study: Study, args: argparse.Namespace) -> list[Result]:
         ranks = terminal.sentences(study, results(ranking.ranks, study, **_options(args, *_ASKED)))
     except NotEstimableError as error:
         ranks = f"No ranks: {error}."
-    print(terminal.text([terminal.pairs(study, rows, args.level, simultaneous=args.simultaneous), ranks]))
+    gaps = [row for row in rows if row["quantity"] != "ratio"]
+    trusted = {(row.keys, row.labels): row["method"] for row in reversed(gaps)}  # its rows come first
+    gaps = [row for row in gaps if row["method"] == trusted[row.keys, row.labels]]
+    name, remarks = f"The gap in points of {study.measure}", []
+    if "of" in gaps[0].columns:
+        heading, where = (
+            terms.alpha_heading(gaps)
+            if args.of == "alpha" and not (args.distance or ())[1:]
+            else (wording.symbol(args.of), "")
+        )
+        name, remarks = (
+            f"The gap in {heading}, on the rows that each pair shares",
+            [terms.alpha_is(study), where],
+        )
+    if args.simultaneous:
+        remarks.append("The intervals hold jointly. Each probability is for its own pair alone.")
+    print(terminal.text([layouts.contrasts(study, name, gaps, *remarks, level=args.level), ranks]))
     return rows

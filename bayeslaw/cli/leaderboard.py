@@ -17,11 +17,12 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
     from bayeslaw.analysis.ranking import leaderboard
     from bayeslaw.analysis.result import results
     from bayeslaw.api import load
-    from bayeslaw.report import terminal
+    from bayeslaw.report import layouts, terminal
 
     outputs.guard_table(args.csv)
     study = load(args.study)
     options = {name: getattr(args, name) for name in ("frames", "budget", "baseline", "by", "level")}
     rows = results(leaderboard, study, **options)
-    print(terminal.text(terminal.leaderboard(study, rows, args.baseline, args.level)))
+    table = layouts.standings(study, rows, args.baseline, args.level)
+    print(terminal.text([terminal.verdict(rows, args.baseline), table]))
     return outputs.answered(study, rows, args.csv)

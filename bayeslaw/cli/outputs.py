@@ -72,7 +72,7 @@ def finish(
 ) -> int:
     """Print a study, and write all of its files or none into a locked folder. Returns the exit status."""
     from bayeslaw.core.csvout import write_csv
-    from bayeslaw.report.terminal import summary, text, verdicts
+    from bayeslaw.report.terminal import checked, summary, text
     from bayeslaw.storage.folder import ESTIMATES, REPORT, STUDY, keep_earlier
 
     estimates = study.summary(distances, adjust=adjust, floor=floor)
@@ -89,7 +89,7 @@ def finish(
             study.report(out / REPORT, distances, baseline=baseline),
             study.save(out / STUDY),
         ]
-    print(verdicts(study))
+    print(checked(study))
     print(f"Wrote {', '.join(map(str, written))}")
     if kept:
         print(kept)

@@ -41,17 +41,17 @@ _ACCENTS = dict(
 
 
 def _one_line(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def latex(text: str) -> str:
     """Compiles under every engine. Where pdfLaTeX has no glyph for a character, it prints the code point."""
-    written = "".join(map(_latex_character, unicodedata.normalize("NFC", _one_line(text))))
+    written = re.sub(r"[^A-Za-z0-9 .]", _latex_character, unicodedata.normalize("NFC", _one_line(text)))
     return re.sub(r"([-',])(?=\1)", r"\1{}", written)  # no ligatures
 
 
-def _latex_character(character: str) -> str:
-    if character in _LATEX or character.isascii():
+def _latex_character(match: re.Match[str]) -> str:
+    if (character := match[0]) in _LATEX or character.isascii():
         return _LATEX.get(character, character)
     parts = unicodedata.normalize("NFD", character)
     base, mark = parts[0], parts[1:]

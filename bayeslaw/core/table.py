@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +53,7 @@ class Table:
     """Rows of text under a header. The functions of `bayeslaw.tables` return one.
 
     Attributes:
-        rows: Lists of cells, which may be given as text. A row of one cell, in a wider table,
-            heads the rows that follow it.
+        rows: Lists of cells, which may be given as text.
         align: "l" or "r" for each column. Those that are not given are "r".
         name: A short title.
         caption: What it holds, in words for a reader who has never used bayeslaw.
@@ -68,11 +66,11 @@ class Table:
         header: Sequence[str],
         rows: Iterable[Sequence[object]],
         align: str = "l",
-        *,
         name: str = "",
         caption: str = "",
         data: pd.DataFrame | None = None,
         remarks: Iterable[str] = (),
+        *,
         simulated: bool = False,
     ) -> None:
         self.header, self.align = list(header), align.ljust(len(header), "r")
@@ -86,32 +84,26 @@ class Table:
         return f"{self.name} (simulated data)" if self.simulated else self.name
 
     @property
-    def cautions(self) -> list[Note]:
-        return [note for row in self.rows for cell in row for note in cell.cautions]
-
-    @property
     def notes(self) -> list[str]:
         """The remarks, then what each mark beside a number stands for."""
-        return [*self.remarks, *(words for _, words in explained(self.cautions))]
+        cautions = (note for row in self.rows for cell in row for note in cell.cautions)
+        return [*self.remarks, *(words for _, words in explained(cautions))]
 
     @property
     def _widest(self) -> list[int]:
         """The letters in each column's longest cell."""
-        columns = zip_longest(*self.rows, fillvalue="")
-        return [max(len(str(cell)) for cell in column) for column in columns] or [0] * len(self.header)
+        return [max((len(str(row[k])) for row in self.rows), default=0) for k in range(len(self.header))]
 
     def lines(self) -> list[str]:
         """The header and rows as aligned text. Marks hang to the right, so that numbers stay in line."""
-        rows = [[Cell(text) for text in self.header], *self.rows]
-        full = [row for row in rows if len(row) == len(self.header)]
         columns = []
-        for side, cells in zip(self.align, zip(*full, strict=True), strict=True):
+        for side, heading, *cells in zip(self.align, self.header, *self.rows, strict=True):
+            cells = [Cell(heading), *cells]
             hang = " " if any(cell.level for cell in cells) else ""
             texts = [str(cell) + ("" if cell.level else hang) for cell in cells]
             pad, width = str.ljust if side == "l" else str.rjust, max(map(len, texts))
             columns.append([pad(text, width) for text in texts])
-        aligned = (_line(*texts) for texts in zip(*columns, strict=True))
-        return [next(aligned) if len(row) == len(self.header) else _plain(str(row[0])) for row in rows]
+        return [_line(*texts) for texts in zip(*columns, strict=True)]
 
     def __repr__(self) -> str:
         title = [wrapped(self.title)] if self.title else []
@@ -153,8 +145,7 @@ class Table:
             >>> bl.tables.data(study).to_frame()["Configuration"].tolist()
             ['A', 'B']
         """
-        cells = [[*map(str, row), *[""] * (len(self.header) - len(row))] for row in self.rows]
-        return pd.DataFrame(cells, columns=self.header)
+        return pd.DataFrame([list(map(str, row)) for row in self.rows], columns=self.header)
 
     def to_csv(self) -> str:
         """The numbers at full precision, without the checks' marks.

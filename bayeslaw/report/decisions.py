@@ -11,7 +11,7 @@ from bayeslaw.analysis.result import Result, results
 from bayeslaw.core import wording
 from bayeslaw.core.notes import Note
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.report import cells, selection, standings, terms
+from bayeslaw.report import cells, selection, terms
 from bayeslaw.report.selection import grouped_by
 
 _LISTED = 8  # budgets or subgroups: more cannot be listed in a sentence
@@ -27,7 +27,7 @@ class Statement:
 
 
 def stated(row: Result, claim: str, support: str) -> Statement:
-    return Statement(f"{row.opening}{claim}.", support.strip(), cells.attributed(row, row.cautions))
+    return Statement(f"{row.opening}{claim}.", support.strip(), cells.cautions(row))
 
 
 def names(row: Result) -> list[str]:
@@ -39,38 +39,29 @@ def of_standings(rows: list[Result], baseline: str | None) -> list[Statement]:
     """Who beats the baseline, or else who comes first."""
     statements = []
     for field in selection.headline(rows):
-        if leader := next((row for row in field if not np.isnan(row["expected"])), None):
+        if not (leader := next((row for row in field if not np.isnan(row["expected"])), None)):
+            continue
+        at = f" at {terms.budget_of(field)}"
+        if np.isnan(leader.columns.get("gap", np.nan)):
             claim = (
-                _first(field, leader)
-                if np.isnan(leader.columns.get("gap", np.nan))
-                else _beating(field, baseline)
+                f"{names(leader)[0]} scores highest{at}{', but not clearly' * int(leader['rank_upper'] > 1)}"
             )
-            support = f"{leader.claim}. {leader.basis}"
-            statements.append(stated(leader, f"{claim} at {standings.budget_of(field)}", support))
+        else:
+            ahead = [row for row in field if row["gap_lower"] > 0]
+            said = []
+            for doubt, sure in sorted(grouped_by(ahead, lambda row: hedge(row["p_greater"])).items()):
+                whom = wording.some([names(row)[0] for row in sure], 4)
+                said.append(f"{whom} {doubt}{'beat' if len(sure) > 1 else 'beats'} {baseline}")
+            claim = (", and ".join(said) or f"No configuration clearly beats {baseline}") + at
+        statements.append(stated(leader, claim, f"{leader.claim}. {leader.basis}"))
     return statements
 
 
-def _beating(field: list[Result], baseline: str | None) -> str:
-    ahead = grouped_by([row for row in field if row["gap_lower"] > 0], lambda row: hedge(row["p_greater"]))
-    said = []
-    for doubt, rows in sorted(ahead.items()):
-        winners = wording.some([names(row)[0] for row in rows], 4)
-        said.append(f"{winners} {doubt}{'beat' if len(rows) > 1 else 'beats'} {baseline}")
-    return ", and ".join(said) or f"No configuration clearly beats {baseline}"
-
-
-def _first(field: list[Result], leader: Result) -> str:
-    possible = sum(row["rank_lower"] == 1 for row in field)
-    if possible > 1:
-        return f"{names(leader)[0]} scores highest, but any of {possible} could be the best"
-    return f"{names(leader)[0]} scores highest"
-
-
-def of_curves(study: Fitted, contests: list[Contest], subgroups: list[Result]) -> list[Statement]:
+def of_curves(study: Fitted, contests: list[Contest]) -> list[Statement]:
     said = [_falls(study), _disagreement(study)]
     if len(main := [contest for contest in contests if contest.lead.is_mean] or contests) == 1:
         said += [_lead(study, main[0]), _saving(main[0].saving)]  # several go in a table
-    return [statement for statement in [*said, _tasks(study, subgroups), _blind(study)] if statement]
+    return [statement for statement in [*said, _tasks(study), _blind(study)] if statement]
 
 
 def _falls(study: Fitted) -> Statement | None:
@@ -78,7 +69,7 @@ def _falls(study: Fitted) -> Statement | None:
     if not falling:
         return None
     worst, *others = sorted(falling, key=lambda row: (hedge(row["p_change"]), row["change"]))
-    end = wording.budgets([selection.curves(study)[worst.key][-1]["budget"]], worst["unit"])
+    end = terms.budget_of(selection.curves(study)[worst.key][-1:])
     support = (
         f"Its {study.measure} changes by {cells.bounded(worst, 'change', 1)} points from there to {end}."
     )
@@ -130,10 +121,10 @@ def _saving(saving: Result | None) -> Statement | None:
     return stated(saving, f"Probably, {saving.claim}" if unsure else saving.claim, saving.basis)
 
 
-def _tasks(study: Fitted, subgroups: list[Result]) -> Statement | None:
+def _tasks(study: Fitted) -> Statement | None:
+    (column, subgroups), noun = selection.by_subgroup(study), terms.spent(study)
     if not (rows := [row for row in subgroups if selection.sound(row)]):
         return None
-    column, noun = rows[0].labels[-1][0], terms.spent(study)
     sides = grouped_by(rows, lambda row: direction(row["p_greater"], FIRM))
     helped, hurt = (_by_subgroup(sides.get(side, []), column) for side in (1, -1))
     claim, support = f"No single {column} firmly gains from more {noun}.", []

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from bayeslaw.analysis.firmness import direction, hedge
+from bayeslaw.analysis.firmness import hedge
 from bayeslaw.analysis.result import Result
 from bayeslaw.analysis.robustness import REPORTED
 from bayeslaw.analysis.trends import slopes, trends
@@ -16,11 +16,22 @@ from bayeslaw.report.selection import grouped_by, sound
 
 
 def of_the_law(study: Fitted, alphas: list[Result], distance: float | None) -> list[Statement]:
-    said = [
-        _slopes(study, slopes(study, distance, selection.swept(study))),
-        *(of_distance(study, term, selection.swept(study)) for term in ("beta", "e")),
-    ]
-    return [statement for statement in [*said, _unclustered(study, alphas), *_missing(alphas)] if statement]
+    swept = selection.swept(study)
+    said = _slopes(study, slopes(study, distance, swept))
+    said += of_distance(study, "beta", swept) + of_distance(study, "e", swept)
+    if names := [
+        str(row.key) for row in alphas if sound(row) and row["method"] == "wls-cell" and not row.is_mean
+    ]:
+        why = f"They come from the paper's cell bootstrap: {study[names[0]].sample.unclustered}."
+        said.append(
+            Statement(f"The intervals for {wording.some(names)} ignore videos, and may be far off.", why)
+        )
+    unusable = [row for row in alphas if not sound(row) and str(row.key) in swept]
+    for why, whom in _whom(
+        unusable, lambda row: wording.notes(*(n.message for n in row.notes if n.level != "warn"))
+    ):
+        said.append(Statement(f"There is no usable α for {whom}.", wording.sentence(why)))
+    return said
 
 
 def example(study: Fitted, alphas: list[Result]) -> str:
@@ -42,9 +53,13 @@ def _whom(rows: Sequence[Result], verdict: Callable[[Result], str]) -> list[tupl
     ]
 
 
-def _slopes(study: Fitted, alphas: list[Result]) -> Statement | None:
+def _allowing(rows: Sequence[Result]) -> str:
+    return f" This allows for there being {len(rows)} configurations." if rows[0]["rare"] else ""
+
+
+def _slopes(study: Fitted, alphas: list[Result]) -> list[Statement]:
     if not (rows := [row for row in alphas if sound(row) and not row.is_mean]):
-        return None
+        return []
     noun, where = terms.spent(study), ""
     if len(places := {row["distance"] for row in rows}) == 1 and "e" in study[str(rows[0].key)].form.terms:
         where = " at a distance of " if terms.axis(study) == "distance" else " on videos of "
@@ -52,11 +67,11 @@ def _slopes(study: Fitted, alphas: list[Result]) -> Statement | None:
         where += " (extrapolated)" if any(row["extrapolated"] for row in rows) else ""
 
     def verb(row: Result) -> str:
-        if not (side := direction(row["p_greater"])):
+        if not (side := row["side"]):
             return wording.by_number(noun, "do not clearly help", "does not clearly help")
         return hedge(row["p_greater"]) + ("help" if side > 0 else "hurt") + wording.by_number(noun, "", "s")
 
-    rows.sort(key=lambda row: (not direction(row["p_greater"]), -row["p_greater"]))
+    rows.sort(key=lambda row: (not row["side"], -row["p_greater"]))
     first, *others = (f"{said} {names}" for said, names in _whom(rows, verb))
     support = [f"{wording.by_number(noun, 'They', 'It')} {phrase}." for phrase in others]
     rising = {row.key for row in rows if row["estimate"] > 0}
@@ -68,13 +83,13 @@ def _slopes(study: Fitted, alphas: list[Result]) -> Statement | None:
         )
     if apart := [str(row.key) for row in alphas if row.is_mean and row["disagree"]]:
         support.append(f"The benchmarks disagree behind {wording.some(apart)}.")
-    return Statement(f"Along that line, more {noun} {first}{where}.", " ".join(support))
+    return [Statement(f"Along that line, more {noun} {first}{where}.", " ".join(support) + _allowing(rows))]
 
 
-def of_distance(study: Fitted, term: str, configs: Sequence[str]) -> Statement | None:
+def of_distance(study: Fitted, term: str, configs: Sequence[str]) -> list[Statement]:
     """How accuracy ("beta"), or what the budget buys ("e"), changes with distance."""
-    if not (rows := trends(study, term, configs)):
-        return None
+    if not (rows := [row for row in trends(study, term, configs) if not row.is_mean]):
+        return []
     axis = terms.axis(study)
     subject, verbs = study.measure.capitalize(), ("falls", "rises")
     meaning = f"The change in log-odds for ten times the {axis}"
@@ -84,7 +99,6 @@ def of_distance(study: Fitted, term: str, configs: Sequence[str]) -> Statement |
     elif any("delta" in study[name].form.terms for name in configs):
         axis += " on videos of equal length"
     axis += " within tasks" if any(row["adjusted"] for row in rows) else ""
-    allowing = f" This allows for there being {len(rows)} configurations." if rows[0]["rare"] else ""
     clear = sorted(
         (row for row in rows if row["side"]), key=lambda row: (hedge(row["p_greater"]), -abs(row["estimate"]))
     )
@@ -92,67 +106,39 @@ def of_distance(study: Fitted, term: str, configs: Sequence[str]) -> Statement |
         ends = dict.fromkeys(
             str(cells.bounded(end(rows, key=lambda row: row["estimate"]))) for end in (min, max)
         )
-        support = f"{meaning} {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}.{allowing}"
-        return Statement(f"{subject} does not clearly change with {axis}.", support)
+        support = f"{meaning} {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}.{_allowing(rows)}"
+        return [Statement(f"{subject} does not clearly change with {axis}.", support)]
     (verb, names), *others = _whom(clear, lambda row: hedge(row["p_greater"]) + verbs[row["side"] > 0])
     support = f"{meaning} is {cells.bounded(clear[0])} for {clear[0].key}."
     support += "".join(f" It {said} for {whom}." for said, whom in others)
     support += " It is not clear for the rest." if len(clear) < len(rows) else ""
-    return Statement(f"{subject} {verb} with {axis} for {names}.", support + allowing, clear[0].cautions)
-
-
-def _unclustered(study: Fitted, alphas: list[Result]) -> Statement | None:
-    if not (
-        names := [
-            str(row.key) for row in alphas if sound(row) and row["method"] == "wls-cell" and not row.is_mean
-        ]
-    ):
-        return None
-    claim = f"The intervals for {wording.some(names)} ignore videos, and may be far off."
-    return Statement(
-        claim, f"They come from the paper's cell bootstrap: {study[names[0]].sample.unclustered}."
-    )
-
-
-def _missing(alphas: list[Result]) -> list[Statement]:
-    def why(row: Result) -> str:
-        return wording.notes(*(note.message for note in row.notes if note.level != "warn"))
-
     return [
-        Statement(f"There is no usable α for {names}.", wording.sentence(reason))
-        for reason, names in _whom([row for row in alphas if not sound(row)], why)
+        Statement(f"{subject} {verb} with {axis} for {names}.", support + _allowing(rows), clear[0].cautions)
     ]
 
 
-def clearest(pairs: list[tuple[Result, Result]]) -> list[tuple[Result, Result]]:
-    """The gaps that can bear a claim, with their ratios, the clearest first."""
-    return sorted((pair for pair in pairs if sound(pair[0])), key=lambda pair: -pair[0]["lower"])
-
-
-def of_pairs(study: Fitted, pairs: list[tuple[Result, Result]], variants: list[Result]) -> list[Statement]:
-    """`pairs` are the `clearest`, and `variants` one of them under other analyses."""
-    if not pairs:
+def of_pairs(study: Fitted, gaps: list[Result], variants: list[Result]) -> list[Statement]:
+    """`gaps` are the `clearest`, and `variants` one of them under other analyses."""
+    if not gaps:
         return []
-    (gap, ratio), noun = pairs[0], terms.spent(study)
+    gap, noun = gaps[0], terms.spent(study)
     (a, b), buys = gap.keys, wording.more(noun, "buy")
     if gap["lower"] > 0:
         claim = f"{a} {hedge(gap['p_greater'])}gains more from {noun} than {b}."
-    elif len(pairs) > 1:
+    elif len(gaps) > 1:
         claim = f"No two configurations clearly differ in what {buys}."
     else:
         claim = f"{a} and {b} do not clearly differ in what {buys}."
     support = f"At the {gap['budgets']} that they share, the" if gap["budgets"] else "The"
     support += f" α of {a} less that of {b} is {cells.bounded(gap)}"
-    support += (
-        f", and their ratio is {cells.bounded(ratio)}."
-        if 0 < ratio["lower"] <= ratio["upper"] < np.inf
-        else "."
-    )
-    if len(pairs) > 1:
-        differ = sum(row["lower"] > 0 for row, _ in pairs)
-        support += f" That is the clearest gap. {differ} of the {len(pairs)} pairs differ,"
-        support += " by intervals that are widened to hold for all pairs at once."
-    return [Statement(claim, support, cells.attributed(gap, gap.cautions)), *_robustness(variants)]
+    bounded = 0 < gap["ratio_lower"] <= gap["ratio_upper"] < np.inf
+    support += f", and their ratio is {cells.bounded(gap, 'ratio')}." if bounded else "."
+    if len(gaps) > 1:
+        support += (
+            f" That is the clearest gap. {sum(row['lower'] > 0 for row in gaps)} of the {len(gaps)} pairs"
+        )
+        support += " differ, by intervals that are widened to hold for all pairs at once."
+    return [Statement(claim, support, cells.cautions(gap)), *_robustness(variants)]
 
 
 def _robustness(variants: list[Result]) -> list[Statement]:

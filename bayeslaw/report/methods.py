@@ -15,7 +15,8 @@ from bayeslaw.fits.view import View
 from bayeslaw.hierarchical.terms import FIXED
 from bayeslaw.least_squares.cells import CLIP, MIN_ANSWERS
 from bayeslaw.report import selection, terms
-from bayeslaw.report.cells import extent, why_plain
+from bayeslaw.report.cells import why_plain
+from bayeslaw.report.terms import extent
 
 if TYPE_CHECKING:
     from bayeslaw.hierarchical.posterior import Posterior
@@ -44,23 +45,11 @@ def paragraph(study: Fitted) -> str:
 
 
 def _data(study: Fitted) -> str:
-    table = study.results.table
-    text = f"We analysed {count(table['trials'].sum(), 'answer')}"
-    text += f" from {count(len(selection.plain_names(study, study)), 'configuration')}"
-    if study.splits:
-        text += f" (each {' and '.join(study.splits)} apart)"
-    if len(named := table[table["video"] != ""]):
-        text += f" to {wording.questions(named)}"
-    budgets = [
-        wording.budgets(
-            np.concatenate(
-                [fit.runs.budgets if len(fit.runs.budgets) else fit.answers["budget"] for fit in fits]
-            ),
-            unit,
-        )
-        for unit, fits in selection.grouped_by(study.fits.values(), lambda fit: fit.form.unit).items()
-    ]
-    return f"{text}, at {' or '.join(budgets)}."
+    budgets = []
+    for unit, fits in selection.grouped_by(study.fits.values(), lambda fit: fit.form.unit).items():
+        run = [fit.runs.budgets if len(fit.runs.budgets) else fit.answers["budget"] for fit in fits]
+        budgets.append(wording.budgets(np.concatenate(run), unit))
+    return f"We analysed {terms.contents(study)}, at {' or '.join(budgets)}."
 
 
 def _curves(study: Fitted) -> str:
@@ -80,13 +69,8 @@ def _curves(study: Fitted) -> str:
 
 
 def _laws(study: Fitted) -> str:
-    fits, said = [fit for fit in study.fits.values() if not fit.sample.unfit], []
-    if forms := selection.grouped_by(fits, lambda fit: fit.form.describe()):
-        laws = [f"{form} for {wording.some([fit.config for fit in have])}" for form, have in forms.items()]
-        said += [
-            f"We summarised the answers by {'; '.join(laws if len(forms) > 1 else forms)}.",
-            terms.symbols(study),
-        ]
+    fits = [fit for fit in study.fits.values() if not fit.sample.unfit]
+    said = [f"We summarised the answers by {terms.laws(study, fits)}"] if fits else []
     if "a" in (present := {term for fit in fits for term in fit.form.terms}):
         slope = "α(D) = a + e·log D" if "e" in present else "α = a"
         said.append(f"{slope} is the gain in log-odds from ten times the {terms.spent(fits)}.")

@@ -1,16 +1,20 @@
 """What the tables, the report and the terminal select from a study's results. Each question is asked once."""
 
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from bayeslaw.analysis import budgets, compare, ranking, scope, summary
+from bayeslaw.analysis import budgets, compare, ranking, robustness, subgroups, summary
 from bayeslaw.analysis.firmness import hedge
 from bayeslaw.analysis.result import Result, results
 from bayeslaw.core import arguments
-from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.key import BENCHMARK, Key
+from bayeslaw.core.law import Form
 from bayeslaw.core.memo import remembered
+from bayeslaw.design.regressions import Floor, adjustable
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
@@ -33,8 +37,10 @@ def by_key(rows: Iterable[Result]) -> dict[Key, list[Result]]:
     return grouped_by((row for whole in wholes for row in whole), lambda row: row.key)
 
 
-def distances(asked: Numbers | None) -> Distances:
-    return None if asked is None else tuple(sorted(set(arguments.positive(asked, "distances"))))
+def distances(study: Fitted, asked: Numbers | None) -> Distances:
+    """Without distances in the data, α is one number, whatever was asked for."""
+    places = () if asked is None else tuple(sorted(set(arguments.positive(asked, "distances"))))
+    return None if np.isnan(study.distance) else places or None
 
 
 def plain_names(study: Fitted, configs: Iterable[str]) -> tuple[str, ...]:
@@ -46,6 +52,15 @@ def plain_names(study: Fitted, configs: Iterable[str]) -> tuple[str, ...]:
 def swept(study: Fitted) -> list[str]:
     """The configurations with more than one budget. Only they get advice on budgets, and an α."""
     return [name for name, fit in study.fits.items() if len(View.of(fit).runs.used) != 1]
+
+
+def by_distance_alone(study: Fitted) -> list[str]:
+    """Those with one budget and several distances."""
+    return [name for name, fit in study.fits.items() if name not in swept(study) and "beta" in fit.form.terms]
+
+
+def with_term(study: Fitted, term: str) -> list[Form]:
+    return [fit.form for fit in study.fits.values() if term in fit.form.terms]
 
 
 def crowded(study: Fitted) -> bool:
@@ -77,20 +92,36 @@ def laws(study: Fitted, at: Distances, method: str | None) -> list[Result]:
     return results(summary.summary, study, at, method=method)
 
 
+def side_by_side(
+    study: Fitted, at: Distances, adjust: Names | None = None, floor: Floor | None = None
+) -> list[Result]:
+    """The sweeps' laws by the default method, the model's own posterior and the paper's method."""
+    methods = [
+        name for name in dict.fromkeys([study.methods[-1], "posterior", "wls-cell"]) if name in study.methods
+    ]
+    return results(
+        summary.summary, study, at, config=swept(study), adjust=adjust, floor=floor, method=methods
+    )
+
+
 def middle(rows: Iterable[Result]) -> list[Result]:
-    """Of one method's rows of `summary`, each configuration's α at its middle distance."""
-    each = by_key(row for row in rows if row["quantity"] == "alpha").values()
-    return [by_distance[len(by_distance) // 2] for by_distance in each]
+    """Of the rows of `summary`, each configuration's α at its middle distance, by each method."""
+    each = grouped_by(
+        (row for row in rows if row["quantity"] == "alpha"), lambda row: (row.key, row["method"])
+    )
+    return list(chain(*by_key(at[len(at) // 2] for at in each.values()).values()))
 
 
-def alphas(study: Fitted, at: Distances, method: str = scope.TRUSTED) -> list[Result]:
-    return middle(laws(study, at, method))
-
-
-def of_sweeps(study: Fitted, rows: Iterable[Result]) -> list[Result]:
-    """Without the rows of configurations that have one budget, or of means with no other kind behind them."""
-    keys = {key for name in swept(study) for key in (study.keys[name], study.keys[name].on(study.mean))}
-    return [row for row in rows if row.key in keys]
+@remembered
+def by_subgroup(study: Fitted) -> tuple[str, list[Result]]:
+    """The column whose subgroups the report shows, or "", and α in each."""
+    column = "task" if any(adjustable(study[name].answers, "task") for name in swept(study)) else ""
+    column = column if study.by in (None, BENCHMARK) else str(study.by)
+    if not column or not swept(study) or crowded(study):
+        return "", []
+    return column, [
+        row for row in results(subgroups.subgroups, study, column, swept(study)) if not row.is_mean
+    ]
 
 
 def sound(row: Result) -> bool:
@@ -98,31 +129,54 @@ def sound(row: Result) -> bool:
     return not np.isnan(row["lower"]) and not any(note.level == "fail" for note in row.notes)
 
 
-def contrasts(rows: list[Result]) -> list[tuple[Result, Result]]:
-    """Each gap that `compare` or `pairs` found, with its ratio."""
-    gaps, ratios = ([row for row in rows if row["quantity"] == name] for name in ("gap", "ratio"))
-    return list(zip(gaps, ratios, strict=True))
+def gaps(rows: list[Result]) -> list[Result]:
+    """The rows of `compare` or `pairs` that hold a gap, each with the ratio that came before it."""
+    merged, ratio = [], {}
+    for row in rows:
+        if row.columns.get("quantity") == "ratio":
+            ratio = {"ratio": row["estimate"], "ratio_lower": row["lower"], "ratio_upper": row["upper"]}
+        else:
+            merged.append(replace(row, columns={**ratio, **row.columns}))
+    return merged
 
 
 @remembered
-def greater_first(
-    study: Fitted, at: float | None, configs: tuple[str, ...], kind: str
-) -> list[tuple[Result, Result]]:
-    """Every pair's gap and ratio of α, with the greater as A. `kind` is "joint" or "single" intervals."""
+def greater_first(study: Fitted, at: float | None, configs: tuple[str, ...], intervals: str) -> list[Result]:
+    """The rows of `pairs`, with the greater α as A. `intervals` are "joint" or "single"."""
 
-    def pairs(names: tuple[str, ...]) -> list[tuple[Result, Result]]:
-        joint = kind == "joint"
-        return contrasts(
-            results(compare.pairs, study, at, configs=names, simultaneous=joint, method=scope.TRUSTED)
+    def asked(names: tuple[str, ...]) -> list[Result]:
+        return results(
+            compare.pairs, study, at, configs=names, simultaneous=intervals == "joint", method="trusted"
         )
 
-    if not (forward := pairs(configs)):
+    if not (pairs := grouped_by(asked(configs), lambda row: row.keys)):
         raise NotEstimableError("a comparison needs two configurations")
-    if not any(gap["estimate"] < 0 for gap, _ in forward):
-        return forward
     # A ratio with an infinite bound cannot be turned over, so those pairs are compared the other way round.
-    turned = {gap.keys[::-1]: (gap, ratio) for gap, ratio in pairs(configs[::-1])}
-    return [turned[gap.keys] if gap["estimate"] < 0 else (gap, ratio) for gap, ratio in forward]
+    if behind := [keys for keys, (_, gap) in pairs.items() if gap["estimate"] < 0]:
+        turned = grouped_by(asked(configs[::-1]), lambda row: row.keys[::-1])
+        pairs |= {keys: turned[keys] for keys in behind}
+    return list(chain(*pairs.values()))
+
+
+def clearest(study: Fitted, at: float | None) -> list[Result]:
+    """The sweeps' gaps that can bear a claim, the clearest first, with intervals that hold jointly."""
+    rows = greater_first(study, at, plain_names(study, swept(study)), "joint")
+    return sorted(filter(sound, gaps(rows)), key=lambda gap: -gap["lower"])
+
+
+def comparable(study: Fitted) -> bool:
+    """Whether some two sweeps have a benchmark and subgroup in common."""
+    return len({study.labels(name) for name in swept(study)}) < len(swept(study))
+
+
+def variants(study: Fitted, at: float | None) -> list[Result]:
+    """The clearest gap under the other analyses that need no new fit; none where no gap is clear."""
+    gap = next((gap for gap in clearest(study, at) if gap["lower"] > 0 and not gap.is_mean), None)
+    return (
+        results(robustness.robustness, study, str(gap.keys[0]), str(gap.keys[1]), at, priors=False)
+        if gap
+        else []
+    )
 
 
 def check_baseline(baseline: str | None, names: Iterable[str], units: Iterable[str]) -> None:

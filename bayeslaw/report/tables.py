@@ -5,6 +5,7 @@ A check that fails or warns is marked beside the numbers that it affects.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from operator import itemgetter
 
 import numpy as np
@@ -13,15 +14,14 @@ import pandas as pd
 from bayeslaw.analysis import checks as checking
 from bayeslaw.analysis import paper, ranking, rivals, scope
 from bayeslaw.analysis.accuracy import gain
-from bayeslaw.analysis.result import frame, results
+from bayeslaw.analysis.result import results
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import METHOD_NAMES
-from bayeslaw.core.law import TERMS
 from bayeslaw.core.memo import remembered
 from bayeslaw.core.table import Cell, Table
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.report import cells, selection, standings, terms
+from bayeslaw.report import cells, layouts, selection, terms
 from bayeslaw.report.cells import CONFIG, PLAIN, number, tabled
 
 __all__ = ["Table", "ablations", "accuracy", "alpha", "checks", "coefficients", "comparisons"]
@@ -52,7 +52,7 @@ def leaderboard(
     rows = results(
         ranking.leaderboard, study, budget=budget, frames=frames, baseline=baseline, configs=configs
     )
-    return standings.table(study, rows, baseline)
+    return layouts.standings(study, rows, baseline)
 
 
 def overview(study: Fitted, distance: float | None = None) -> Table:
@@ -69,45 +69,33 @@ def overview(study: Fitted, distance: float | None = None) -> Table:
         >>> bl.tables.overview(study).to_frame()["Budgets"][0]
         '8 to 64 frames'
     """
-    alphas = selection.alphas(study, None if distance is None else (arguments.one(distance, "distance"),))
+    alphas = selection.middle(selection.laws(study, selection.distances(study, distance), scope.TRUSTED))
     gains, curves = {row.key: row for row in results(gain, study)}, selection.curves(study)
-    why_plain = cells.why_plain(study, (row for curve in curves.values() for row in curve))
-    units, rows = {study.keys[name].name: fit.form.unit for name, fit in study.fits.items()}, []
+    (heading, where), lines = terms.alpha_heading(alphas), []
     for row in alphas:
         change, curve = gains.get(row.key), curves.get(row.key, [])
-        ends = [change["from"], change["to"]] if change else [np.nan]
-        span = " to ".join(dict.fromkeys(wording.amount(end, 4) for end in ends))
-        mean = np.mean([run["estimate"] for run in curve] or np.nan)
-        rows.append(
-            [
-                str(row.key),
-                "each one's own" if np.isnan(ends).any() else wording.in_unit(span, units[row.key.name]),
-                "n/a" if np.isnan(mean) else f"{mean:.1%}",
-                *([cells.plain(*curve) if curve else ""] if why_plain else []),
-                cells.estimate(change, 1) if change else "n/a",
-                cells.estimate(row),
-            ]
+        ends = " to ".join(dict.fromkeys(wording.amount(run["budget"], 4) for run in curve[:1] + curve[-1:]))
+        lines.append(
+            {
+                CONFIG: row.key,
+                "Budgets": "each one's own"
+                if not change or np.isnan(change["from"] + change["to"])
+                else wording.in_unit(ends, curve[0]["unit"]),
+                study.measure.capitalize(): curve
+                and Cell(f"{number(100 * np.mean([run['estimate'] for run in curve]), 1)}%"),
+                PLAIN: cells.plain(*curve),
+                "Gain (points)": change and cells.estimate(change, 1),
+                heading: cells.estimate(row),
+            }
         )
-    heading, where = cells.alpha_heading(alphas)
-    header = [
-        CONFIG,
-        "Budgets",
-        study.measure.capitalize(),
-        *([PLAIN] if why_plain else []),
-        "Gain (points)",
-        heading,
-    ]
     uneven = "Each row uses its own budgets, so rows with different budgets are not comparable."
-    remarks = [terms.alpha_is(study), where, uneven if len({row[1] for row in rows}) > 1 else "", why_plain]
-    remarks += [f"The gain's interval is from {cells.SOURCES['clustered']}.", *cells.footnotes(alphas)]
-    numbers = [
-        *alphas,
-        *(replace(row, columns={**row.columns, "quantity": "gain"}) for row in gains.values()),
-    ]
+    remarks = [terms.alpha_is(study), where, uneven if len({line["Budgets"] for line in lines}) > 1 else ""]
+    remarks.append(cells.why_plain(study, chain(*curves.values())))
+    numbers = alphas + [replace(row, columns={**row.columns, "quantity": "gain"}) for row in gains.values()]
     caption = (
         f"Mean {study.measure}, and its gain in percentage points from the least to the greatest budget."
     )
-    return tabled(study, "What a greater budget buys", caption, header, rows, "ll", numbers, remarks)
+    return tabled(study, "What a greater budget buys", lines, numbers, *remarks, caption=caption)
 
 
 def alpha(study: Fitted, distances: Numbers | None = None) -> Table:
@@ -126,37 +114,18 @@ def alpha(study: Fitted, distances: Numbers | None = None) -> Table:
     """
     alphas = [
         row
-        for row in selection.laws(study, selection.distances(distances), None)
+        for row in selection.laws(study, selection.distances(study, distances), None)
         if row["quantity"] == "alpha"
     ]
-    alphas = selection.of_sweeps(study, alphas) or alphas
-    parts = [
-        ([str(key), METHOD_NAMES[method]], by_distance)
+    names = dict.fromkeys(terms.alpha_name(row["distance"]) for row in alphas)  # each benchmark has its own
+    lines = [
+        {CONFIG: key, "Method": METHOD_NAMES[method], **names}
+        | {terms.alpha_name(row["distance"]): cells.estimate(row) for row in by_distance}
         for key, rows in selection.by_key(alphas).items()
         for method, by_distance in selection.grouped_by(rows, itemgetter("method")).items()
     ]
-    headings = {tuple(terms.alpha_name(row["distance"]) for row in part) for _, part in parts}
-    if len(headings) == 1:
-        header = [CONFIG, "Method", *headings.pop()]
-        rows = [[*names, *map(cells.estimate, part)] for names, part in parts]
-    else:  # each benchmark has its own distances
-        header = [CONFIG, "Method", "Of", "Estimate"]
-        rows = [
-            [*names, terms.alpha_name(row["distance"]), cells.estimate(row)]
-            for names, part in parts
-            for row in part
-        ]
     caption = f"How fast {study.measure} grows with the budget, by each way of estimating it."
-    return tabled(
-        study,
-        "α by method",
-        caption,
-        header,
-        rows,
-        "ll",
-        alphas,
-        [terms.alpha_is(study), *cells.footnotes(alphas)],
-    )
+    return tabled(study, "α by method", lines, alphas, terms.alpha_is(study), caption=caption)
 
 
 def coefficients(study: Fitted, method: str | None = None) -> Table:
@@ -173,25 +142,17 @@ def coefficients(study: Fitted, method: str | None = None) -> Table:
         >>> bl.tables.coefficients(study, "wls-video").header[:3]
         ['Configuration', 'c', 'a']
     """
-    method = arguments.choice(
-        scope.TRUSTED if method is None else method, "method", [*study.methods, scope.TRUSTED]
-    )
-    forms = [fit.form for fit in study.fits.values()]
-    present = [term for term in TERMS if any(term in form.terms for form in forms)]
-    values = [row for row in selection.laws(study, None, method) if row["quantity"] in present]
-    by_key = selection.by_key(values)
-    laws = selection.grouped_by(
-        [key for key in by_key if by_key[key][0]["law"]], lambda key: by_key[key][0]["law"]
-    )
-    remarks = [
-        f"{law} for {wording.some([str(key) for key in keys])}." if len(laws) > 1 else f"{law}."
-        for law, keys in laws.items()
+    present = {term for fit in study.fits.values() for term in fit.form.terms}
+    values = [
+        row for row in selection.laws(study, None, method or scope.TRUSTED) if row["quantity"] in present
     ]
-    remarks += [terms.symbols(study), "a is α at 1 s." if "e" in present else "", *cells.footnotes(values)]
-    rows = [[str(key), *map(cells.estimate, row)] for key, row in by_key.items()]
+    lines = [
+        {CONFIG: key} | {wording.symbol(row["quantity"]): cells.estimate(row) for row in rows}
+        for key, rows in selection.by_key(values).items()
+    ]
+    remark = f"{terms.laws(study, list(study.fits.values()))}{' a is α at 1 s.' if 'e' in present else ''}"
     caption = f"Coefficients of the regression for the log-odds of {terms.outcome(study)}."
-    header = [CONFIG, *map(wording.symbol, present)]
-    return tabled(study, "Coefficients of the law", caption, header, rows, "l", values, remarks)
+    return tabled(study, "Coefficients of the law", lines, values, remark, caption=caption)
 
 
 def accuracy(study: Fitted) -> Table:
@@ -207,38 +168,25 @@ def accuracy(study: Fitted) -> Table:
         >>> bl.tables.accuracy(study).to_frame()["Budget"][0]
         '8 frames'
     """
-    curves = {str(key): curve for key, curve in selection.curves(study).items()}
-    runs, blind = [row for curve in curves.values() for row in curve], terms.blind(study)
-    why_plain, rows, numbers = cells.why_plain(study, runs), [], []
+    measure, lines = study.measure.capitalize(), []
+    curves, blind = {str(key): curve for key, curve in selection.curves(study).items()}, terms.blind(study)
     for name in curves | blind:
-        curve = curves.get(name, [])
-        if name in blind:
-            rows.append([Cell(name), "blind (no video)", number(100 * blind[name], 1), ""])
-            numbers.append(
-                {
-                    "config": name,
-                    "unit": curve[0]["unit"] if curve else "",
-                    "budget": 0,
-                    "estimate": blind[name],
-                }
-            )
-        for row in curve:
-            budget = "n/a" if np.isnan(row["budget"]) else wording.budgets([row["budget"]], row["unit"])
-            rows.append([name, budget, cells.percent(row), cells.plain(row)])
-            numbers.append({**row.columns, "config": name})
-    columns = ["config", "unit", "budget", "estimate", "lower", "upper", "observed", "questions"]
-    header = [CONFIG, "Budget", f"{study.measure.capitalize()} (%)", *([PLAIN] if why_plain else [])]
-    caption = "The mean score" if study.graded else "The share of questions answered correctly"
-    return tabled(
-        study,
-        f"{study.measure.capitalize()} by budget",
-        f"{caption} at each budget.",
-        header,
-        [row[: len(header)] for row in rows],
-        "ll",
-        pd.DataFrame(numbers, columns=columns),
-        [why_plain, *cells.footnotes(runs)],
+        scores: list[tuple[str, Cell, Cell | None]] = []
+        scores += [("blind (no video)", number(100 * blind[name], 1), None)] if name in blind else []
+        scores += [
+            (terms.budget_of([run]), cells.percent(run), cells.plain(run)) for run in curves.get(name, [])
+        ]
+        lines += [
+            {CONFIG: name, "Budget": at, f"{measure} (%)": score, PLAIN: plain} for at, score, plain in scores
+        ]
+    caption = (
+        f"The {'mean score' if study.graded else 'share of questions answered correctly'} at each budget."
     )
+    table = tabled(study, f"{measure} by budget", lines, list(chain(*curves.values())), caption=caption)
+    unseen = [{"config": name, "budget": 0, "estimate": score} for name, score in blind.items()]
+    columns = ["config", "unit", "budget", "estimate", "lower", "upper", "observed", "questions"]
+    table.data = pd.DataFrame([*unseen, *table.data.to_dict("records")], columns=columns)
+    return table
 
 
 def comparisons(
@@ -260,37 +208,22 @@ def comparisons(
         True
     """
     at = None if distance is None else arguments.one(distance, "distance")
-    names = (
-        selection.plain_names(study, study) if configs is None else tuple(arguments.names(configs, "configs"))
-    )
-    pairs = selection.greater_first(study, at, names, "joint" if simultaneous else "single")
-    gaps = [gap for gap, _ in pairs]
-    (heading, where), fewer = cells.alpha_heading(gaps), any(gap["budgets"] for gap in gaps)
-    rows = [
-        [
-            *map(str, gap.keys),
-            *([gap["budgets"] or "all of both"] if fewer else []),
-            *cells.contrast(gap, ratio),
-        ]
-        for gap, ratio in pairs
-    ]
-    unpaired = any(not gap["paired"] and not np.isnan(gap["estimate"]) for gap in gaps)
-    remarks = [
-        "Pairs with no questions in common are unpaired." if unpaired else "",
-        terms.alpha_is(study),
-        where,
+    names = selection.plain_names(study, study) if configs is None else arguments.names(configs, "configs")
+    rows = selection.greater_first(study, at, tuple(names), "joint" if simultaneous else "single")
+    heading, where = terms.alpha_heading(rows)
+    remark = (
         "A is the side with the greater α. Each pair is compared on the questions and budgets that it "
         "shares, so a gap need not be the difference of the separate estimates. "
-        "A ratio is unknown when both α may be zero.",
-        *cells.legend(gaps),
-        "They are widened to hold for all pairs at once." if simultaneous and len(gaps) > 1 else "",
-        *cells.remarks(gaps),
-    ]
-    labels = ["A", "B", *(["Compared at"] if fewer else [])]
-    caption = f"Which of two configurations gains more from a greater budget, by {heading}."
-    numbers = [row for gap, ratio in pairs for row in (ratio, gap)]
-    name = f"Comparisons of {heading}"
-    return tabled(study, name, caption, labels + cells.CONTRAST, rows, "l" * len(labels), numbers, remarks)
+        "A ratio is unknown when both α may be zero."
+    )
+    joint = (
+        "The intervals are widened to hold for all pairs at once." if simultaneous and len(rows) > 2 else ""
+    )
+    table = layouts.contrasts(
+        study, f"Comparisons of {heading}", rows, terms.alpha_is(study), where, remark, joint
+    )
+    table.caption = f"Which of two configurations gains more from a greater budget, by {heading}."
+    return table
 
 
 def savings(study: Fitted, configs: Names, baseline: str) -> Table:
@@ -308,25 +241,19 @@ def savings(study: Fitted, configs: Names, baseline: str) -> Table:
         >>> bl.tables.savings(study, "A", "B").header[-1]
         'Times fewer frames'
     """
-    saved = [
+    rows = [
         row
         for name in arguments.names(configs, "configs")
         for row in results(rivals.saving, study, name, baseline)
     ]
-    columns, fewer = [column for column, _ in saved[0].labels], wording.fewer(terms.spent(study))
-    rows = [
-        [
-            str(row.key.without(*columns)),
-            *(dict(row.labels).get(column, "") for column in columns),
-            Cell(row["factor"], cautions=cells.attributed(row, row.cautions)),
-        ]
-        for row in saved
+    fewer = wording.fewer(terms.spent(study))
+    lines = [
+        {CONFIG: row.key.name, **{column.capitalize(): value for column, value in row.labels}}
+        | {f"Times {fewer}": Cell(row["factor"], cautions=cells.cautions(row))}
+        for row in rows
     ]
-    header = [CONFIG, *map(str.capitalize, columns), f"Times {fewer}"]
-    remarks = [f"Above 1, it needs less than {baseline}.", *cells.footnotes(saved)]
     caption = f"How many times {fewer} it takes to reach the {study.measure} of {baseline}."
-    numbers = frame(study, saved).drop(columns="sentence")
-    return tabled(study, "Savings", caption, header, rows, "l" * (len(header) - 1), numbers, remarks)
+    return tabled(study, "Savings", lines, rows, f"Above 1, it needs less than {baseline}.", caption=caption)
 
 
 def ablations(study: Fitted) -> Table:
@@ -345,8 +272,9 @@ def ablations(study: Fitted) -> Table:
     columns = {"r2": "R²", "r2_without_e": "without e", "r2_without_beta": "without β"}
     columns |= {"pearson_r": "Pearson r", "answer_r2": "R² per answer", "majority": "Majority"}
     table = _statistics(study, None)[["config", "cells", *columns]]
-    rows = [
-        [row["config"], number(row["cells"], 0), *(number(row[key], 3) for key in columns)]
+    lines = [
+        {CONFIG: row["config"], "Cells": number(row["cells"], 0)}
+        | {columns[key]: number(row[key], 3) for key in columns}
         for row in table.to_dict("records")
     ]
     remark = (
@@ -355,9 +283,7 @@ def ablations(study: Fitted) -> Table:
         "for distance. Majority is the score from always guessing the commoner outcome."
     )
     caption = "How well the least-squares regression fits, with and without its terms for distance."
-    return tabled(
-        study, "Fit and ablations", caption, [CONFIG, "Cells", *columns.values()], rows, "l", table, [remark]
-    )
+    return tabled(study, "Fit and ablations", lines, table, remark, caption=caption)
 
 
 def cross_validation(study: Fitted) -> Table:
@@ -373,24 +299,23 @@ def cross_validation(study: Fitted) -> Table:
         >>> bl.tables.cross_validation(study).header[1:3]
         ['R² in sample', 'Held out']
     """
-    folds, pooled = paper.cross_validation(study), _statistics(study, None)[["config", "r2", "cv_r2"]]
-    rows = []
-    for row in pooled.to_dict("records"):
-        scores = folds[folds["config"] == row["config"]].set_index("budget")["r2"].dropna()
-        worst = negative = "n/a"
-        if len(scores):
-            worst = f"{number(scores.min())} at {wording.amount(float(scores.idxmin()), 4)}"
-            negative = f"{(scores < 0).sum()} of {len(scores)}"
-        rows.append(
-            [row["config"], *map(number, (row["r2"], row["cv_r2"], scores.median())), worst, negative]
-        )
-    header = [CONFIG, "R² in sample", "Held out", "Median fold", "Worst fold", "Negative folds"]
-    table = pooled.merge(
-        folds[["config", "budget", "cells", "r2"]].rename(columns={"r2": "fold_r2"}), how="left"
+    folds = paper.cross_validation(study)[["config", "budget", "cells", "r2"]].rename(
+        columns={"r2": "fold_r2"}
     )
-    remarks = ["Each fold is fitted without one budget, and scored on that budget's cells."]
+    pooled, lines = _statistics(study, None)[["config", "r2", "cv_r2"]], []
+    for name, r2, held_out in pooled.itertuples(index=False):
+        scores = folds[folds["config"] == name].set_index("budget")["fold_r2"].dropna()
+        worst = f" at {wording.amount(float(scores.idxmin()), 4)}" if len(scores) else ""
+        lines.append(
+            {CONFIG: name, "R² in sample": number(r2), "Held out": number(held_out)}
+            | {"Median fold": number(scores.median()), "Worst fold": Cell(f"{number(scores.min())}{worst}")}
+            | {"Negative folds": Cell(f"{(scores < 0).sum()} of {len(scores)}")}
+        )
+    remark = "Each fold is fitted without one budget, and scored on that budget's cells."
     caption = "How well the least-squares regression predicts a budget that it has not seen, as R²."
-    return tabled(study, "Leave one budget out", caption, header, rows, "l", table, remarks)
+    return tabled(
+        study, "Leave one budget out", lines, pooled.merge(folds, how="left"), remark, caption=caption
+    )
 
 
 def interpretability(study: Fitted, distance: float | None = None) -> Table:
@@ -408,32 +333,26 @@ def interpretability(study: Fitted, distance: float | None = None) -> Table:
         2
     """
     table = _statistics(study, distance)[["config", "r2", "interpretable", "failure_mode", "note"]]
-    at = selection.distances(distance)
+    at = selection.distances(study, distance)
     slopes = {str(row.key): row for row in selection.laws(study, at, "wls-cell") if row["quantity"] == "a"}
-    alphas = {str(row.key): row for row in selection.alphas(study, at) if not row.is_mean}
-    rows = []
+    alphas = {str(row.key): row for row in selection.middle(selection.laws(study, at, scope.TRUSTED))}
+    (heading, where), lines = terms.alpha_heading(list(alphas.values())), []
     for name, r2, passes, mode, _ in table.itertuples(index=False):
         verdict = "n/a" if np.isnan(slopes[name]["estimate"]) else "passes" if passes else "does not pass"
-        rows.append(
-            [
-                name,
-                number(r2),
-                cells.bounded(slopes[name]),
-                verdict,
-                mode or "none",
-                cells.estimate(alphas[name]),
-            ]
+        lines.append(
+            {CONFIG: name, "R²": number(r2), "a, cell bootstrap": cells.bounded(slopes[name])}
+            | {
+                "Paper's test": verdict,
+                "Paper's failure mode": mode or "none",
+                heading: cells.estimate(alphas[name]),
+            }
         )
-    heading, where = cells.alpha_heading(list(alphas.values()))
-    header = [CONFIG, "R²", "a, cell bootstrap", "Paper's test", "Paper's failure mode", heading]
-    remarks = [
+    remark = (
         "The paper reads α only when R² ≥ 0.20 and the cell bootstrap's interval for a excludes 0. Nothing "
-        "here is withheld because of that test: the verdict is α's own interval, in the last column.",
-        where,
-        *cells.remarks(list(alphas.values())),
-    ]
+        "here is withheld because of that test: the verdict is α's own 95% interval, in the last column."
+    )
     caption = "Whether the least-squares regression fits well enough for its slope to be read."
-    return tabled(study, "The paper's interpretability test", caption, header, rows, "lrrll", table, remarks)
+    return tabled(study, "The paper's interpretability test", lines, table, remark, where, caption=caption)
 
 
 def checks(study: Fitted) -> Table:
@@ -449,10 +368,14 @@ def checks(study: Fitted) -> Table:
         >>> bl.tables.checks(study).header
         ['Configuration', 'Check', 'Status', 'Detail']
     """
-    table = checking.table(study)
-    rows = table[["config", "check", "status", "detail"]].to_numpy().tolist()
-    caption = "Checks of the statistical model against the answers."
-    return tabled(study, "Checks", caption, [CONFIG, "Check", "Status", "Detail"], rows, "llll", table)
+    table, headings = (
+        checking.table(study),
+        {"config": CONFIG, "check": "Check", "status": "Status", "detail": "Detail"},
+    )
+    lines = [{headings[key]: row[key] for key in headings} for row in table.to_dict("records")]
+    return tabled(
+        study, "Checks", lines, table, caption="Checks of the statistical model against the answers."
+    )
 
 
 def data(study: Fitted) -> Table:
@@ -468,15 +391,20 @@ def data(study: Fitted) -> Table:
         >>> bl.tables.data(study).data["budgets"].tolist()
         [4, 4]
     """
-    table = study.audit.overview
-    counts = ["videos", "questions", "budgets", "rows", "fitted"]
-    rows = [
-        [row["config"], *(f"{row[key]:,}" if row[key] else "no ids" for key in counts)]
-        for row in table.to_dict("records")
+    counts = {
+        "videos": "Videos",
+        "questions": "Questions",
+        "budgets": "Budgets",
+        "rows": "Rows read",
+        "fitted": "Rows fitted",
+    }
+    lines = [
+        {CONFIG: row["config"]}
+        | {counts[key]: Cell(f"{row[key]:,}" if row[key] or key == "fitted" else "no ids") for key in counts}
+        for row in study.audit.overview.to_dict("records")
     ]
-    header = [CONFIG, "Videos", "Questions", "Budgets", "Rows read", "Rows fitted"]
     caption = "How much data each configuration has, and how much of it was fitted."
-    return tabled(study, "The data", caption, header, rows, "l", table)
+    return tabled(study, "The data", lines, study.audit.overview, caption=caption)
 
 
 @remembered

@@ -1,11 +1,13 @@
 """What figures, tables, the report and the terminal call things."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from bayeslaw.analysis.result import Result
 from bayeslaw.core import wording
-from bayeslaw.core.grouping import items
+from bayeslaw.core.grouping import codes, items
 from bayeslaw.core.key import BENCHMARK, Key
 from bayeslaw.core.memo import remembered
 from bayeslaw.core.notes import Note, grouped
@@ -13,10 +15,46 @@ from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 
 LEVEL = 0.95
+PAPER = "How Well Can Your Video Model Remember?"
+_ALIKE = 3  # of more notes of one kind, one stands for all
 
 
 def alpha_name(at: float) -> str:
     return "α" if np.isnan(at) else f"α({wording.amount(at, 4)} s)"
+
+
+def alpha_heading(rows: Sequence[Result]) -> tuple[str, str]:
+    """What to call a column of α, and a remark on where it is taken if that differs between rows."""
+    places = {row.labels[:1]: row["distance"] for row in rows if not np.isnan(row["distance"])}
+    if len(set(places.values())) < 2:
+        return alpha_name(next(iter(places.values()), np.nan)), ""
+    each = [f"{labels[0][1]}{wording.at_distance(at)}" for labels, at in places.items()]
+    return "α", f"α is at each benchmark's median distance: {wording.listing(each)}."
+
+
+def keys(row: Result) -> tuple[Key, ...]:
+    """Whom a result is about, with any subgroup that the question was asked in."""
+    return tuple(Key(key.name, tuple(dict(key.labels + row.labels).items())) for key in row.keys)
+
+
+def varies(column: str, rows: Sequence[Result]) -> bool:
+    """Whether the same thing about the same configurations is given for several values of this column."""
+    subjects = [(keys(row), row.columns.get("quantity")) for row in rows]
+    return len({(subject, str(row[column])) for subject, row in zip(subjects, rows, strict=True)}) > len(
+        set(subjects)
+    )
+
+
+def budget_of(rows: Sequence[Result]) -> str:
+    """The budget that most of them are at, in words."""
+    [((budget, unit), _)] = Counter((row["budget"], row["unit"]) for row in rows).most_common(1)
+    return "n/a" if np.isnan(budget) else wording.budgets([budget], unit)
+
+
+def extent(counts: Iterable[float]) -> str:
+    """Such as "300" or "250 to 1,000"."""
+    ordered = sorted(counts)
+    return " to ".join(dict.fromkeys(f"{count:,.0f}" for count in (ordered[0], ordered[-1])))
 
 
 def spent(fits: Sequence[Fit] | Fitted) -> str:
@@ -65,9 +103,12 @@ def alpha_is(study: Fitted) -> str:
     return f"{said}, for a video of the stated length."
 
 
-def symbols(study: Fitted) -> str:
-    """What the letters in the study's laws stand for."""
-    forms = [fit.form for fit in study.fits.values()]
+def laws(study: Fitted, fits: Sequence[Fit]) -> str:
+    """The laws of these fits, and what their letters stand for."""
+    forms, whose = [fit.form for fit in fits], dict[str, list[str]]()
+    for fit in fits:
+        whose.setdefault(fit.form.describe(), []).append(fit.config)
+    each = [law + (f" for {wording.some(names)}" if len(whose) > 1 else "") for law, names in whose.items()]
     present = {term for form in forms for term in form.terms}
     said = ["P is the mean score" if study.graded else "P is the chance of a correct answer"]
     if "a" in present:
@@ -76,7 +117,9 @@ def symbols(study: Fitted) -> str:
         said.append("D the seconds from the evidence to the question")
     if "delta" in present:
         said.append("T the video's length in seconds")
-    return f"{wording.listing(said)}." + (" Logarithms are to base 10." if len(present) > 1 else "")
+    return f"{'; '.join(each)}, where {wording.listing(said)}." + " Logarithms are to base 10." * (
+        len(present) > 1
+    )
 
 
 def on_benchmarks(study: Fitted) -> str:
@@ -86,12 +129,21 @@ def on_benchmarks(study: Fitted) -> str:
     return f" on {wording.some(names, 4)}" if names else ""
 
 
-def findings(study: Fitted) -> list[list[tuple[Note, str]]]:
-    """What reading and the design had to say, by kind: each thing once, with whom it concerns."""
+def contents(study: Fitted) -> str:
+    """Such as "4 configurations on MLVU: 32,550 answers to 2,170 questions on 1,122 videos"."""
+    table, models = study.results.table, {key.name for key in study.keys.values()}
+    said = f"{wording.count(len(models), 'configuration')}{on_benchmarks(study)}"
+    said += f"{f', by {study.by}' if study.by else ''}: {wording.count(table['trials'].sum(), 'answer')}"
+    if (named := table[table["video"] != ""]).empty:
+        return said
+    videos = codes(named, BENCHMARK, "video") if BENCHMARK in named else named["video"]
+    return f"{said} to {wording.questions(named.assign(video=videos))}"
+
+
+def findings(study: Fitted) -> list[tuple[list[tuple[Note, str]], list[tuple[Note, str]]]]:
+    """What the audit noticed, each thing once with whom it concerns. By kind: what to show, and more."""
     kinds: dict[tuple[str, str], list[tuple[Note, str]]] = {}
     for note, names in grouped(study.findings):
-        everyone = len(names) > 1 and set(names) in ({*study}, {*study.results.configs})
-        kinds.setdefault((note.level, note.kind), []).append(
-            (note, "" if everyone else wording.some(names, 3))
-        )
-    return list(kinds.values())
+        whom = "All configurations" if not names or len(names) == len(study) > 1 else wording.some(names, 3)
+        kinds.setdefault((note.level, note.kind), []).append((note, whom))
+    return [(alike, []) if len(alike) <= _ALIKE else (alike[:1], alike[1:]) for alike in kinds.values()]

@@ -138,7 +138,12 @@ def test_a_curve_that_starts_above_the_peak_that_another_climbs_to_has_one_bound
     flat = dict.fromkeys(RISING, -1.0)
     study = bl.wls(
         pd.concat(
-            [sweep(above, "above"), sweep(RISING, "rising"), sweep(PEAKED | {64: -2.5}, "peaked"), sweep(flat, "flat")]
+            [
+                sweep(above, "above"),
+                sweep(RISING, "rising"),
+                sweep(PEAKED | {64: -2.5}, "peaked"),
+                sweep(flat, "flat"),
+            ]
         )
     )
     found = study.saving("above", "rising").iloc[0]
