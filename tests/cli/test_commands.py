@@ -1,14 +1,17 @@
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import bayeslaw as bl
 from bayeslaw.cli import main
+from bayeslaw.core.wording import with_interval
 
 BAYESLAW = [sys.executable, "-m", "bayeslaw"]
 QUICK = ["--draws", "150", "--chains", "2"]
@@ -25,7 +28,7 @@ def results(answers, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_fit_compare_report_and_a_new_model(results, tmp_path, capsys):
     assert main(["fit", "results.csv", "--out", "out", "--distance", "5", "--distance", "100", *QUICK]) == 0
-    assert "α(5 s)*" in capsys.readouterr().out
+    assert re.search(r"(?s)α\(5 s\).*\*Extrapolated.*α\(100 s\)", capsys.readouterr().out)
     assert sorted(path.name for path in tmp_path.glob("out/[!.]*")) == [
         "estimates.csv",
         "report.html",
@@ -40,7 +43,8 @@ def test_fit_compare_report_and_a_new_model(results, tmp_path, capsys):
     said, written = " ".join(capsys.readouterr().out.split()), pd.read_csv("gap.csv")
     assert written["quantity"].tolist()[-3:] == ["ratio", "gap", "saving"]
     assert all(
-        sentence.partition(". The")[0].partition(". This")[0] in said for sentence in written["sentence"][-3:]
+        sentence.partition(". The")[0].partition(". This")[0] in said
+        for sentence in written["sentence"].iloc[[0, 1, -1]]
     )
     assert main(["best", "out", "--within", "0.02", "--csv", "best.csv"]) == 0
     assert (
@@ -59,12 +63,38 @@ def test_fit_compare_report_and_a_new_model(results, tmp_path, capsys):
     assert "Reused 2 of 3 fits" in capsys.readouterr().out
 
 
+def test_questions_print_what_the_study_answers(results, capsys):
+    study = bl.wls(results.assign(task=pd.factorize(results["video"])[0] % 2))
+    study.save("study.nc")
+
+    def said(command):
+        assert main([*command.split(), "--csv", "out.csv"]) == 0
+        return " ".join(capsys.readouterr().out.split())
+
+    text = said("leaderboard study.nc --budget 0.1 --baseline B --level 0.9")
+    board = study.leaderboard(budget=0.1, baseline="B", level=0.9)
+    assert pd.read_csv("out.csv")["gap_lower"].tolist() == pytest.approx(board["gap_lower"].tolist())
+    assert "90% intervals" in text and "95%" not in text
+    assert all(
+        with_interval(100 * row, 1) in text for _, row in board[["estimate", "lower", "upper"]].iterrows()
+    )
+    assert all(f"A [{task}] " in said("leaderboard study.nc --by task") for task in "01")
+    for options, scale, digits in (({}, 1, 2), ({"budget": 0.1}, 100, 1)):
+        gap = study.pairs(method="trusted", **options).iloc[-1][["estimate", "lower", "upper"]]
+        command = "compare study.nc" + " --budget 0.1" * bool(options)
+        assert f"A B {with_interval(scale * gap, digits)}" in said(command)
+    assert said("compare study.nc A B").count("shared questions on 12 videos at") == 1
+    assert main(["report", "study.nc", "--baseline", "B"]) == 0
+    assert "<h1>What beats B" in Path("report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("fit missing.csv", "missing.csv"),
         ("fit results.csv --spec wiggly", "curved"),
         ("fit results.csv --seed -1", "seed"),
+        ("fit results.csv --baseline C", "one of: A, B"),
         ("fit results.csv --column video", "OURS=THEIRS"),
         ("fit results.csv --out results.csv/out", "cannot be written"),
         ("fit results.csv --wls-only --chains 2", "--chains sets the sampler"),
@@ -171,7 +201,7 @@ def test_a_folder_of_real_logs_becomes_a_report(shared, tmp_path):
     logs = shared / "lmms-eval-longvideobench"
     assert main(["fit", str(logs), "--annotations", str(logs / "lvb_val.json"), "--out", str(tmp_path)]) == 0
     study = bl.load(tmp_path)
-    accuracy = study.accuracy().query("method == 'hierarchical'")
+    accuracy = study.accuracy()
     assert dict(zip(accuracy["budget"], accuracy["estimate"].round(3), strict=True)) == {
         16: 0.623,
         24: 0.616,

@@ -63,7 +63,15 @@ def _benchmarks():
     return pd.concat([hump(CURVES).assign(benchmark="one"), hump(flat, seed=1).assign(benchmark="two")])
 
 
+def _holes():
+    """At 16 frames "lucky" answered only the questions that most runs get right."""
+    table = hump({"good": {8: 0.6, 16: 0.7}, "lucky": {8: 0.45, 16: 0.5}})
+    easy = table.groupby("video")["correct"].transform("mean") > 0
+    return table[easy | (table["model"] == "good") | (table["frames"] == 8)]
+
+
 _TABLES = {
+    "holes": _holes,
     "hump": lambda: hump(CURVES),
     "blind": lambda: hump({name: {0: 0.3, **curve} for name, curve in CURVES.items()}),
     "tokens": lambda: bl.read(

@@ -11,12 +11,10 @@ import pytest
 from matplotlib.figure import Figure
 
 import bayeslaw as bl
-from bayeslaw.analysis import compare
-from bayeslaw.core.notes import Note
+from bayeslaw.analysis import compare, firmness
+from bayeslaw.core.check import Check
 from bayeslaw.core.wording import with_interval
-from bayeslaw.report import display, marks, page, printouts
-from bayeslaw.report.decisions import decisions
-from bayeslaw.report.findings import of_pairs, of_the_law
+from bayeslaw.report import methods, terminal
 from bayeslaw.report.methods import paragraph
 from bayeslaw.simulation import designs
 
@@ -24,8 +22,23 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
+def text_of(html):
+    return " ".join(unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]*>", "", html)).split())
+
+
 def words(path):
-    return " ".join(unescape(re.sub(r"<[^>]*>", "", path.read_text(encoding="utf-8"))).split())
+    return text_of(path.read_text(encoding="utf-8"))
+
+
+def claims(study, tmp_path, **options):
+    """Each finding of the study's report, with the words that support it."""
+    html = study.report(tmp_path / "report.html", **options).read_text(encoding="utf-8")
+    findings = re.findall(r'(?s)<p class="claim">(.*?)</p>(.*?)</li>', html)
+    return {text_of(claim): text_of(support) for claim, support in findings}
+
+
+def printed(study):
+    return " ".join(repr(study).split())
 
 
 def test_sections_come_in_order_and_simulation_is_marked_everywhere(report):
@@ -45,8 +58,10 @@ def test_methods_hold_the_real_counts_and_settings(study):
     aside = (~table["budget"].between(0.03, 0.99)).sum()
     for part in [
         "All answers were simulated.",
-        f"{len(table):,} answers from 4 configurations",
-        f"to {table['question'].nunique()} questions on 14 videos",
+        f"4 configurations: {len(table):,} answers to {table['question'].nunique()} questions on 14 videos",
+        "Its interval is the answers' own, and uses no model: it is clustered by video",
+        "“posterior” interval is the model's own credible interval",
+        f"{max(fit.posterior.weight for fit in study.fits.values() if fit.posterior):.1%} of the weight",
         f"set aside {aside:,}",
         "No law could be estimated for silent",
         "Normal(0, 5)",
@@ -58,16 +73,11 @@ def test_methods_hold_the_real_counts_and_settings(study):
         assert part in text
 
 
-def claims(statements):
-    return [statement.claim for statement in statements]
-
-
 def test_a_check_shows_beside_what_it_bears_on_and_nowhere_else(shaped):
     study = shaped("by task")
-    doubts = dict.fromkeys(study, ()) | {
-        "A [order]": (Note("A [order]", "chance", 0, "accuracy is below chance", "fail", ("alpha",)),)
-    }
-    study = replace(study, cautions=doubts)
+    failed = Check("chance", "fail", "", pd.DataFrame(), ("alpha",), "accuracy is below chance")
+    checks = {name: {"chance": failed} if name == "A [order]" else {} for name in study}
+    study = replace(study, fits={name: replace(fit, checks=checks[name]) for name, fit in study.fits.items()})
 
     def marked(table):
         return [(row[0].text, k) for row in table.rows for k, cell in enumerate(row) if "‡" in str(cell)]
@@ -81,33 +91,81 @@ def test_a_check_shows_beside_what_it_bears_on_and_nowhere_else(shaped):
 
 def test_decisions_follow_the_answers(shaped, tmp_path):
     study = shaped("hump")
-    fall, lead, saving = decisions(study)
-    scores = study.results.table.groupby(["config", "budget"])["correct"].mean()
-    assert fall.claim == "peaked gets worse past 32 frames."
-    assert f"−{100 * (scores['peaked', 32] - scores['peaked', 64]):.1f} (" in fall.support
-    assert lead.claim == "peaked is the most accurate."
-    assert "peaked leads at 8, 16 and 32 frames." in lead.support
-    assert saving.claim == "peaked needs 4.0 times fewer frames than slow for the same accuracy."
-    text = words(study.report(tmp_path / "report.html"))
+    said, scores = (
+        claims(study, tmp_path),
+        study.results.table.groupby(["config", "budget"])["correct"].mean(),
+    )
+    fall, lead, saving = list(said)[:3]
+    assert fall == "peaked gets worse past 32 frames."
+    assert f"−{100 * (scores['peaked', 32] - scores['peaked', 64]):.1f} (" in said[fall]
+    assert lead == "peaked is the most accurate."
+    assert f"by {100 * (scores['peaked', 32] - scores['slow', 64]):.1f} points" in said[lead]
+    assert "peaked leads at 8, 16 and 32 frames." in said[lead]
+    assert study.saving("peaked", "slow")["sentence"].item().startswith(saving)
+    text = words(tmp_path / "report.html")
     assert re.search(r"peaked 32 frames .* slow 64 frames .* still gains at 64 frames", text)
     assert text.index("Give it") < text.index("How Well Can") < text.index("paper's method")
+    assert "lain mean" not in text + printed(study)
 
 
 def test_only_a_firm_finding_is_stated_as_fact():
-    assert [marks.direction(p) for p in (0.999, 0.98, 0.97, np.nan, 0.02)] == [1, 1, 0, 0, -1]
-    assert [marks.hedge(p) for p in (0.999, 0.99, 0.01, 0.001)] == ["", "probably ", "probably ", ""]
+    assert [firmness.direction(p) for p in (0.999, 0.98, 0.97, np.nan, 0.02)] == [1, 1, 0, 0, -1]
+    assert [firmness.hedge(p) for p in (0.999, 0.99, 0.01, 0.001)] == ["", "probably ", "probably ", ""]
 
 
-def test_the_law_and_its_pairs_follow_the_numbers(shaped):
+def test_the_law_and_its_pairs_follow_the_numbers(shaped, tmp_path):
     study = shaped("no distances")
-    assert claims(of_the_law(study, study.distance))[0].startswith("Along that line, more frames help A")
-    assert claims(of_pairs(study, study.distance))[0] == "A probably gains more from frames than B."
+    said = claims(study, tmp_path)
+    assert any(claim.startswith("Along that line, more frames help A") for claim in said)
+    assert "A probably gains more from frames than B." in said
     assert 0.975 < study.compare("A", "B", method="trusted")["p_greater"].iloc[0] <= 0.995
     flipped = bl.wls(study.results.table.query("model == 'A'").assign(correct=lambda t: 1 - t["correct"]))
-    assert claims(of_the_law(flipped, flipped.distance)) == ["Along that line, more frames hurt A."]
+    assert "Along that line, more frames hurt A." in claims(flipped, tmp_path)
 
 
-def test_an_effect_of_length_that_is_the_mix_of_tasks_is_not_stated():
+def test_with_holes_the_winner_is_not_the_run_with_easy_questions(shaped, tmp_path):
+    study = shaped("holes")
+    plain = study.results.table.query("budget == 16").groupby("config")["correct"].agg(["mean", "size"])
+    assert plain["mean"].idxmax() == "lucky"
+    assert "good is the most accurate." in claims(study, tmp_path)
+    beside = f"{100 * plain.at['lucky', 'mean']:.1f} on {plain.at['lucky', 'size']}"
+    tables = [repr(table(study)) for table in (bl.tables.accuracy, bl.tables.leaderboard)]
+    for text in (words(tmp_path / "report.html"), printed(study), *(" ".join(t.split()) for t in tables)):
+        assert beside in text and "The runs had different questions" in text
+        assert "For lucky, the run at 16 frames lacks questions that are harder" in text
+
+
+def test_a_baseline_leads_the_report_and_the_terminal(shaped, tmp_path):
+    study = shaped("hump")
+    assert next(iter(claims(study, tmp_path, baseline="slow"))).endswith("beats slow at 64 frames.")
+    study = bl.wls(study.results.table.query("budget < 64").assign(benchmark="Toy"))
+    assert next(iter(claims(study, tmp_path, baseline="slow"))) == "peaked beats slow at 32 frames."
+    assert words(tmp_path / "report.html").startswith("What beats slow on Toy")
+    assert terminal.summary(study, baseline="peaked")[1].startswith("No configuration clearly beats peaked")
+    with pytest.raises(bl.InputError, match="one of: peaked, slow"):
+        study.report(tmp_path / "report.html", baseline="sloe")
+
+
+def test_one_budget_gets_the_effect_of_distance_and_no_alpha(shaped, tmp_path):
+    study = shaped("one budget")
+    assert any(claim.startswith("Accuracy falls with distance") for claim in claims(study, tmp_path))
+    for text in (words(tmp_path / "report.html"), printed(study)):
+        assert "Accuracy (%) by distance" in text and not re.search(r"α|[Gg]ive it", text)
+
+
+def test_a_comparison_on_fewer_budgets_names_them_in_its_row(shaped):
+    study = bl.wls(shaped("hump").results.table.query("config == 'slow' or budget < 32"))
+    assert bl.tables.comparisons(study).to_frame()["Only at"].tolist() == ["8 and 16 frames"]
+
+
+def test_graded_answers_are_called_scores(shaped, tmp_path):
+    table = shaped("hump").results.table
+    study = bl.wls(table.assign(correct=0.1 + 0.8 * table["correct"]))
+    for text in (words(study.report(tmp_path / "report.html")), printed(study)):
+        assert "Score (%)" in text and not re.findall(r"(?i).{30}(?:accura|correct answer).{30}", text)
+
+
+def test_an_effect_of_length_that_is_the_mix_of_tasks_is_not_stated(tmp_path):
     random, hard = np.random.default_rng(0), np.arange(600) % 2
     length = np.exp(5 + 2 * hard + random.normal(0, 0.5, 600))
     videos = pd.DataFrame({"model": "A", "video": range(600), "question": 0, "length": length})
@@ -115,20 +173,27 @@ def test_an_effect_of_length_that_is_the_mix_of_tasks_is_not_stated():
         videos.assign(frames=frames, task=hard, correct=random.binomial(1, 0.8 - 0.4 * hard))
         for frames in (8, 16, 32)
     )
-    assert "Accuracy falls with video length for A." in claims(
-        of_the_law(bl.wls(table.drop(columns="task")), 400)
+    assert "Accuracy falls with video length for A." in claims(bl.wls(table.drop(columns="task")), tmp_path)
+    assert "Accuracy does not clearly change with video length within tasks." in claims(
+        bl.wls(table), tmp_path
     )
-    said = claims(of_the_law(bl.wls(table), 400))
-    assert "Accuracy does not clearly change with video length within tasks." in said
 
 
 def test_benchmarks_get_their_own_answers_and_a_mean(shaped, tmp_path):
-    text = words(shaped("benchmarks").report(tmp_path / "report.html"))
+    said = claims(shaped("benchmarks"), tmp_path)
+    assert "The benchmarks disagree on what more frames buy for peaked and slow." in said
+    assert "On average over the benchmarks: peaked is the most accurate." in said
+    text = words(tmp_path / "report.html")
     assert re.search(
         r"peaked \[one\] 32 frames .* peaked \[two\] 64 frames .* peaked \[mean\] 32 frames", text
     )
-    assert "The benchmarks disagree on what more frames buy for peaked and slow." in text
-    assert re.search(r"By benchmark: one, 4.0 \(.*\); two, 1.00 .* They disagree, so quote each one", text)
+    assert re.search(r"Who leads .* one peaked slow .* two peaked slow 0.0 .* mean peaked slow", text)
+
+
+def test_configurations_on_different_benchmarks_have_no_winner(shaped, tmp_path):
+    study = bl.wls(shaped("hump").results.table.assign(benchmark=lambda table: table["config"] + " set"))
+    assert not any("accurate" in claim or "highest" in claim for claim in claims(study, tmp_path))
+    assert "No two of peaked and slow share a benchmark" in words(tmp_path / "report.html")
 
 
 def test_a_blind_run_is_a_baseline(shaped):
@@ -142,29 +207,20 @@ def test_a_blind_run_is_a_baseline(shaped):
     assert re.search(rf"slow +{100 * score:.1f} ", repr(study))
 
 
-def test_the_budgets_unit_is_used_throughout(shaped, tmp_path):
-    study = shaped("tokens")
+@pytest.mark.parametrize(
+    ("unit", "saving"), [("tokens", "times fewer tokens"), ("compute", "times less compute")]
+)
+def test_the_budgets_unit_is_used_throughout(shaped, tmp_path, unit, saving):
+    table = shaped("hump").results.table[["model", "video", "question", "correct", "budget"]]
+    study = bl.wls(
+        bl.read(table.assign(**{unit: table["budget"] * 1.96e13}).drop(columns="budget"), unit=unit)
+    )
     path = study.report(tmp_path / "report.html")
     figures = re.findall(r'<img src="data:[^,]*,([^"]*)"', path.read_text(encoding="utf-8"))
-    for text in (words(path), repr(study), *(b64decode(figure).decode() for figure in figures)):
-        assert "tokens" in text and not re.search(r"(?i)\bframe|\de\+\d", text)
-
-
-def test_all_pairs_print_as_a_table_and_one_pair_says_its_basis_once(shaped):
-    study = shaped("benchmarks")
-    table = study.pairs(rope=0.1, method="trusted")
-    lines = printouts.pairs(table, 0.95, False).splitlines()
-    for row in table.query("quantity == 'gap'").to_dict("records"):
-        assert (
-            sum(line.startswith(f"  {row['benchmark']} ") and with_interval(row) in line for line in lines)
-            == 1
-        )
-    said = " ".join(printouts.comparison(shaped("hump").compare("slow", "peaked")).split())
-    assert (
-        said.count("The 95% interval comes from") == 1
-        and "times as much" in said
-        and "higher for slow" in said
-    )
+    drawn = ["".join(ElementTree.fromstring(b64decode(figure)).itertext()) for figure in figures]
+    assert saving in words(path)
+    for text in (words(path), repr(study), *drawn):
+        assert unit in text.lower() and not re.search(r"(?i)\bframe|\de\+\d|\d(,?\d{3}){3}", text)
 
 
 def test_the_terminal_gives_accuracies_advice_and_the_alpha_that_was_asked_for(shaped):
@@ -175,35 +231,43 @@ def test_the_terminal_gives_accuracies_advice_and_the_alpha_that_was_asked_for(s
     )
     for floor in (None, 0.25):
         alpha = study.summary(floor=floor, method="trusted").query("quantity == 'alpha'").iloc[0]
-        said = display.text(study, floor=floor)
+        said = terminal.text(terminal.summary(study, floor=floor))
         assert with_interval(alpha) in said and ("above a floor of 25%" in said) == bool(floor)
+
+
+def test_the_posterior_stands_beside_the_default_and_the_papers(study, report):
+    rows = study.summary(study.distance, config="=x").query("quantity == 'alpha'").set_index("method")
+    cells = [with_interval(rows.loc[method]) for method in ("hierarchical", "posterior", "wls-cell")]
+    for text in (printed(study), words(report).replace("−", "-")):
+        assert re.search("[†‡]? ".join(map(re.escape, ["=x", *cells])), text)
 
 
 @pytest.mark.slow
 def test_the_real_sweep_fits_a_screen_and_opens_with_the_fall(shared, tmp_path):
-    for by in (None, "task"):
-        study = bl.wls(shared / "mlvu-frame-sweep.csv", by=by)
-        lines = repr(study).splitlines()
-        assert len(lines) <= 42 and max(map(len, lines)) <= 100
-        if by is None:
-            assert decisions(study)[0].claim == "InternVL3.5-8B gets worse past 64 frames."
-            assert "adjusted for task" in display.text(study, adjust="task")
+    study = bl.wls(shared / "mlvu-frame-sweep.csv")
+    lines, said = repr(study).splitlines(), claims(study, tmp_path)
+    assert len(lines) <= 42 and max(map(len, lines)) <= 100
+    assert next(iter(said)) == "InternVL3.5-8B gets worse past 64 frames."
+    assert "What more frames buy fades with video length within tasks for Qwen2.5-VL-7B." in said
+    assert "adjusted for task" in terminal.text(terminal.summary(study, adjust="task"))
 
 
 @pytest.mark.slow
-def test_many_configurations_get_ranks_and_no_pairs(tmp_path, monkeypatch):
-    study = bl.wls(
-        bl.simulate({f"m{k}": bl.Logit() for k in range(21)}, designs.river(8), budgets=[0.1, 0.5]).results
-    )
+def test_many_configurations_get_a_leaderboard_and_no_pairs(tmp_path, monkeypatch):
+    flat = {f"m{k}": bl.Logit(a=0, e=0) for k in range(40)}
+    study = bl.wls(bl.simulate(flat, designs.river(20), budgets=[0.1, 0.5]).results)
     monkeypatch.setattr(compare, "pairs", None)
-    assert "There are 210 pairs, too many to list" in words(study.report(tmp_path / "report.html"))
+    said = claims(study, tmp_path)
+    assert next(iter(said)).endswith("scores highest at B = 0.5, but not clearly.")
+    assert any(claim.startswith("Along that line, more frames do not clearly help") for claim in said)
+    assert "too many pairs to list" in words(tmp_path / "report.html")
+    assert len(repr(study).splitlines()) <= 42
 
 
 @pytest.mark.parametrize(
     ("shape", "expected"),
     [
         ("not estimable", "There is no usable α for A. Not estimable: every answer is wrong"),
-        ("one budget", "There is one budget."),
         ("no distances", "ten times the frames buy. It measures"),
         ("disjoint", "different units"),
         ("by task", "A lead whose interval includes zero is not clear."),
@@ -214,9 +278,7 @@ def test_awkward_studies_get_a_report_that_says_what_it_lacks(shaped, tmp_path, 
     text = words(shaped(shape).report(tmp_path / "report.html"))
     assert expected in text
     assert not re.search(r"\b(nan|None|inf)\b", repr(shaped(shape)) + shaped(shape)._repr_html_())
-    assert not re.search(
-        r"\b(nan|None|inf)\b(?! is recorded)|[Ss]imulated data\b", text.split("} What more")[-1]
-    )
+    assert not re.search(r"\b(nan|None|inf)\b(?! is recorded)|[Ss]imulated data\b", text)
 
 
 def test_asked_distances_are_marked_when_beyond_the_data(shaped, tmp_path):
@@ -228,7 +290,7 @@ def test_asked_distances_are_marked_when_beyond_the_data(shaped, tmp_path):
 def test_a_failure_leaves_the_earlier_report(shaped, tmp_path, monkeypatch):
     path = tmp_path / "report.html"
     path.write_text("earlier")
-    monkeypatch.setattr(page, "_audit", lambda *_: 1 / 0)
+    monkeypatch.setattr(methods, "paragraph", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         shaped("one").report(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]

@@ -120,6 +120,20 @@ def test_comparisons_put_the_greater_side_first(shaped, shape):
         np.testing.assert_allclose(table[(table["a"] == a) & (table["b"] == b)][numbers], expected[numbers])
 
 
+def test_the_leaderboard_has_a_column_for_each_benchmark_and_the_best_in_bold(shaped):
+    study = shaped("benchmarks")
+    table = bl.tables.leaderboard(study, frames=16, baseline="slow")
+    means = 100 * study.results.table.query("budget == 16").pivot_table("correct", "model", "benchmark")
+    means["mean"] = means.mean(axis=1)
+    assert table.header == ["Configuration", "one", "two", "mean", "Rank", "Gap to slow"]
+    shown = table.to_frame().set_index("Configuration")
+    np.testing.assert_allclose(shown[list(means)].astype(float), means, atol=0.051)
+    assert float(table.rows[0][-1].text) == pytest.approx(-means["mean"].diff().iloc[1], abs=0.051)
+    assert [[cell.strong for cell in row[1:4]] for row in table.rows] == [[True] * 3, [False, True, False]]
+    best = table.rows[0][1].text
+    assert rf"\textbf{{{best}}}" in table.to_latex() and f"**{best}**" in table.to_markdown()
+
+
 def test_savings_have_a_row_for_each_benchmark_and_their_mean(answers):
     rows = answers({"base": bl.Logit()}, videos=20, budgets=(8, 16, 32))
     both = pd.concat([rows, rows.assign(model="ours", frames=rows["frames"] // 2)])
@@ -127,5 +141,5 @@ def test_savings_have_a_row_for_each_benchmark_and_their_mean(answers):
         bl.wls(pd.concat([both.assign(benchmark=name) for name in "xy"])), "ours", "base"
     )
     assert [[str(cell) for cell in row] for row in table.rows] == [
-        ["ours", name, "2.00 (2.00 to 2.00)"] for name in ("x", "y", "mean")
+        ["ours", name, "2.0 (2.0 to 2.0)"] for name in ("x", "y", "mean")
     ]
