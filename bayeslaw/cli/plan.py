@@ -59,6 +59,7 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
 
     from bayeslaw.core.files import atomic, together
     from bayeslaw.planning import plan, sheet
+    from bayeslaw.planning.result import NoSheetError
     from bayeslaw.simulation.processes import parse
 
     outputs.guard([args.out / name for name in ("run-sheet.csv", "plan.csv", "plan.png")], [args.annotations])
@@ -74,14 +75,15 @@ def run(args: argparse.Namespace, executor: Executor | None) -> int:
         written, path = [], args.out / "run-sheet.csv"
         # The sheet comes first: when one with answers is refused, the plan that it came from is kept too.
         sheet.check_unanswered(path)
-        if obstacle := made.sheet_obstacle(args.design):
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", sheet.LongCellWarning)
+                rows = made.run_sheet(path, design=args.design, strategies=args.strategy)
+        except NoSheetError as obstacle:
             print(f"No run sheet: {obstacle}.")
             if path.exists():
                 print(f"{path} is from an earlier plan.")
         else:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", sheet.LongCellWarning)
-                rows = made.run_sheet(path, design=args.design, strategies=args.strategy)
             for warning in caught:
                 print(f"warning: {warning.message}", file=sys.stderr)
             chosen = f", with frames chosen from {made.fps:g} a second" if "frame_times" in rows else ""

@@ -8,6 +8,7 @@ The gain is a mean over questions, which is the same sandwich with one coefficie
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -83,20 +84,14 @@ def assess(scenario: Scenario, distance: float, videos: Sequence[int], draws: Se
     chances = scenario.chances[sample.rows["row"].to_numpy()]
     alpha = _Sandwich.of(sample, sample.x, sample.pooled, chances, law.alpha(sample.to_law, distance))
     gain = _gain(sample, chances)
-    shared = {
-        "alpha": alpha.value,
-        "gain": gain.value,
-        "fitted": tuple(np.unique(sample.rows["budget"]).tolist()),
-    }
-    records = []
-    for done, wanted in enumerate(videos):
+    fitted = tuple(np.unique(sample.rows["budget"]).tolist())
+    records: list[tuple] = []
+    for done, count in enumerate(videos):
         parallel.tick(done / len(videos))
-        of_alpha, of_gain = alpha.variances(wanted), gain.variances(wanted)
-        for n in draws:
-            design = {"videos": wanted, "draws": n, "effective_videos": of_alpha.videos}
-            errors = {"se": of_alpha.se(n), "width": of_alpha.width(n)}
-            records.append(shared | design | errors | {"gain_width": of_gain.width(n)})
-    return pd.DataFrame(records)
+        (se, width, worth), gain_width = alpha.errors(count, draws), gain.errors(count, draws)[1]
+        records += zip(repeat(count), draws, repeat(worth), se, width, gain_width, repeat(fitted))
+    columns = ["videos", "draws", "effective_videos", "se", "width", "gain_width", "fitted"]
+    return pd.DataFrame(records, columns=columns).assign(alpha=alpha.value, gain=gain.value)
 
 
 def rough_width(
@@ -135,10 +130,22 @@ class _Sandwich:
     def value(self) -> float:
         return float(self.pooled.coefficients @ self.contrast)
 
-    def variances(self, videos: int) -> "_Variances":
+    def errors(self, videos: int, draws: Sequence[int]) -> tuple[Array, Array, float]:
+        """The standard error and the interval's width for each number of draws, and the videos' worth."""
         taken = np.arange(videos) % len(self.between)
         pooled = Pooled(self.pooled.coefficients, self.pooled.information[taken], self.pooled.scores[taken])
-        return _variances(pooled, self.between[taken], self.within[taken], self.contrast)
+        if np.linalg.cond(pooled.information.sum(axis=0)) > _SINGULAR or pooled.leverage.max() > MAX_LEVERAGE:
+            return np.full(len(draws), np.nan), np.full(len(draws), np.nan), np.nan
+        weights, total = pooled.inverse @ self.contrast, self.between[taken].sum(axis=0)
+        between = weights @ total @ weights
+        within = weights @ self.within[taken].sum(axis=0) @ weights / np.array(draws)
+        # The interval weights (H − H_v)⁻¹(r_v − H_v·m), which is r_v through `weights` less the other videos'
+        # scores through `others`. Dirichlet weights have variance (V − 1)/(V + 1) and sum to V.
+        others, worth = pooled.without @ self.contrast - weights, pooled.effective_videos
+        reported = between + np.einsum("vk,vkl,vl->", others, total - self.between[taken], others)
+        reported *= videos / (videos + 1) * widening(worth) ** 2
+        # With few videos the scales are uncertain, which widens the posterior about as it does Student's t.
+        return np.sqrt(between + within), 2 * stdtrit(worth, 0.975) * np.sqrt(reported + within), worth
 
 
 def _gain(sample: Sample, chances: Array) -> _Sandwich:
@@ -149,40 +156,3 @@ def _gain(sample: Sample, chances: Array) -> _Sandwich:
     mean = gained.sum() / asked.sum()
     pooled = Pooled(np.array([mean]), asked[:, None, None], (gained - mean * asked)[:, None])
     return _Sandwich.of(sample, sign[:, None], pooled, chances, np.array([100.0]))
-
-
-@dataclass(frozen=True)
-class _Variances:
-    """A variance with one draw, by source. `reported` is what the interval takes `between` to be."""
-
-    between: float = np.nan
-    within: float = np.nan
-    reported: float = np.nan
-    videos: float = np.nan
-
-    def se(self, draws: int) -> float:
-        return np.sqrt(self.between + self.within / draws)
-
-    def width(self, draws: int) -> float:
-        # With few videos the scales are uncertain, which widens the posterior about as it does Student's t.
-        return 2 * stdtrit(self.videos, 0.975) * np.sqrt(self.reported + self.within / draws)
-
-
-def _variances(pooled: Pooled, between: Array, within: Array, contrast: Array) -> _Variances:
-    total = pooled.information.sum(axis=0)
-    if np.linalg.cond(total) > _SINGULAR or pooled.leverage.max() > MAX_LEVERAGE:
-        return _Variances()
-    inverse, count = np.linalg.inv(total), len(between)
-    weights, all_videos = inverse @ contrast, between.sum(axis=0)
-    # The interval weights (H − H_v)⁻¹(r_v − H_v·m), which is r_v through `weights` less the other videos'
-    # scores through `others`. Dirichlet weights have variance (V − 1)/(V + 1) and sum to V.
-    others = pooled.without @ contrast - weights
-    reported = (
-        weights @ all_videos @ weights + np.einsum("vk,vkl,vl->", others, all_videos - between, others)
-    ) * (count / (count + 1))
-    return _Variances(
-        weights @ all_videos @ weights,
-        weights @ within.sum(axis=0) @ weights,
-        reported * widening(pooled.effective_videos) ** 2,
-        pooled.effective_videos,
-    )

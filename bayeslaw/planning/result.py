@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _SHOWN = 8  # designs in the short table
+
+
+class NoSheetError(InputError):
+    """The plan is sound, but its design has no questions to list."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,17 +100,8 @@ class Plan:
             f"{self._describe(nearest)}. It would take about {needed:,.0f} such videos."
         )
 
-    def considered(self) -> pd.DataFrame:
-        """The table, without designs that need more videos where the recommended one does not.
-
-        Returns:
-            Rows of `table`: those that `plot` shows.
-
-        Example:
-            >>> plan = bl.plan("mlvu", frames=[8, 32, 128], videos=[100, 900], questions=1, width=2)
-            >>> len(plan.considered())
-            1
-        """
+    def _considered(self) -> pd.DataFrame:
+        """The table, without designs that need more videos where the recommended one does not."""
         best = self.recommended
         return self.table[self.table["available"]] if best is not None and best["available"] else self.table
 
@@ -126,7 +122,7 @@ class Plan:
         """
         from bayeslaw.planning.figure import precision_against_cost
 
-        table = self.considered().dropna(subset=self.goal.measure)
+        table = self._considered().dropna(subset=self.goal.measure)
         if table.empty:
             raise NotEstimableError(self.sentence)
         quantity = "the lead (points)" if self.goal.lead else self.quantity
@@ -174,15 +170,21 @@ class Plan:
             >>> bl.plan(clips, frames=[2, 8, 32], videos=30, width=3).run_sheet()["frame_times"][0]
             '16 48'
         """
-        if obstacle := self.sheet_obstacle(design):
-            raise InputError(obstacle)
-        row = self._design(design)
-        assert row is not None
+        row = self.recommended
+        if design is not None:
+            row = self.table.iloc[arguments.whole(design, "design", 0, len(self.table) - 1)]
+        if self.pool.kind in ("counts", "shape"):
+            raise NoSheetError("a run sheet needs real questions; give the benchmark's annotations")
+        if row is None:
+            raise NoSheetError("no design meets the target; choose one by its number (design=, --design)")
+        pool = self.pool.capped(row["per_video"])
+        if not row["available"]:
+            raise NoSheetError(f"the design needs more than the {pool.videos:,} videos at hand")
         wanted = self.strategy if strategies is None else strategies
         if path is not None:
             sheet.check_unanswered(path)
         table = sheet.build(
-            self.pool.capped(row["per_video"]).take(row["videos"]),
+            pool.take(row["videos"]),
             row["budgets"],
             self.unit,
             [wanted] if isinstance(wanted, str) else list(wanted),
@@ -194,38 +196,10 @@ class Plan:
             sheet.write(table, path)
         return table
 
-    def sheet_obstacle(self, design: int | None = None) -> str:
-        """Why a design can have no run sheet.
-
-        Args:
-            design: A row number of `table`. The default is the recommended design.
-
-        Returns:
-            The reason, or "" if it can have one.
-
-        Example:
-            >>> bl.plan(frames=[8, 32, 128], videos=50, questions=1).sheet_obstacle()
-            "a run sheet needs real questions; give the benchmark's annotations"
-        """
-        row = self._design(design)
-        if self.pool.kind in ("counts", "shape"):
-            return "a run sheet needs real questions; give the benchmark's annotations"
-        if row is None:
-            return "no design meets the target; choose one by its number (design=, --design)"
-        if not row["available"]:
-            at_hand = self.pool.capped(row["per_video"]).videos
-            return f"the design needs more than the {at_hand:,} videos at hand; give more annotations"
-        return ""
-
     def __repr__(self) -> str:
         title = f"Plan for {self.quantity} under {self.strategy} sampling. Target: {self.goal}."
         notes = "\n".join(wrapped(f"- {note}") for note in self.notes)
         return "\n\n".join([wrapped(title), wrapped(self.sentence), repr(self._short()), notes])
-
-    def _design(self, design: int | None) -> pd.Series | None:
-        if design is None:
-            return self.recommended
-        return self.table.iloc[arguments.whole(design, "design", 0, len(self.table) - 1)]
 
     def _describe(self, row: pd.Series) -> str:
         text = f"{row['questions']:,} questions on {row['videos']:,} videos"
@@ -250,28 +224,23 @@ class Plan:
         """The recommended design, and a spread of the others that no cheaper one beats."""
         rows, chosen = self.table, [] if self.recommended is None else [self.recommended.name]
         if len(rows) > _SHOWN:
-            sound = self.considered().query("note == ''")
+            sound = self._considered().query("note == ''")
             front = (frontier(sound, self.goal.measure) if len(sound) else rows).index
             spread = front[np.linspace(0, len(front) - 1, _SHOWN - 1).round().astype(int)]
             rows = rows[rows.index.isin([*spread, *chosen])]
         rows, count = rows.reset_index().dropna(axis=1, how="all"), "{:,.0f}".format
+        total = cost_column(currency(self.unit))
+        width = _points if self.goal.lead else partial(wording.number, digits=3)
         formats: dict[str, Callable[..., str]] = dict.fromkeys(["design", "videos", "questions"], count)
-        formats |= {
-            "budgets": _brief,
-            "draws": count,
-            "calls": count,
-            cost_column(currency(self.unit)): count,
-        }
-        formats |= {"width": _points if self.goal.lead else lambda width: wording.number(width, 3)}
-        formats |= {"gain_width": _points, "power": wording.number}
+        formats |= {"budgets": _brief, "draws": count, "calls": count, total: count}
+        formats |= {"width": width, "gain_width": _points, "power": wording.number}
         columns = {name.replace("_", " "): rows[name].map(formats[name]) for name in formats if name in rows}
         verdicts = rows["note"].mask(rows["meets"], "meets the target")
         columns[""] = verdicts.mask(rows["design"].isin(chosen), "recommended")
         header = ["α width" if name == "width" and not self.goal.lead else name for name in columns]
         remark = f"Of {len(self.table):,} candidates. Costs are for one configuration."
-        return Table(
-            header, zip(*columns.values(), strict=True), "r" * (len(header) - 1) + "l", remarks=[remark]
-        )
+        align = "r" * (len(header) - 1) + "l"
+        return Table(header, zip(*columns.values(), strict=True), align, remarks=[remark])
 
 
 def _points(width: float) -> str:

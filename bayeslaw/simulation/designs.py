@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,9 +77,9 @@ def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = No
         rows = rows.assign(budget=rows["frames"].astype(float), unit="frames")
     if budgets is not None or "budget" not in rows:
         return grid(rows, RIVER_BUDGETS if budgets is None else budgets)
-    defaults: dict[str, Any] = {"unit": "frames" if rows["budget"].max() > 1 else "fraction", "trials": 1}
-    rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
-    return rows[[*_COLUMNS, "budget", *defaults]].drop_duplicates([*_COLUMNS, "budget"], ignore_index=True)
+    unit = rows.get("unit", "frames" if rows["budget"].max() > 1 else "fraction")
+    rows = rows[[*_COLUMNS, "budget"]].assign(unit=unit, trials=rows.get("trials", 1))
+    return rows.drop_duplicates([*_COLUMNS, "budget"], ignore_index=True)
 
 
 def _complete(items: pd.DataFrame) -> pd.DataFrame:
@@ -88,11 +87,9 @@ def _complete(items: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"a design needs a {missing[0]} column; this one has: {', '.join(map(str, items))}")
     if items.empty:
         raise InputError("the design has no rows")
-    defaults: dict[str, Any] = {"tier": "", "distance": np.nan, "length": np.nan}
-    items = items.assign(**{name: value for name, value in defaults.items() if name not in items})
-    return items.astype(
-        {"video": "str", "question": "str", "tier": "str", "distance": float, "length": float}
-    )
+    items = items.assign(tier=items.get("tier", "")).astype(dict.fromkeys(_COLUMNS[:3], "str"))
+    times = items.reindex(columns=["distance", "length"]).astype(float)
+    return items.assign(distance=times["distance"], length=times["length"])
 
 
 def _questions(counts: Array, lengths: Array) -> pd.DataFrame:
