@@ -155,7 +155,7 @@ class Table:
 
         Example:
             >>> bl.tables.accuracy(study).to_csv().splitlines()[0]
-            'config,unit,budget,estimate,lower,upper,simulated'
+            'config,unit,budget,estimate,lower,upper,observed,questions,simulated'
         """
         return csv_text(self.data.assign(simulated=True) if self.simulated else self.data)
 

@@ -128,8 +128,8 @@ def _remarks(rows: Sequence[Result]) -> list[str]:
     everyone, said = {_whom(row) for row in rows}, []
     for note, names in grouped(note for note, _ in noted):
         methods = dict.fromkeys(row["method"] for other, row in noted if other.message == note.message)
-        whom = [] if len(names) == len(everyone) > 1 else [wording.some(names, 3)]
+        whom = wording.some(names, 3) if len(names) < len(everyone) or len(names) == 1 else "All"
         if len(methods) < len({row["method"] for row in rows}):
-            whom.append(" and ".join(METHOD_NAMES.get(method, method) for method in methods))
-        said.append(f"{', '.join(whom)}: {note.message}." if whom else wording.sentence(note.message))
+            whom += f" ({'; '.join(METHOD_NAMES.get(method, method) for method in methods)})"
+        said.append(f"{whom}: {note.message}.")
     return said if len(said) <= _REMARKS else [*said[: _REMARKS - 1], "The CSV has the other rows' notes."]

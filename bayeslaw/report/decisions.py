@@ -52,7 +52,10 @@ def of_standings(rows: list[Result], baseline: str | None) -> list[Statement]:
             for doubt, sure in sorted(grouped_by(ahead, lambda row: hedge(row["p_greater"])).items()):
                 whom = wording.some([names(row)[0] for row in sure], 4)
                 said.append(f"{whom} {doubt}{'beat' if len(sure) > 1 else 'beats'} {baseline}")
-            claim = (", and ".join(said) or f"No configuration clearly beats {baseline}") + at
+            claim = (
+                ", and ".join(said)
+                or f"{'no' if leader.opening else 'No'} configuration clearly beats {baseline}"
+            ) + at
         statements.append(stated(leader, claim, f"{leader.claim}. {leader.basis}"))
     return statements
 

@@ -56,9 +56,11 @@ def standings(study: Fitted, rows: list[Result], baseline: str | None, level: fl
         for row in rows
         if (only := terms.budget_of([row])) != at
     ]
-    remarks += [f"The {study.mean} has the rank. {row.basis}" for row in rows if row.is_mean and row.basis][
-        :1
-    ]
+    if study.mean in columns:
+        remarks.append("The mean weighs the benchmarks equally, and any rank or gap is its own.")
+    if any(np.isnan(row["estimate"]) for row in rows):
+        remarks.append(f"n/a: not run at or around {at}.")
+        rows = [replace(row, notes=()) if np.isnan(row["estimate"]) else row for row in rows]
     gaps = " Gaps are in points, and their intervals hold all at once." if baseline else ""
     remarks.append(f"Ranks are {wording.percent(level)} intervals.{gaps}")
     name = f"{measure} at {at}{terms.on_benchmarks(study)}"

@@ -1,7 +1,6 @@
 """A methods paragraph that says what was done to these data, ready to paste."""
 
 import json
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,9 +17,6 @@ from bayeslaw.report import selection, terms
 from bayeslaw.report.cells import why_plain
 from bayeslaw.report.terms import extent
 
-if TYPE_CHECKING:
-    from bayeslaw.hierarchical.posterior import Posterior
-
 _SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "distance slope"}
 
 
@@ -34,7 +30,7 @@ def paragraph(study: Fitted) -> str:
     versions = wording.listing([f"{name} {build[name]}" for name in libraries if name in build])
     parts = ["All answers were simulated." if study.results.simulated else "", _data(study), _curves(study)]
     parts += [_laws(study)] if sampled or selection.swept(study) else []
-    parts += [_model(study, sampled), _sampling(study, sampled), _intervals(posteriors)] if sampled else []
+    parts += [_model(study, sampled), _sampling(study, sampled), _intervals(sampled)] if sampled else []
     parts.append(_least_squares(study, "For comparison, we also fitted" if sampled else "We fitted"))
     if len(selection.plain_names(study, selection.swept(study))) > 1:
         parts.append("We compared α on the questions and budgets that each pair shares.")
@@ -145,8 +141,8 @@ def _sampling(study: Fitted, fits: list[Fit]) -> str:
     )
 
 
-def _intervals(posteriors: "list[Posterior]") -> str:
-    weights = sorted(posterior.weight for posterior in posteriors)
+def _intervals(fits: list[Fit]) -> str:
+    weights = sorted(fit.posterior.weight for fit in fits if fit.posterior)
     weight = " to ".join(dict.fromkeys(f"{end:.1%}" for end in (weights[0], weights[-1])))
     return (
         "The law's coefficients are averages over questions. The “posterior” interval is the model's own "
@@ -158,9 +154,8 @@ def _intervals(posteriors: "list[Posterior]") -> str:
 
 
 def _least_squares(study: Fitted, opening: str) -> str:
-    if not (
-        fits := [study[name] for name in selection.swept(study) if study[name].laws["wls-cell"].estimable]
-    ):
+    fits = [study[name] for name in selection.swept(study) if study[name].laws["wls-cell"].estimable]
+    if not fits:
         return ""
     cells = f"{extent(View.of(fit).cells.table()['used'].sum() for fit in fits)} cells"
     cells += " per configuration" if len(fits) > 1 else ""

@@ -96,19 +96,14 @@ def side_by_side(
     study: Fitted, at: Distances, adjust: Names | None = None, floor: Floor | None = None
 ) -> list[Result]:
     """The sweeps' laws by the default method, the model's own posterior and the paper's method."""
-    methods = [
-        name for name in dict.fromkeys([study.methods[-1], "posterior", "wls-cell"]) if name in study.methods
-    ]
-    return results(
-        summary.summary, study, at, config=swept(study), adjust=adjust, floor=floor, method=methods
-    )
+    beside = [name for name in (study.methods[-1], "posterior", "wls-cell") if name in study.methods]
+    return results(summary.summary, study, at, config=swept(study), adjust=adjust, floor=floor, method=beside)
 
 
 def middle(rows: Iterable[Result]) -> list[Result]:
     """Of the rows of `summary`, each configuration's α at its middle distance, by each method."""
-    each = grouped_by(
-        (row for row in rows if row["quantity"] == "alpha"), lambda row: (row.key, row["method"])
-    )
+    alphas = [row for row in rows if row["quantity"] == "alpha"]
+    each = grouped_by(alphas, lambda row: (row.key, row["method"]))
     return list(chain(*by_key(at[len(at) // 2] for at in each.values()).values()))
 
 
@@ -119,9 +114,8 @@ def by_subgroup(study: Fitted) -> tuple[str, list[Result]]:
     column = column if study.by in (None, BENCHMARK) else str(study.by)
     if not column or not swept(study) or crowded(study):
         return "", []
-    return column, [
-        row for row in results(subgroups.subgroups, study, column, swept(study)) if not row.is_mean
-    ]
+    rows = results(subgroups.subgroups, study, column, swept(study))
+    return column, [row for row in rows if not row.is_mean]
 
 
 def sound(row: Result) -> bool:
@@ -143,11 +137,10 @@ def gaps(rows: list[Result]) -> list[Result]:
 @remembered
 def greater_first(study: Fitted, at: float | None, configs: tuple[str, ...], intervals: str) -> list[Result]:
     """The rows of `pairs`, with the greater α as A. `intervals` are "joint" or "single"."""
+    joint = intervals == "joint"
 
     def asked(names: tuple[str, ...]) -> list[Result]:
-        return results(
-            compare.pairs, study, at, configs=names, simultaneous=intervals == "joint", method="trusted"
-        )
+        return results(compare.pairs, study, at, configs=names, simultaneous=joint, method="trusted")
 
     if not (pairs := grouped_by(asked(configs), lambda row: row.keys)):
         raise NotEstimableError("a comparison needs two configurations")
@@ -171,22 +164,18 @@ def comparable(study: Fitted) -> bool:
 
 def variants(study: Fitted, at: float | None) -> list[Result]:
     """The clearest gap under the other analyses that need no new fit; none where no gap is clear."""
-    gap = next((gap for gap in clearest(study, at) if gap["lower"] > 0 and not gap.is_mean), None)
-    return (
-        results(robustness.robustness, study, str(gap.keys[0]), str(gap.keys[1]), at, priors=False)
-        if gap
-        else []
-    )
+    for gap in clearest(study, at):
+        if gap["lower"] > 0 and not gap.is_mean:
+            return results(robustness.robustness, study, str(gap.key), str(gap.keys[1]), at, priors=False)
+    return []
 
 
 def check_baseline(baseline: str | None, names: Iterable[str], units: Iterable[str]) -> None:
     """Refuse a baseline that these configurations, with budgets in these units, cannot be set against."""
-    if (
-        baseline is not None
-        and arguments.choice(baseline, "baseline", names)
-        and len(kinds := sorted(set(units))) > 1
-    ):
-        raise InputError(f"a baseline needs all budgets in one unit, and these are in {' and '.join(kinds)}")
+    if baseline is not None:
+        arguments.choice(baseline, "baseline", names)
+        if len(kinds := sorted(set(units))) > 1:
+            raise InputError(f"a baseline needs all budgets in one unit; these are in {' and '.join(kinds)}")
 
 
 @remembered

@@ -309,7 +309,7 @@ def cross_validation(study: Fitted) -> Table:
         lines.append(
             {CONFIG: name, "R² in sample": number(r2), "Held out": number(held_out)}
             | {"Median fold": number(scores.median()), "Worst fold": Cell(f"{number(scores.min())}{worst}")}
-            | {"Negative folds": Cell(f"{(scores < 0).sum()} of {len(scores)}")}
+            | {"Negative folds": Cell(f"{(scores < 0).sum()} of {len(scores)}" if worst else "n/a")}
         )
     remark = "Each fold is fitted without one budget, and scored on that budget's cells."
     caption = "How well the least-squares regression predicts a budget that it has not seen, as R²."
@@ -340,7 +340,13 @@ def interpretability(study: Fitted, distance: float | None = None) -> Table:
     for name, r2, passes, mode, _ in table.itertuples(index=False):
         verdict = "n/a" if np.isnan(slopes[name]["estimate"]) else "passes" if passes else "does not pass"
         lines.append(
-            {CONFIG: name, "R²": number(r2), "a, cell bootstrap": cells.bounded(slopes[name])}
+            {
+                CONFIG: name,
+                "R²": number(r2),
+                "a, cell bootstrap": replace(
+                    cells.bounded(slopes[name]), cautions=cells.cautions(slopes[name])
+                ),
+            }
             | {
                 "Paper's test": verdict,
                 "Paper's failure mode": mode or "none",

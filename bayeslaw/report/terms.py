@@ -39,10 +39,8 @@ def keys(row: Result) -> tuple[Key, ...]:
 
 def varies(column: str, rows: Sequence[Result]) -> bool:
     """Whether the same thing about the same configurations is given for several values of this column."""
-    subjects = [(keys(row), row.columns.get("quantity")) for row in rows]
-    return len({(subject, str(row[column])) for subject, row in zip(subjects, rows, strict=True)}) > len(
-        set(subjects)
-    )
+    seen = {(keys(row), row.columns.get("quantity"), str(row[column])) for row in rows}
+    return len(seen) > len({(whom, quantity) for whom, quantity, _ in seen})
 
 
 def budget_of(rows: Sequence[Result]) -> str:
@@ -82,9 +80,8 @@ def blind(study: Fitted) -> dict[str, float]:
     """The accuracy of each run that saw no video. Questions weigh equally, as they do on the curve."""
     scores = {}
     for name, rows in study.results.blind.groupby("config", sort=False):
-        sums = (
-            rows[["correct", "trials"]].groupby(items(rows) if rows["video"].iloc[0] else rows["video"]).sum()
-        )
+        item = items(rows) if rows["video"].iloc[0] else rows["video"]
+        sums = rows[["correct", "trials"]].groupby(item).sum()
         scores[str(name)] = float((sums["correct"] / sums["trials"]).mean())
     return scores
 
@@ -117,9 +114,8 @@ def laws(study: Fitted, fits: Sequence[Fit]) -> str:
         said.append("D the seconds from the evidence to the question")
     if "delta" in present:
         said.append("T the video's length in seconds")
-    return f"{'; '.join(each)}, where {wording.listing(said)}." + " Logarithms are to base 10." * (
-        len(present) > 1
-    )
+    base = " Logarithms are to base 10." if len(present) > 1 else ""
+    return f"{'; '.join(each)}, where {wording.listing(said)}.{base}"
 
 
 def on_benchmarks(study: Fitted) -> str:

@@ -83,7 +83,21 @@ def _against_distance(study: Fitted, table: pd.DataFrame, ax: Target) -> Drawn:
 def family(
     study: Fitted, members: str | Mapping[str, float], distance: float | None = None, *, ax: Target = None
 ) -> Drawn:
-    """The user's font, then any installed one that has Chinese, Japanese and Korean."""
+    """α against distance for one family of models, and α at one distance against their size.
+
+    Args:
+        study: What `bayeslaw.fit`, `bayeslaw.wls` or `bayeslaw.load` returned.
+        members: {name: billions of parameters}, or a part of names that hold a size such as "8B".
+        distance: In seconds. By default, the data's median.
+        ax: An axes for each panel, or an empty figure. By default, pyplot makes a figure.
+
+    Returns:
+        Both axes, or only that of size if α does not vary with distance.
+
+    Example:
+        >>> bl.plots.family(study, {"A": 2, "B": 8})[-1].get_xlabel()
+        'Parameters (billions)'
+    """
     sized = selection.ask(families.family, study, members, selection.one(distance), method=scope.TRUSTED)
     sized = selection.merged(study, sized[sized["quantity"] == "alpha"]).rename(columns={"size": "x"})
     fits = scope.named(study, sized["config"].tolist())
