@@ -10,7 +10,7 @@ from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.contrast import difference, equivalence
 from bayeslaw.analysis.curve import Curve
-from bayeslaw.analysis.reading_off import Curves, Readout, asides, place
+from bayeslaw.analysis.reading_off import Curves, Readout, asides, where_words
 from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
@@ -51,25 +51,25 @@ def accuracy(
 
     def readouts(curve: Curve) -> Iterator[Readout]:
         asked = arguments.budgets(budget, frames, curve.view.config, curve.view.unit)
-        return (at_budget(float(at), curve.view.unit) for at in asked or _run(curve))
+        # With no runs to give it at, the law has accuracy at the ends of its range.
+        run = curve.view.runs.used.tolist() or curve.view.form.ranges["budget"]
+        return (at_budget(float(at), curve.view.unit) for at in asked or run)
 
     curves = Curves.asked(study, distance, length, source, method)
-    return answer.ask(study, scope.each(study, config, by), partial(curves.read, readouts=readouts), level)
+    return curves.ask(scope.each(study, config, by), readouts, level)
 
 
 def at_budget(budget: float, unit: str) -> Readout:
     return Readout(lambda curve: curve.at(budget), _scores, {"budget": budget, "unit": unit}, [[budget]])
 
 
-def _run(curve: Curve) -> list[float]:
-    """The budgets that were run; failing those, the ends of the law's range."""
-    return curve.view.runs.used.tolist() or list(curve.view.form.ranges["budget"])
-
-
 def _scores(scored: Answer, level: float) -> list[Row]:
     row, budget, name = scored.value.row(level), scored.asked["budget"], scored.names[0]
     observed, questions = scored.curves[0].observed(budget)
-    at, bounds = f"{wording.budgets([budget], scored.unit)}{place(scored)}", wording.percent_span(row)
+    at, bounds = (
+        f"{wording.budgets([budget], scored.asked['unit'])}{where_words(scored)}",
+        wording.percent_span(row),
+    )
     sentence = f"{name} has no {scored.measure} at {at}: {scored.why}"
     if scored.value.known:
         sentence = f"{name} scores {row['estimate']:.1%} at {at} ({bounds}{asides(scored, (0, budget))})"
@@ -117,13 +117,12 @@ def gain(
         def points(curve: Curve) -> Value:
             if len(curve.budgets) == 1:
                 return Value.missing()
-            return Value.stack([curve.at(end), curve.at(start)]).map(
-                lambda two: 100 * (two[..., 0] - two[..., 1])
-            )
+            both = Value.stack([curve.at(end), curve.at(start)])
+            return difference(both).map(lambda fraction: 100 * fraction)
 
-        readout = Readout(points, _gains, at=[[start, end]], averaged=not asked)
-        for one in curves.read(group, lambda _: [readout]):
-            yield replace(one, details={"from": start, "to": end} | one.details)
+        readout = Readout(points, _gains, at=[[start, end]], averaged=True)
+        for change in curves.read(group, lambda _: [readout]):
+            yield replace(change, details={"from": start, "to": end} | change.details)
 
     return answer.ask(study, scope.each(study, config, by), answers, level)
 
@@ -137,16 +136,16 @@ def _gains(change: Answer, level: float) -> list[Row]:
         if not np.isnan(ends).any():
             between = " to ".join(wording.budgets([end], change.unit) for end in ends)
         quoted = [] if change.is_mean else [(0, end) for end in ends]
-        sentence = f"From {between}{place(change)}, {name} {wording.change(row, asides(change, *quoted))}"
+        sentence = (
+            f"From {between}{where_words(change)}, {name} {wording.change(row, asides(change, *quoted))}"
+        )
     return [row | {"p_greater": change.value.p_positive, "sentence": sentence}]
 
 
 def gap(budgets: Sequence[float], rope: float | None, a: Curve, b: Curve) -> list[Readout]:
     """A's accuracy at its budget less B's at its own. A side that was run at one budget stands there."""
-    at = [
-        float(curve.budgets[0]) if len(curve.budgets) == 1 else x
-        for curve, x in zip((a, b), budgets, strict=True)
-    ]
+    sides = zip((a, b), budgets, strict=True)
+    at = [float(curve.budgets[0]) if len(curve.budgets) == 1 else budget for curve, budget in sides]
 
     def both(a: Curve, b: Curve) -> Value:
         return Value.stack([a.at(at[0]), b.at(at[1])])
@@ -163,10 +162,10 @@ def _leads(pair: Answer, level: float, at: list[float], rope: float | None) -> l
     sentence = f"{' and '.join(pair.names)} were not compared: {pair.why}"
     if lead.known:
         verb, (by, bounds) = "trails" if row["estimate"] < 0 else "leads", wording.size(row, 1, 100)
-        claim = f"{verb} {b}{place(pair)} by {by} points"
+        claim = f"{verb} {b}{where_words(pair)} by {by} points"
         # The probability is for this pair alone.
         chance = wording.surely(p, row["estimate"], verb) if pair.stretch == 1 else ""
         if by == "0.0":
-            claim, chance = f"ties with {b}{place(pair)}", ""
+            claim, chance = f"ties with {b}{where_words(pair)}", ""
         sentence = f"{a} {claim} ({bounds}{chance}{within}{asides(pair, *enumerate(at))})"
     return [row | {"p_greater": p, **columns, "budget_a": at[0], "budget_b": at[1], "sentence": sentence}]

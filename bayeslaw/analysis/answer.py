@@ -8,10 +8,10 @@ import numpy as np
 from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.result import Result, Row, phrases
 from bayeslaw.analysis.scope import Group
-from bayeslaw.core import notes, wording
+from bayeslaw.core import wording
 from bayeslaw.core.draws import MODEL_METHODS, Value, tails
 from bayeslaw.core.key import BENCHMARK, Key, Labels
-from bayeslaw.core.notes import Note, remarks
+from bayeslaw.core.notes import MODEL, Note, remarks
 from bayeslaw.core.resampling import stretches
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
@@ -115,18 +115,17 @@ def ask(
 def result(answer: Answer, row: Row, interval: str) -> Result:
     """A row that an answer's phrase gave, with its `sentence` and `note` taken out of the columns."""
     row = dict(row)
-    claim, said, basis = row.pop("sentence", ""), (*remarks(row.pop("note", "")), *answer.notes), []
-    if np.isnan(row["lower"]) and not said:
-        said = remarks("these answers give no interval")
+    claim, notes, basis = row.pop("sentence", ""), (*remarks(row.pop("note", "")), *answer.notes), []
+    if np.isnan(row["lower"]) and not notes:
+        notes = remarks("these answers give no interval")
     if answer.basis and answer.value.known:
         bounded = 0 < abs(row["estimate"]) < np.inf or row["lower"] < 0 < row["upper"]
-        basis.append(
-            f"{interval if bounded and not np.isnan(row['lower']) else 'This'} comes from {answer.basis}."
-        )
+        subject = interval if bounded and not np.isnan(row["lower"]) else "This"
+        basis.append(f"{subject} comes from {answer.basis}.")
     if answer.is_mean and answer.details["disagree"]:
         basis.append("The benchmarks disagree, so quote each one.")
     columns = answer.asked | row | {name: value for name, value in answer.details.items() if name not in row}
-    return Result(answer.keys, columns, claim, " ".join(basis), said, answer.labels, answer.is_mean)
+    return Result(answer.keys, columns, claim, " ".join(basis), notes, answer.labels, answer.is_mean)
 
 
 def jointly(answers: Sequence[Answer], level: float, seed: int) -> list[Answer]:
@@ -148,12 +147,11 @@ def jointly(answers: Sequence[Answer], level: float, seed: int) -> list[Answer]:
 def _cautions(study: Fitted, answer: Answer) -> list[Note]:
     """The warnings of the checks that reach it."""
     method, reaching = answer.asked["method"], []
-    model = {notes.MODEL} if method in MODEL_METHODS else set()
+    model = {MODEL} if method in MODEL_METHODS else set()
     for view in answer.views:
         for check in view.fit.checks.values():
-            bears = (
-                check.status != "pass" and check.caution and {answer.quantity, method} & set(check.affects)
-            )
+            warns = check.status != "pass" and check.caution
+            bears = warns and {answer.quantity, method} & set(check.affects)
             if bears and (set(check.needs) <= model or set(check.needs) <= model | view.conditions):
                 reaching.append(Note(view.config, check.name, 0, check.caution, check.status))  # type: ignore[arg-type]
     return reaching
@@ -177,17 +175,16 @@ def _with_means(study: Fitted, answers: list[Answer], level: float) -> list[Answ
         # Means stand beside each other, so they are over the same benchmarks, and the same at every budget.
         singles = [run for keys, run in run_on.items() if len(keys) == 1]
         common = _in_all([run_on[keys] for keys in side_by_side if len(keys) > 1] or singles)
-        known = _in_all(
-            [{on for on, k in parts.items() if answers[k].value.known} for parts in side_by_side.values()]
-        )
+        valued = [
+            {on for on, k in parts.items() if answers[k].value.known} for parts in side_by_side.values()
+        ]
+        known = common & _in_all(valued)
         for parts in side_by_side.values():
-            first = answers[next(iter(parts.values()))]
-            over = sorted(common if first.reread or len(common & known) < 2 else common & known)
+            over = sorted(common if answers[min(parts.values())].reread or len(known) < 2 else known)
             if len(over) < 2 or not set(over) <= set(parts):
                 continue
-            if mean := _mean(
-                study, [answers[parts[on]] for on in over], sorted(set(parts) - set(over)), level
-            ):
+            left_out = sorted(set(parts) - set(over))
+            if mean := _mean(study, [answers[parts[on]] for on in over], left_out, level):
                 means.append((min(parts.values()), mean))
                 disagreeing |= {parts[on] for on in over if mean.details["disagree"]}
     marked = [replace(a, details=a.details | {"disagree": k in disagreeing}) for k, a in enumerate(answers)]
@@ -212,28 +209,25 @@ def _mean(study: Fitted, parts: list[Answer], left_out: list[str], level: float)
             return None
         mean = first.reread(curves)
         if mean.value.estimate.ndim:  # one that runs along budgets is compared on those of the mean
-            cut = [
-                [c.cut(whole.budgets) for c, whole in zip(part.curves, curves, strict=True)] for part in parts
-            ]
-            values = [first.reread(each).value for each in cut]
+            sides = [[part.cut(curve.budgets) for part in curve.parts] for curve in curves]
+            values = [first.reread(each).value for each in zip(*sides, strict=True)]
     else:
         asked, details = (_common([getattr(part, name) for part in parts]) for name in ("asked", "details"))
         mean = replace(first, value=Value.mean(values), asked=asked, details=details, notes=())
     disagree = mean.value.known and _disagree(mean, values, level)
-    said = [f"the mean leaves out {wording.some(left_out)}, where some have no value" if left_out else ""]
-    if not all(value.known for value in values):
-        said = ["fewer than two benchmarks have an estimate for all"]
-    apart = (
-        ", each at its own median distance"
-        if mean.asked.get("distance") != first.asked.get("distance", 0) > 0
-        else ""
-    )
+    remark = f"the mean leaves out {wording.some(left_out)}, where some have no value" if left_out else ""
+    if lacking := [name for name, part in zip(names, parts, strict=True) if not part.value.known]:
+        remark = f"there is no estimate on {wording.some(lacking)}"
+    elif not mean.value.known:
+        remark = mean.why
+    own_distances = mean.asked.get("distance") != first.asked.get("distance", 0) > 0
+    apart = ", each at its own median distance" if own_distances else ""
     return replace(
         mean,
         details=mean.details | {"disagree": disagree},
         basis=f"{wording.listing(names)}, weighted equally{apart}",
         notes=(
-            *remarks(*said, "the benchmarks disagree" if disagree else ""),
+            *remarks(remark, "the benchmarks disagree" if disagree else ""),
             *(note for part in parts for note in part.notes if note.level != "note"),
         ),
         keys=tuple(key.on(study.mean) for key in first.keys),

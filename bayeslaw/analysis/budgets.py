@@ -1,14 +1,15 @@
 """How large a budget a configuration needs: for a target, to match another, and at best."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from bayeslaw.analysis import answer, scope
+from bayeslaw.analysis import scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.curve import Curve
-from bayeslaw.analysis.reading_off import Curves, Readout, asides, place
+from bayeslaw.analysis.reading_off import Curves, Readout, asides, only_run, where_words
 from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
@@ -48,9 +49,8 @@ def budget_for(
         >>> study.budget_for(0.99, "A")["note"].item()
         'not reached by 64 frames'
     """
-    targets = [
-        arguments.share(x, "target", "an accuracy such as 0.6") for x in arguments.positive(target, "target")
-    ]
+    given = arguments.positive(target, "target")
+    targets = [arguments.share(goal, "target", "an accuracy such as 0.6") for goal in given]
 
     def needed(goal: float, curve: Curve) -> Value:
         return curve.heights.map(partial(curve.needed, targets=np.array(goal)))
@@ -61,7 +61,7 @@ def budget_for(
             yield Readout(partial(needed, goal), phrase, {"target": goal, "unit": curve.view.unit})
 
     curves = Curves.asked(study, distance, length, source, method)
-    return answer.ask(study, scope.each(study, config, by), partial(curves.read, readouts=readouts), level)
+    return curves.ask(scope.each(study, config, by), readouts, level)
 
 
 @question
@@ -100,9 +100,7 @@ def match(
             yield Readout(partial(_matching, at), partial(_matches, at=at), asked)
 
     curves = Curves.asked(study, distance, length, source, method)
-    return answer.ask(
-        study, scope.together(study, [a, b], by), partial(curves.read, readouts=readouts), level
-    )
+    return curves.ask(scope.together(study, [a, b], by), readouts, level)
 
 
 def _greatest(curve: Curve) -> float:
@@ -113,16 +111,18 @@ def _greatest(curve: Curve) -> float:
 
 
 def _matching(at: float | None, mine: Curve, theirs: Curve) -> Value:
-    target, count = theirs.at(at or _greatest(theirs)), len(mine.heights.draws)
-    count = min(count, len(target.draws))
+    target = theirs.at(at or _greatest(theirs))
+    count = min(len(mine.heights.draws), len(target.draws))
     draws = mine.needed(mine.heights.draws[:count], target.draws[:count])
     return Value(mine.needed(mine.heights.estimate, target.estimate), draws)
 
 
 def _matches(needed: Answer, level: float, at: float | None) -> list[Row]:
     at = at or _greatest(needed.curves[1])
-    (row,) = _needs(needed, level, f"to match {needed.names[1]} at {wording.budgets([at], needed.unit)}")
-    return [row | {"budget_b": at, "extrapolated": row["extrapolated"] or needed.curves[1].outside(at)}]
+    beyond = needed.details["extrapolated"] or (needed.value.known and needed.curves[1].outside(at))
+    goal = f"to match {needed.names[1]} at {wording.budgets([at], needed.unit)}"
+    (row,) = _needs(replace(needed, details={"extrapolated": beyond}), level, goal)
+    return [row | {"budget_b": at}]
 
 
 def _needs(needed: Answer, level: float, goal: str) -> list[Row]:
@@ -131,20 +131,19 @@ def _needs(needed: Answer, level: float, goal: str) -> list[Row]:
     curve, name, unit = needed.curves[0], needed.names[0], needed.unit
     least, greatest, estimate = curve.budgets[0], curve.budgets[-1], row["estimate"]
     beyond = needed.details["extrapolated"] or bool(np.isfinite(estimate) and curve.outside(estimate))
-    row |= {
-        "p_never": needed.value.share(np.isinf),
-        "extrapolated": beyond,
-        "least": least,
-        "greatest": greatest,
-    }
+    p_never = needed.value.share(np.isinf)
+    row |= {"p_never": p_never, "extrapolated": beyond, "least": least, "greatest": greatest}
     if not needed.value.known:
         return [row | {"sentence": f"Not estimable: {needed.why}"}]
-    goal += place(needed)
+    goal, guessed = goal + where_words(needed), "; extrapolated" if beyond else ""
     if np.isinf(estimate):
-        verb = "may need" if row["p_never"] < level else "needs"
+        verb, run = (
+            "may need" if p_never < level else "needs",
+            "run on every benchmark" if needed.is_mean else "run",
+        )
         note = f"not reached by {wording.budgets([greatest], unit)}"
-        chance = "" if np.isnan(row["p_never"]) else f" ({wording.probability(row['p_never'])})"
-        return [row | {"note": note, "sentence": f"{name} {verb} more than was run {goal}: {note}{chance}"}]
+        chance = "" if np.isnan(p_never) else f" ({wording.probability(p_never)}{guessed})"
+        return [row | {"note": note, "sentence": f"{name} {verb} more than was {run} {goal}: {note}{chance}"}]
 
     def amount(budget: float) -> str:
         if np.isinf(budget):
@@ -152,13 +151,11 @@ def _needs(needed: Answer, level: float, goal: str) -> list[Row]:
         return wording.estimated(budget, unit) + (" or less" if np.isclose(budget, least) else "")
 
     bounds = " to ".join(dict.fromkeys(amount(row[end]) for end in ("lower", "upper")))
-    bounds = ("no interval" if np.isnan(row["lower"]) else bounds) + ("; extrapolated" if beyond else "")
+    bounds = ("no interval" if np.isnan(row["lower"]) else bounds) + guessed
     needs = wording.in_unit(amount(estimate), unit)
     if np.isclose(estimate, least):
-        needs, row["note"] = (
-            f"at most {wording.budgets([least], unit)}",
-            "already reached at the least budget searched",
-        )
+        needs = f"at most {wording.budgets([least], unit)}"
+        row["note"] = "already reached at the least budget searched"
     return [row | {"sentence": f"{name} needs {needs} {goal} ({bounds})"}]
 
 
@@ -191,18 +188,14 @@ def best(
         >>> int(study.best("A")["recommended"].sum())
         1
     """
-    within = arguments.number(
-        within, "within", 0, 0.999, "a fraction, such as 0.01 for one point of accuracy"
-    )
+    within = arguments.number(within, "within", 0, 0.999, "a fraction, such as 0.01 for one point")
+    phrase, steps = partial(_advice, within=within), partial(Value.map, function=np.diff)
 
     def readouts(curve: Curve) -> list[Readout]:
-        phrase, asked = partial(_advice, within=within), {"unit": curve.view.unit}
-        return [
-            Readout(lambda curve: curve.heights, phrase, asked, tested=lambda heights: heights.map(np.diff))
-        ]
+        return [Readout(lambda curve: curve.heights, phrase, {"unit": curve.view.unit}, tested=steps)]
 
     curves = Curves.asked(study, distance, length, "curve", method)
-    return answer.ask(study, scope.each(study, config, by), partial(curves.read, readouts=readouts), level)
+    return curves.ask(scope.each(study, config, by), readouts, level)
 
 
 def _advice(advised: Answer, level: float, within: float) -> list[Row]:
@@ -211,29 +204,22 @@ def _advice(advised: Answer, level: float, within: float) -> list[Row]:
     if heights.known:
         losses = heights.draws.max(axis=1, keepdims=True) - heights.draws
         tied = losses < _EQUAL
-        p_best, p_within = (
-            (tied / tied.sum(axis=1, keepdims=True)).mean(axis=0),
-            (losses <= within + _EQUAL).mean(axis=0),
-        )
+        p_best = (tied / tied.sum(axis=1, keepdims=True)).mean(axis=0)
+        p_within = (losses <= within + _EQUAL).mean(axis=0)
     chosen = int(np.argmax(p_within >= (SURE if p_within.max() >= SURE else p_within.max() - _TIED)))
     top = _top(advised, level, chosen)
     if not heights.known:
         sentence = f"Not estimable: {advised.why}"
     elif len(curve.budgets) == 1:
-        only = wording.budgets(curve.budgets, advised.unit)
-        sentence = f"{name} was run only at {only}, so there is no budget to choose"
+        sentence = f"{only_run(curve, name)}, so there is no budget to choose"
     else:
         budget = curve.budgets[chosen]
         near = f"within {100 * within:g} {'point' if within == 0.01 else 'points'} of its best"
-        reason = (
-            f"the cheapest budget {near}"
-            if p_within[chosen] >= SURE
-            else f"the budget likeliest to be {near}"
-        )
+        kind = "cheapest budget" if p_within[chosen] >= SURE else "budget likeliest to be"
         plain = asides(advised, (0, budget)).removeprefix("; ")
         sentence = (
-            f"Give {name} {wording.budgets([budget], advised.unit)}{place(advised)}: it scores "
-            f"{heights.estimate[chosen]:.1%}{f' ({plain})' if plain else ''}, and this is {reason} "
+            f"Give {name} {wording.budgets([budget], advised.unit)}{where_words(advised)}: it scores "
+            f"{heights.estimate[chosen]:.1%}{f' ({plain})' if plain else ''}, and this is the {kind} {near} "
             f"({wording.probability(p_within[chosen])}). {top['sentence']}"
         )
     rows = []
@@ -255,16 +241,9 @@ def _top(advised: Answer, level: float, chosen: int) -> Row:
     budgets, heights = advised.curves[0].budgets, advised.value
     last, clear = len(budgets) - 1, (1 + level) / 2
     if not last or not heights.known:
-        blank = {
-            "p_rising": np.nan,
-            "trend": "unclear",
-            "verdict": "one budget only" if heights.known else "no curve",
-        }
-        return blank | {
-            "change_from": np.nan,
-            **_points(Value.missing(), level, "change"),
-            "p_change": np.nan,
-        }
+        verdict = "one budget only" if heights.known else "no curve"
+        blank = {"p_rising": np.nan, "trend": "unclear", "verdict": verdict, "change_from": np.nan}
+        return blank | _points(Value.missing(), level, "change") | {"p_change": np.nan}
     peak = int(np.flatnonzero(heights.estimate >= heights.estimate.max() - _EQUAL)[-1])
     p_rising = (heights[last] - heights[last - 1]).p_positive
     # The peak was picked from these answers, so the fall from it is judged against every budget.
@@ -275,29 +254,22 @@ def _top(advised: Answer, level: float, chosen: int) -> Row:
     else:
         trend, start = "unclear", min(chosen, last - 1)
     change = (heights[last] - heights[start]).map(lambda fraction: 100 * fraction)
-    row, (since, end) = (
-        change.row(level),
-        (wording.budgets([budgets[k]], advised.unit) for k in (start, last)),
-    )
+    since, end = (wording.budgets([budgets[k]], advised.unit) for k in (start, last))
+    row = change.row(level)
     if trend == "falling":
         verdict, meaning = f"gets worse past {since}", "so it gets worse"
     elif trend == "rising":
         verdict, meaning = f"still gains at {end}", "so it was still rising"
     elif row["lower"] > 0:
         verdict, meaning = f"gains little past {since}", "with no clear gain from the last step"
+    elif row["upper"] < 0:
+        verdict, meaning = f"may get worse past {since}", "which may be chance, as that budget was picked"
     elif chosen > start:
         possible = f"may be as much as {wording.number(row['upper'], 1)} points"
         verdict = f"the gain past {since} is not clear, but {possible}"
         meaning = f"which is not clear but {possible}, too much to give up"
     else:
         verdict, meaning = f"no clear gain past {since}", "which is no clear change"
-    return {
-        "p_rising": p_rising,
-        "trend": trend,
-        "verdict": verdict,
-        "change_from": float(budgets[start]),
-    } | {
-        **_points(heights[last] - heights[start], level, "change"),
-        "p_change": change.p_positive,
-        "sentence": f"From {since} to {end} it {wording.change(row)}, {meaning}",
-    }
+    top = {"p_rising": p_rising, "trend": trend, "verdict": verdict, "change_from": float(budgets[start])}
+    top |= _points(heights[last] - heights[start], level, "change") | {"p_change": change.p_positive}
+    return top | {"sentence": f"From {since} to {end} it {wording.change(row)}, {meaning}"}

@@ -37,36 +37,36 @@ class LawComparison:
     def __post_init__(self) -> None:
         arguments.choice(self.of, "of", NAMES)
         arguments.optional(self.distance, "distance")
+        if self.rope is not None:
+            arguments.one(self.rope, "rope")
 
-    def places(self, group: scope.Group) -> Iterator[tuple[int, float, str]]:
+    def cases(self, group: scope.Group) -> Iterator[tuple[int, float, str]]:
         """Each slot, its distance and a method."""
         distances = scope.distances(self.study, group, self.distance) if self.of == "alpha" else {0: np.nan}
         for (slot, distance), method in product(distances.items(), scope.methods(group.views, self.method)):
             yield slot, distance, method
 
     def notes(self, views: Sequence[View], distance: float, method: str) -> tuple[Note, ...]:
-        said = [note for view in views for note in remarks(view.law(method).note, config=view.config)]
+        of_laws = [note for view in views for note in remarks(view.law(method).note, config=view.config)]
         unused = self.of != "alpha" and self.distance is not None
         same = f"{wording.symbol(self.of)} is the same at every distance" if unused else ""
-        return (*said, *remarks(*(flat(view.form, self.of, distance) for view in views), same))
+        return (*of_laws, *remarks(*(flat(view.form, self.of, distance) for view in views), same))
 
     def contrasts(self, group: scope.Group) -> Iterator[Answer]:
         """The ratio and gap of two configurations; NaN, with the reason, if they cannot be compared."""
-        views, said, refusal = group.views, tuple[Note, ...](), ""
+        views, of_rows, refusal = group.views, tuple[Note, ...](), ""
         try:
-            views, said = shared.for_laws(self.study, views)
+            views, of_rows = shared.for_laws(self.study, views)
         except NotEstimableError as error:
             refusal = str(error)
-        for slot, distance, method in self.places(group):
+        for slot, distance, method in self.cases(group):
             asked = {"method": method, "quantity": "", "of": self.of, "distance": distance}
             details = {"extrapolated": False, "paired": views[0].paired and not refusal, "budgets": ""}
             phrase = partial(_contrasts, rope=self.rope)
-            blank = Answer(
-                views, self.of, asked, Value.missing(2), phrase, details, slot=slot, tested=difference
-            )
-            reasons = [
-                f"{v.config}: {why}" for v in views if not refusal and (why := obstacle(v, method, self.of))
-            ]
+            unknown = Value.missing(2)
+            blank = Answer(views, self.of, asked, unknown, phrase, details, slot=slot, tested=difference)
+            obstacles = {view.config: obstacle(view, method, self.of) for view in views if not refusal}
+            reasons = [f"{config}: {why}" for config, why in obstacles.items() if why]
             if refusal or reasons:
                 yield replace(blank, notes=remarks(refusal or f"on the rows that they share, {reasons[0]}"))
                 continue
@@ -79,7 +79,11 @@ class LawComparison:
                 details=details | {"budgets": views[0].law_budgets if fewer else ""},
                 degrees=min(view.sample.effective_videos for view in views) - 1,
                 basis=law_basis(views),
-                notes=(*self.notes(views, distance, method), *said, *self._fragility(views, value, distance)),
+                notes=(
+                    *self.notes(views, distance, method),
+                    *of_rows,
+                    *self._fragility(views, value, distance),
+                ),
             )
 
     def _fragility(self, views: Sequence[View], pair: Value, distance: float) -> tuple[Note, ...]:
@@ -89,14 +93,9 @@ class LawComparison:
             return ()
         first, second = (view.without_each_budget for view in views)
         without = zip(first, first.values(), second.values(), strict=False)
-        flips = [
-            wording.budgets([at], views[0].unit) for at, a, b in without if read(a - b) * gap.estimate < 0
-        ]
-        return (
-            remarks(f"the gap changes sign without the runs at {' or '.join(flips)}", level="warn")
-            if flips
-            else ()
-        )
+        flips = [at for at, a, b in without if read(a - b) * gap.estimate < 0]
+        runs = " or ".join(wording.budgets([at], views[0].unit) for at in flips)
+        return remarks(runs and f"the gap changes sign without the runs at {runs}", level="warn")
 
 
 def law_basis(views: Sequence[View]) -> str:
@@ -105,12 +104,9 @@ def law_basis(views: Sequence[View]) -> str:
 
 def _contrasts(pair: Answer, level: float, rope: float | None) -> list[Row]:
     a, b = pair.names
-    where = wording.at_distance(pair.asked["distance"]) + (
-        " (extrapolated)" if pair.details["extrapolated"] else ""
-    )
-    rows = contrast(
-        pair.value, level, Wording(a, b, pair.asked["of"], where, wording.noun(pair.unit)), rope, pair.stretch
-    )
+    where = wording.at_distance(pair.asked["distance"]) + " (extrapolated)" * pair.details["extrapolated"]
+    words = Wording(a, b, pair.asked["of"], where, wording.noun(pair.unit))
+    rows = contrast(pair.value, level, words, rope, pair.stretch)
     if pair.value.known:
         return rows
     return [row | {"sentence": f"{a} and {b} were not compared: {pair.why}"} for row in rows]
@@ -128,19 +124,16 @@ def at_a_budget(
 
 
 def _gaps(
-    curves: Curves, budget: Numbers | None, frames: Numbers | None, rope: float | None
+    curves: Curves, views: list[View], budget: Numbers | None, frames: Numbers | None, rope: float | None
 ) -> Callable[[scope.Group], Iterator[Answer]]:
+    """Gaps in accuracy between any two of these views."""
     if rope is not None:
         arguments.share(rope, "rope", "a fraction of accuracy, such as 0.01 for one point")
-
-    def gaps(group: scope.Group) -> Iterator[Answer]:
-        shared.same_unit(group.views)
-        budgets = arguments.budgets(budget, frames, group.views[0].config, group.views[0].unit)
-        if len(budgets) > 2:
-            raise InputError(f"a comparison takes one budget, or one for each side, not {budgets}")
-        return curves.read(group, partial(accuracy.gap, [budgets[0], budgets[-1]], rope))
-
-    return gaps
+    unit, budgets = scope.budgets(views, budget, frames)
+    if len(budgets) > 2:
+        raise InputError(f"a comparison takes one budget, or one for each side, not {budgets}")
+    readouts = partial(accuracy.gap, [budgets[0], budgets[-1]], rope)
+    return partial(replace(curves, unit=unit).read, readouts=readouts)
 
 
 @question
@@ -185,11 +178,12 @@ def compare(
     """
     groups = scope.together(study, [a, b], by)
     if at_a_budget(budget, frames, of, adjust, floor):
-        gaps = _gaps(Curves.asked(study, distance, length, source, method), budget, frames, rope)
-        return answer.ask(study, groups, gaps, level)
+        shared.same_unit(groups[0].views)
+        curves = Curves.asked(study, distance, length, source, method)
+        return answer.ask(study, groups, _gaps(curves, groups[0].views, budget, frames, rope), level)
     if length is not None or source != "curve":
         raise InputError("length= and source= go with a comparison of accuracy, at frames= or budget=")
-    asked = LawComparison(study, of, distance, method, None if rope is None else arguments.one(rope, "rope"))
+    asked = LawComparison(study, of, distance, method, rope)
     groups = [group.through(scope.lens(study.results.table, adjust, floor)) for group in groups]
     if len(groups) == 1:  # of several, one that cannot be compared should not cost the others
         shared.for_laws(study, groups[0].views)
@@ -227,16 +221,12 @@ def pairs(
         >>> study.pairs(frames=16, simultaneous=True)[["a", "b"]].values[0].tolist()
         ['A', 'B']
     """
-    lens = scope.lens(study.results.table, adjust, floor)
+    lens, views = scope.lens(study.results.table, adjust, floor), scope.views(study, configs)
     if at_a_budget(budget, frames, of, adjust, floor):
-        compared = _gaps(Curves.asked(study, distance, None, "curve", method), budget, frames, rope)
+        compared = _gaps(Curves.asked(study, distance, None, "curve", method), views, budget, frames, rope)
     else:
-        rope = None if rope is None else arguments.one(rope, "rope")
         compared = LawComparison(study, of, distance, method, rope).contrasts
-    if (
-        len({study.keys[fit.config].name for fit in scope.named(study, configs)}) < 2
-        and not (configs or ())[1:]
-    ):
+    if len({study.keys[view.config].name for view in views}) < 2 and not (configs or ())[1:]:
         return []
     groups = [
         scope.Group(group.labels, list(pair))
@@ -264,7 +254,6 @@ def strategies(study: Fitted, model: str, distance: Numbers | None = None, **opt
     """
     names = [key.name for key in study.keys.values() if key.name == model or key.name.startswith(f"{model}/")]
     if len(configs := list(dict.fromkeys(names))) < 2:
-        raise InputError(
-            f"{model!r} has {len(configs)} strategies here; the study has: {', '.join(study.fits)}"
-        )
+        known = ", ".join(study.fits)
+        raise InputError(f"{model!r} has {len(configs)} strategies here; the study has: {known}")
     return results(pairs, study, distance, configs=configs, **options)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeslaw.core.draws import Value, quantiles, tails
-from bayeslaw.core.wording import number, probability, size, span, surely, symbol, times
+from bayeslaw.core.wording import number, probability, size, span, surely, symbol, times, times_span
 
 
 def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
@@ -22,9 +22,8 @@ def ratio(a: Value, b: Value, level: float) -> dict[str, float]:
     centre = np.arctan2(sign * top, sign * bottom)
     turn = np.arctan2(sign * a.draws, sign * b.draws) - centre
     angles = np.append(centre, centre + quantiles((turn + np.pi) % (2 * np.pi) - np.pi, tails(level)))
-    estimate, lower, upper = np.where(
-        np.abs(angles) >= np.pi / 2, np.copysign(np.inf, angles), np.tan(angles)
-    )
+    unbounded = np.abs(angles) >= np.pi / 2
+    estimate, lower, upper = np.where(unbounded, np.copysign(np.inf, angles), np.tan(angles))
     if a_low <= 0 and b_low <= 0 <= b_high:
         lower, upper = -np.inf, np.inf
     return {"estimate": float(estimate), "lower": float(lower), "upper": float(upper)}
@@ -68,44 +67,29 @@ def contrast(
     side, (by, bounds) = "lower" if apart["estimate"] < 0 else "higher", size(apart)
     chance = surely(p, apart["estimate"], f"is {side}") if stretch == 1 else ""  # it is for this pair alone
     gap_words = f"{words.quantity} is {by} {side} for {words.a} than for {words.b} ({bounds}{chance}{within})"
+    ratio_words = _ratio_words(quotient, wide, level, words)
     return [
-        {
-            "quantity": "ratio",
-            **quotient,
-            "p_greater": p,
-            **columns,
-            "sentence": _ratio_words(quotient, wide, level, words),
-        },
+        {"quantity": "ratio", **quotient, "p_greater": p, **columns, "sentence": ratio_words},
         {"quantity": "gap", **apart, "p_greater": p, **columns, "sentence": gap_words},
     ]
 
 
 def _ratio_words(quotient: dict[str, float], pair: Value, level: float, words: Wording) -> str:
     """A ratio says that A gains only where A's own interval says so."""
-    a, b, gains = words.a, words.b, f"from {words.noun}{words.where}"
+    a, b, name, gains = words.a, words.b, words.quantity, f"from {words.noun}{words.where}"
     (estimate, lower, upper), (top, bottom) = quotient.values(), pair.estimate
     if lower == -np.inf and upper == np.inf:
-        return (
-            f"{b}'s {words.quantity} may be zero and {a}'s is not clearly positive, so their ratio is unknown"
-        )
+        return f"{b}'s {name} may be zero and {a}'s is not clearly positive, so their ratio is unknown"
     if words.of not in ("alpha", "a") or top <= 0 or lower < 0 or pair[0].interval(level)[0] <= 0:
         if np.isinf(estimate):
-            return f"{b} shows no positive {words.quantity}, so read its gap to {a} and not the ratio"
+            return f"{b} shows no positive {name}, so read its gap to {a} and not the ratio"
         if estimate < 0:
-            return (
-                f"{a}'s and {b}'s {words.quantity} have opposite signs, so read their gap and not the ratio"
-            )
-        return f"{a}'s {words.quantity} is {number(estimate)} times {b}'s ({span(lower, upper)})"
+            return f"{a}'s and {b}'s {name} have opposite signs, so read their gap and not the ratio"
+        return f"{a}'s {name} is {number(estimate)} times {b}'s ({span(lower, upper)})"
     if lower == np.inf:
         return f"{a} gains {gains} and {b} does not, so the ratio is infinite"
     if bottom <= 0:
         least = "" if np.isnan(lower) else f", and gains at least {times(lower)} times as much"
         return f"{a} gains {gains} where {b} may gain nothing{least}"
     claim = f"{a} gains {times(estimate)} times as much from {words.noun} as {b}{words.where}"
-    if np.isnan(lower):
-        return f"{claim} (no interval)"
-    return (
-        f"{claim} (at least {times(lower)}, no upper bound)"
-        if upper == np.inf
-        else f"{claim} ({times(lower)} to {times(upper)})"
-    )
+    return f"{claim} ({times_span(lower, upper)})"

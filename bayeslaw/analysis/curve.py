@@ -28,6 +28,7 @@ SOURCES = ("curve", "law")
 DRIFT_PER_DOUBLING = 0.2
 _PLACES = 16  # the law is averaged over this many of the questions' distances and lengths
 _LAW_REACH, _LAW_POINTS = 100, 41  # the law is searched this many times past the budgets that were run
+_NOWHERE = np.array([np.nan])  # the budgets of a curve that has no runs
 _EDGE = 1e-4  # keeps the log-odds of a perfect score finite
 
 
@@ -48,9 +49,8 @@ class Where:
         if not form.distance_is_length or not self.stated:
             return self
         if abs(self.distance - self.length) > 0:
-            raise InputError(
-                "the video's length stands in for the distance here, so give distance= or length=, not both"
-            )
+            why = "the video's length stands in for the distance here"
+            raise InputError(f"{why}, so give distance= or length=, not both")
         both = float(np.nanmax([self.distance, self.length]))
         return replace(self, distance=both, length=both)
 
@@ -100,7 +100,13 @@ class Curve:
     @classmethod
     def of(cls, study: Fitted, view: View, where: Where = OVERALL, method: str = CLUSTERED) -> "Curve":
         """The answers' own curve, or with `where.source` "law" that of one of the law's methods."""
-        return _of_law(view, method, where) if where.source == "law" else _of_runs(study, view, where)
+        if where.source == "law":
+            return _of_law(view, method, where)
+        return _of_runs(study, view, where.distance, where.length)
+
+    @classmethod
+    def missing(cls, view: View, method: str, where: Where, why: str, budgets: Array = _NOWHERE) -> "Curve":
+        return cls(view, method, where, budgets, Value.missing(len(budgets)), remarks(why))
 
     @classmethod
     def mean(cls, parts: Sequence["Curve"]) -> "Curve":
@@ -146,11 +152,11 @@ class Curve:
         return not self.budgets[0] / SAME <= budget <= self.budgets[-1] * SAME
 
     @remembered
-    def runs_at(self, budget: float) -> list[int]:
-        """The runs that the accuracy at a budget is read from; for NaN, or beyond the ends, all of them."""
-        if self.table is None or self.outside(budget):
+    def runs_at(self, *budgets: float) -> list[int]:
+        """The runs that accuracies at these budgets are read from; for NaN, or beyond the ends, all."""
+        if self.table is None or any(map(self.outside, budgets)):
             return self.runs.tolist()
-        return self.runs[joining(self.budgets, np.array([budget]))[:, 0] > 0].tolist()
+        return self.runs[joining(self.budgets, np.array(budgets)).any(axis=1)].tolist()
 
     @remembered
     def observed(self, budget: float) -> tuple[float, float]:
@@ -158,12 +164,8 @@ class Curve:
         if self.parts:
             means, counts = np.transpose([part.observed(budget) for part in self.parts])
             return means.mean(), counts.sum()
-        if (
-            self.table is None
-            or self.where.stated
-            or self.outside(budget)
-            or len(runs := self.runs_at(budget)) > 1
-        ):
+        runs = self.runs_at(budget)
+        if self.table is None or self.where.stated or self.outside(budget) or len(runs) > 1:
             return np.nan, np.nan
         return self.table.observed[runs[0]], self.table.count(runs)[0]
 
@@ -174,19 +176,18 @@ class Curve:
         uneven: dict[str, list[float]] = {}
         for run in runs:
             uneven.setdefault(table.unevenness(run), []).append(table.budgets[run])
-        said = [
+        doubts = [
             f"the run at {wording.budgets(at, self.view.unit)} {how}, so its accuracy on those is inferred"
             for how, at in uneven.items()
             if how
         ]
         if not table.clustered[runs].all():
             why = f"are under {MIN_VIDEOS} videos" if table.count(runs)[1] else "are no ids"
-            said.append(f"there {why}, so the interval takes the answers as independent")
+            doubts.append(f"there {why}, so the interval takes the answers as independent")
         elif len(set(table.group[runs])) > 1:
-            said.append(
-                "the budgets have different questions, so they compare only if those were drawn at random"
-            )
-        return remarks(*said, config=self.view.config, level="warn")
+            why = "the budgets have different questions"
+            doubts.append(f"{why}, so they compare only if those were drawn at random")
+        return remarks(*doubts, config=self.view.config, level="warn")
 
     def needed(self, heights: Array, targets: Array) -> Array:
         """`reaching` on this curve's budgets. The law is straight in log-odds, so it is searched there."""
@@ -215,9 +216,8 @@ def places(view: View, where: Where) -> Array:
     """(D, T) pairs: the one asked for, by default at the median length, or a spread of the questions'."""
     rows, where = view.sample.rows, where.on(view.form)
     if not np.isnan(where.distance):
-        return np.array(
-            [[where.distance, rows["length"].median() if np.isnan(where.length) else where.length]]
-        )
+        length = rows["length"].median() if np.isnan(where.length) else where.length
+        return np.array([[where.distance, length]])
     logs = np.log(rows[["distance", "length"]].to_numpy())
     parts = np.array_split(logs[np.lexsort(logs.T[::-1])], min(_PLACES, len(rows)))
     spread = np.exp([part.mean(axis=0) for part in parts])
@@ -227,12 +227,13 @@ def places(view: View, where: Where) -> Array:
 
 
 @remembered
-def _of_runs(study: Fitted, view: View, where: Where) -> Curve:
+def _of_runs(study: Fitted, view: View, distance: float, length: float) -> Curve:
     table, seed = study.run_table(study.labels(view.config), view.subgroup), study.settings.seed
-    runs = table.runs_of[view.config]
-    budgets = table.budgets[runs] if len(runs) else np.array([np.nan])
-    if why := (where.stated and where.obstacle(view.form)) or ("" if len(runs) else view.runs.remark):
-        return Curve(view, CLUSTERED, where, budgets, Value.missing(len(budgets)), remarks(why))
+    runs, where = table.runs_of[view.config], Where(distance, length)
+    if not len(budgets := table.budgets[runs]):
+        return Curve.missing(view, CLUSTERED, where, view.runs.remark)
+    if why := where.stated and where.obstacle(view.form):
+        return Curve.missing(view, CLUSTERED, where, why, budgets)
     if where.stated:
         heights = accuracies.at(table, runs, _regressors(view, where), seed)
     else:
@@ -254,7 +255,7 @@ def _of_law(view: View, method: str, where: Where) -> Curve:
     most = 1 if view.unit == "fraction" else high * _LAW_REACH
     budgets = np.array([low]) if flat else np.geomspace(least, most, _LAW_POINTS)
     if why := where.obstacle(view.form) or ("" if draws.estimable else draws.note):
-        return Curve(view, method, where, budgets, Value.missing(len(budgets)), remarks(why))
+        return Curve.missing(view, method, where, why, budgets)
     at = places(view, where)
 
     def exact(budget: float | Array) -> Value:

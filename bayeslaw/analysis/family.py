@@ -10,7 +10,7 @@ import numpy as np
 from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.compare import LawComparison
-from bayeslaw.analysis.ranking import fields, on_common_rows
+from bayeslaw.analysis.ranking import fields, named_quantity, on_common_rows
 from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
@@ -65,41 +65,27 @@ def family(
     given = {name: arguments.one(size, "a size") for name, size in members.items()}
     if len(set(given.values())) < 2:
         raise InputError(f"a family needs two sizes, but this has {given or 'none'}; give {{name: size}}")
-    size = {
-        study.keys[fit.config]: value for name, value in given.items() for fit in scope.named(study, name)
-    }
+    size = {study.keys[fit.config]: given[name] for name in given for fit in scope.named(study, name)}
     size |= {key.on(study.mean): value for key, value in size.items()}
     groups = scope.together(study, sorted(given, key=given.__getitem__), by)
     asked, every = LawComparison(study, of, distance, method or scope.TRUSTED), []
     for field in fields(study, groups, partial(on_common_rows, asked, alone=len(groups) == 1), level):
-        every += [replace(one, asked={"size": size[one.keys[0]]} | one.asked) for one in field]
-        able = [one for one in field if one.value.known]
-        logs = np.log10([size[one.keys[0]] for one in able])
+        every += [replace(member, asked={"size": size[member.keys[0]]} | member.asked) for member in field]
+        able = [member for member in field if member.value.known]
+        logs = np.log10([size[member.keys[0]] for member in able])
         if len(set(logs)) > 1:
             weights = (logs - logs.mean()) / ((logs - logs.mean()) ** 2).sum()
-            slope = Value.stack([one.value for one in able]).map(partial(np.dot, b=weights))
-            notes = tuple(note for one in able for note in one.notes)
-            every.append(
-                replace(
-                    able[0],
-                    keys=(Key("trend"),),
-                    value=slope,
-                    notes=notes,
-                    phrase=partial(_trend, count=len(able)),
-                )
-            )
+            slope = Value.stack([member.value for member in able]).map(partial(np.dot, b=weights))
+            notes = tuple(note for member in able for note in member.notes)
+            phrase = partial(_trend, count=len(able))
+            every.append(replace(able[0], keys=(Key("trend"),), value=slope, notes=notes, phrase=phrase))
         elif len(groups) == 1:
             raise NotEstimableError("only one size in the family has an estimate")
     return answer.written(every, level)
 
 
 def _trend(slope: Answer, level: float, count: int) -> list[Row]:
-    row, name = (
-        slope.value.row(level),
-        wording.symbol(slope.quantity) + wording.at_distance(slope.asked["distance"]),
-    )
-    sentence = f"Ten times the parameters change {name} by {wording.with_interval(row)}"
-    sentence += f" across these {count} configurations"
-    return [
-        row | {"size": np.nan, "quantity": "trend", "p_greater": slope.value.p_positive, "sentence": sentence}
-    ]
+    row: Row = slope.value.row(level)
+    sentence = f"Ten times the parameters change {named_quantity(slope)} by {wording.with_interval(row)}"
+    row |= {"size": np.nan, "quantity": "trend", "p_greater": slope.value.p_positive}
+    return [row | {"sentence": f"{sentence} across these {count} configurations"}]

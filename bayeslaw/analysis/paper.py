@@ -8,7 +8,7 @@ from bayeslaw.analysis.result import marked
 from bayeslaw.core import arguments, law
 from bayeslaw.core.draws import most_trusted
 from bayeslaw.core.law import Array
-from bayeslaw.core.wording import at_distance, notes, noun
+from bayeslaw.core.wording import at_distance, more, notes
 from bayeslaw.design.regressions import chance
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
@@ -86,18 +86,12 @@ def _failure_mode(fit: Fit, distance: float) -> tuple[str, str]:
         return "", ""
     helped = [d for d in sample.default_distances if draws.of(quantity("alpha", d)).interval(_LEVEL)[0] > 0]
     beyond = ", beyond the data" if extrapolated(fit.form, "alpha", distance) else ""
+    helps, there = more(fit.form.unit, "help"), at_distance(distance)
     if helped and helped[0] < distance and draws.of(quantity("e")).interval(_LEVEL)[1] < 0:
-        return (
-            "fast decay",
-            f"more {noun(fit.form.unit)} help{at_distance(helped[0])} "
-            f"but not clearly{at_distance(distance)}{beyond}",
-        )
+        return "fast decay", f"{helps}{at_distance(helped[0])} but not clearly{there}{beyond}"
     if upper >= _SMALL_ALPHA:
-        return (
-            "",
-            f"α{at_distance(distance)} is too uncertain to tell whether more {noun(fit.form.unit)} help",
-        )
-    return ("", "") if helped else ("no response", f"α{at_distance(distance)} is at most {upper:.2f}{beyond}")
+        return "", f"α{there} is too uncertain to tell whether {helps}"
+    return ("", "") if helped else ("no response", f"α{there} is at most {upper:.2f}{beyond}")
 
 
 def paper(study: Fitted, distance: float | None = None) -> pd.DataFrame:
@@ -118,7 +112,7 @@ def paper(study: Fitted, distance: float | None = None) -> pd.DataFrame:
         regression, draws = _Regression(fit), fit.laws["wls-cell"]
         r2, count = regression.r2(regression.predicted), int(regression.table["used"].sum())
         lower, upper = draws.of(quantity("a")).interval(_LEVEL) if draws.estimable else (0, 0)
-        mode, why = _failure_mode(fit, distance)
+        (mode, why), absent = _failure_mode(fit, distance), absence(fit.form, "a")
         exact = "as many terms as cells, so R² says nothing" if count == len(fit.form.terms) else ""
         rows.append(
             {
@@ -133,9 +127,7 @@ def paper(study: Fitted, distance: float | None = None) -> pd.DataFrame:
                 "cv_r2": regression.r2(regression.held_out),
                 "interpretable": bool(r2 >= _INTERPRETABLE_R2 and (lower > 0 or upper < 0)),
                 "failure_mode": mode,
-                "note": notes(
-                    why, draws.note, absence(fit.form, "a") and f"a is {absence(fit.form, 'a')}", exact
-                ),
+                "note": notes(why, draws.note, absent and f"a is {absent}", exact),
             }
         )
     return marked(study, pd.DataFrame(rows))
@@ -154,9 +146,8 @@ def cells(study: Fitted) -> pd.DataFrame:
     tables = []
     for fit in study.fits.values():
         regression = _Regression(fit)
-        table = regression.table.assign(
-            predicted=law.expit(regression.predicted), held_out=law.expit(regression.held_out)
-        )
+        predicted, held_out = law.expit([regression.predicted, regression.held_out])
+        table = regression.table.assign(predicted=predicted, held_out=held_out)
         table.insert(0, "config", fit.config)
         tables.append(table)
     return marked(study, pd.concat(tables, ignore_index=True))

@@ -50,12 +50,10 @@ def compare_published(
     second = correlation * first + np.sqrt(1 - correlation**2) * second
     z = NormalDist().inv_cdf(tails(level)[1])
     rows = contrast(Value.stack([_split(a, first / z), _split(b, second / z)]), level, Wording(*names))
+    related = f"correlate at {correlation:g}" if correlation else "are independent"
     assumptions = (
-        f"each published {percent(level)} interval holds and is "
-        f"normal on either side of its estimate, that the two "
-        f"{f'correlate at {correlation:g}' if correlation else 'are independent'}, "
-        f"and that both were measured on the "
-        "same questions and budgets"
+        f"each published {percent(level)} interval holds and is normal on either side of its estimate, "
+        f"that the two {related}, and that both were measured on the same questions and budgets"
     )
     table = pd.DataFrame(rows).assign(assumptions=assumptions)
     table.insert(0, "method", "published")
@@ -63,13 +61,9 @@ def compare_published(
 
 
 def _split(published: Sequence[float], scores: Array) -> Value:
-    if (
-        len(published) != 3
-        or not np.isfinite(published).all()
-        or not published[1] < published[0] < published[2]
-    ):
+    three = len(published) == 3 and np.isfinite(published).all()
+    if not three or not published[1] < published[0] < published[2]:
         raise InputError(f"{tuple(published)} is not (estimate, lower, upper) with the estimate inside")
     estimate, lower, upper = published
-    return Value(
-        np.array(estimate), estimate + scores * np.where(scores < 0, estimate - lower, upper - estimate)
-    )
+    spread = np.where(scores < 0, estimate - lower, upper - estimate)
+    return Value(np.array(estimate), estimate + scores * spread)

@@ -18,11 +18,12 @@ from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value, tails
 from bayeslaw.core.key import Key
-from bayeslaw.core.law import Array
+from bayeslaw.core.law import SAME, Array
 from bayeslaw.core.notes import remarks
 from bayeslaw.design.regressions import Floor
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.view import View
 
 
 def fields(
@@ -33,23 +34,24 @@ def fields(
 ) -> list[list[Answer]]:
     """The answers that stand side by side: a list for each benchmark, subgroup, distance and method."""
     alike: dict[str, list[Answer]] = {}
-    for one in answer.gathered(study, groups, answers, level):
-        alike.setdefault(repr((one.labels, one.asked["method"], one.asked["distance"])), []).append(one)
+    for entry in answer.gathered(study, groups, answers, level):
+        alike.setdefault(repr((entry.labels, entry.asked["method"], entry.asked["distance"])), []).append(
+            entry
+        )
     return list(alike.values())
 
 
 def on_common_rows(asked: LawComparison, group: scope.Group, *, alone: bool) -> Iterator[Answer]:
     """Each configuration's value, on the rows common to those that have one. A group `alone` may raise."""
-    for slot, distance, method in asked.places(group):
+    for slot, distance, method in asked.cases(group):
         columns = {"method": method, "quantity": asked.of, "distance": distance}
         reasons = {view: obstacle(view, method, asked.of) for view in group.views}
-        able, said = [view for view, why in reasons.items() if not why], remarks()
+        able, of_rows = [view for view, why in reasons.items() if not why], remarks()
         try:
             if len(able) < 2:
-                raise NotEstimableError(
-                    f"this needs two configurations with an estimate of {asked.of}; there are {len(able)}"
-                )
-            common, said = shared.for_laws(asked.study, able)
+                needs = f"two configurations with an estimate of {asked.of}"
+                raise NotEstimableError(f"this needs {needs}; there are {len(able)}")
+            common, of_rows = shared.for_laws(asked.study, able)
             if why := wording.notes(*(obstacle(view, method, asked.of) for view in common)):
                 raise NotEstimableError(f"on the rows common to all, {why}")
         except NotEstimableError as error:
@@ -59,51 +61,62 @@ def on_common_rows(asked: LawComparison, group: scope.Group, *, alone: bool) -> 
         for view in common:
             value = value_of(view, method, asked.of, distance)
             details = {"extrapolated": extrapolated(view.form, asked.of, distance)}
-            notes = (*asked.notes([view], distance, method), *said)
+            notes = (*asked.notes([view], distance, method), *of_rows)
             yield Answer([view], asked.of, columns, value, _has, details, law_basis(common), notes, slot)
         for view in (view for view, why in reasons.items() if why):
             details, notes = {"extrapolated": False}, remarks(reasons[view])
             yield Answer([view], asked.of, columns, Value.missing(), _has, details, "", notes, slot)
 
 
-def _has(one: Answer, level: float) -> list[Row]:
-    row, name = (
-        one.value.row(level),
-        wording.symbol(one.quantity) + wording.at_distance(one.asked["distance"]),
-    )
-    has = f"{name} of {wording.with_interval(row)}" if one.value.known else f"no {name}: {one.why}"
-    return [row | {"sentence": f"{one.names[0]} has {has}"}]
+def named_quantity(entry: Answer) -> str:
+    """Such as "α at 500 s"."""
+    return wording.symbol(entry.quantity) + wording.at_distance(entry.asked["distance"])
+
+
+def _has(entry: Answer, level: float) -> list[Row]:
+    row, name = entry.value.row(level), named_quantity(entry)
+    has = f"{name} of {wording.with_interval(row)}" if entry.value.known else f"no {name}: {entry.why}"
+    return [row | {"sentence": f"{entry.names[0]} has {has}"}]
 
 
 def _at_budget(
-    curves: Curves, budget: float | None, frames: float | None, fixed: Sequence[str], group: scope.Group
+    curves: Curves,
+    everyone: list[View],
+    budget: float | None,
+    frames: float | None,
+    group: scope.Group,
+    fixed: Sequence[str] = (),
 ) -> Iterator[Answer]:
     """Each one's accuracy at a budget. Of those in `fixed`, one that was run at one budget stands there."""
-    shared.same_unit(group.views)
-    unit = group.views[0].unit
-    if budget is None and frames is None:
-        run = Counter(
-            at for fit in curves.study.fits.values() if fit.form.unit == unit for at in fit.runs.budgets
-        )
-        at = float(max(run, key=lambda at: (run[at], at), default=np.nan))
-    else:
-        at = arguments.one(arguments.budgets(budget, frames, group.views[0].config, unit), "the budget")  # type: ignore[arg-type]
+    unit, asked = scope.budgets(group.views if budget is frames is None else everyone, budget, frames)
+    at = arguments.one(asked, "the budget") if asked else _usual_budget(everyone, group.views, unit)
 
     def readouts(curve: Curve) -> list[Readout]:
-        stands = curve.view.config in fixed and len(curve.budgets) == 1
+        stands = curve.view.config in fixed and len(curve.budgets) == 1 and curve.heights.known
         return [accuracy.at_budget(float(curve.budgets[0]) if stands else at, unit)]
 
     for view in group.views:
-        for one in curves.read(scope.Group(group.labels, [view]), readouts):
-            if one.value.known and one.curves[0].outside(
-                one.asked["budget"]
-            ):  # a guess should not take a rank
-                ran = wording.budgets(one.curves[0].budgets, unit)
-                one = replace(one, value=Value.missing(), notes=remarks(f"it was run only at {ran}"))
-            yield one
+        for entry in replace(curves, unit=unit).read(scope.Group(group.labels, [view]), readouts):
+            (curve,) = entry.curves
+            if entry.value.known and curve.outside(entry.asked["budget"]):  # a guess should not take a rank
+                ran = wording.budgets(curve.budgets, unit)
+                entry = replace(entry, value=Value.missing(), notes=remarks(f"it was run only at {ran}"))
+            yield entry
 
 
-def _places(draws: Array) -> tuple[Array, Array]:
+def _usual_budget(everyone: list[View], here: list[View], unit: str) -> float:
+    """Of the budgets that some `here` span, the one that most were run at, and then that most span."""
+
+    def spanning(views: list[View], at: float) -> int:
+        swept = [view.fit.runs.budgets for view in views if view.unit == unit]
+        return sum(run[0] / SAME <= at <= run[-1] * SAME for run in swept if len(run))
+
+    runs = Counter(at for view in everyone if view.unit == unit for at in view.fit.runs.budgets.tolist())
+    spanned = [at for at in runs if spanning(here, at)]
+    return max(spanned, key=lambda at: (runs[at], spanning(everyone, at), at), default=np.nan)
+
+
+def _rank_range(draws: Array) -> tuple[Array, Array]:
     """Each one's best and worst rank in each draw, from 1 for the greatest. They differ for a tie."""
     ordered = np.sort(-draws, axis=1)
     best, worst = (
@@ -115,8 +128,10 @@ def _places(draws: Array) -> tuple[Array, Array]:
 
 def _ranked(field: list[Answer]) -> tuple[list[Answer], list[Answer]]:
     """Those that have draws to rank, the greatest first, and the rest."""
-    able = sorted((one for one in field if len(one.value.sound)), key=lambda one: -float(one.value.estimate))
-    return able, [one for one in field if not len(one.value.sound)]
+    able = sorted(
+        (entry for entry in field if len(entry.value.sound)), key=lambda entry: -float(entry.value.estimate)
+    )
+    return able, [entry for entry in field if not len(entry.value.sound)]
 
 
 @question
@@ -149,50 +164,40 @@ def ranks(
         >>> round(float(study.ranks(frames=16)["rank_1"].sum()), 6)
         1.0
     """
-    groups = [
-        group.through(scope.lens(study.results.table, adjust, floor))
-        for group in scope.together(study, configs, by)
-    ]
+    lens = scope.lens(study.results.table, adjust, floor)
+    groups = [group.through(lens) for group in scope.together(study, configs, by)]
     if at_a_budget(budget, frames, of, adjust, floor):
-        answers = partial(
-            _at_budget, Curves.asked(study, distance, None, "curve", method), budget, frames, ()
-        )
+        curves = Curves.asked(study, distance, None, "curve", method)
+        answers = partial(_at_budget, curves, scope.views(study, configs), budget, frames)
     else:
-        answers = partial(
-            on_common_rows,
-            LawComparison(study, of, distance, method or scope.TRUSTED),
-            alone=len(groups) == 1,
-        )
+        asked = LawComparison(study, of, distance, method or scope.TRUSTED)
+        answers = partial(on_common_rows, asked, alone=len(groups) == 1)
     rows = []
     for able, rest in map(_ranked, fields(study, groups, answers, level)):
-        ranked = []
-        if able:
-            best, worst = _places(Value.stack([one.value for one in able]).sound)
-        for k, one in enumerate(able):
-            # A tie spreads evenly over its ranks.
-            share = 1 / (worst[:, k] - best[:, k] + 1) / len(best)
-            steps = np.bincount(best[:, k] - 1, share, len(able) + 1) - np.bincount(
-                worst[:, k], share, len(able) + 1
-            )
-            ranked.append(
-                replace(one, phrase=partial(_ranks, scored=one.phrase, chances=steps.cumsum()[:-1].round(12)))
-            )
-        rows += sorted(answer.written(ranked, level), key=lambda row: row["mean_rank"]) + answer.written(
-            rest, level
-        )
+        ranked = [
+            replace(entry, phrase=partial(_ranks, scored=entry.phrase, chances=chances))
+            for entry, chances in zip(able, _rank_chances(able) if able else [], strict=True)
+        ]
+        rows += sorted(answer.written(ranked, level), key=lambda row: row["mean_rank"])
+        rows += answer.written(rest, level)
     return rows
 
 
-def _ranks(one: Answer, level: float, scored: answer.Phrase, chances: Array) -> list[Row]:
-    (row,) = scored(one, level)
-    likeliest = (
-        f"most probably ranks {chances.argmax() + 1} of {len(chances)} (probability {chances.max():.2f})"
-    )
-    row |= {
-        "mean_rank": chances @ np.arange(1, len(chances) + 1),
-        "sentence": f"{row['sentence']}, and {likeliest}",
-    }
-    return [row | {f"rank_{rank}": chance for rank, chance in enumerate(chances + 0, 1)}]
+def _rank_chances(field: list[Answer]) -> Iterator[Array]:
+    """Each one's probability of each rank. A tie spreads evenly over its ranks."""
+    best, worst = _rank_range(Value.stack([entry.value for entry in field]).sound)
+    for first, last in zip(best.T, worst.T, strict=True):
+        share = 1 / (last - first + 1) / len(first)
+        steps = np.bincount(first - 1, share, len(field) + 1) - np.bincount(last, share, len(field) + 1)
+        yield steps.cumsum()[:-1].round(12) + 0
+
+
+def _ranks(entry: Answer, level: float, scored: answer.Phrase, chances: Array) -> list[Row]:
+    (row,) = scored(entry, level)
+    row["mean_rank"] = chances @ np.arange(1, len(chances) + 1)
+    likeliest = f"{chances.argmax() + 1} of {len(chances)} (probability {chances.max():.2f})"
+    row["sentence"] += f", and most probably ranks {likeliest}"
+    return [row | {f"rank_{rank}": chance for rank, chance in enumerate(chances, 1)}]
 
 
 @question
@@ -233,35 +238,27 @@ def leaderboard(
     groups = scope.together(study, configs, by, least=1)
     keys = {study.keys[name] for name in baselines}
     keys |= {key.on(study.mean) for key in keys}
-    rows = []
-    for able, rest in map(
-        _ranked, fields(study, groups, partial(_at_budget, curves, budget, frames, baselines), level)
-    ):
-        blank = dict.fromkeys(["p_best", "rank_lower", "rank_upper", "expected"], np.nan)
-        if baselines:
-            blank |= dict.fromkeys(["gap", "gap_lower", "gap_upper", "p_greater", "expected_gap"], np.nan)
+    answers = partial(_at_budget, curves, scope.views(study, configs), budget, frames, fixed=baselines)
+    blank = dict.fromkeys(["p_best", "rank_lower", "rank_upper", "expected"], np.nan)
+    if baselines:
+        blank |= dict.fromkeys(["gap", "gap_lower", "gap_upper", "p_greater", "expected_gap"], np.nan)
+    rows, interval = [], f"The {wording.percent(level)} interval"
+    for able, rest in map(_ranked, fields(study, groups, answers, level)):
         standings = _standings(able, keys, level, study.settings.seed) if able else []
-        if baselines and not any(one.keys[0] in keys for one in able):
-            able = [
-                replace(one, notes=(*one.notes, *remarks(f"{baseline} has no value here"))) for one in able
-            ]
-        for one, row in zip([*able, *rest], [*standings, *[{}] * len(rest)], strict=True):
-            (scored,) = one.phrase(one, level)
-            sentence = scored["sentence"] + row.get("sentence", "")
-            rows.append(
-                answer.result(
-                    one,
-                    scored | blank | row | {"sentence": sentence},
-                    f"The {wording.percent(level)} interval",
-                )
-            )
+        if baselines and not any(entry.keys[0] in keys for entry in able):
+            lacking = remarks(f"{baseline} has no value here")
+            able = [replace(entry, notes=entry.notes + lacking) for entry in able]
+        for entry, standing in zip(able + rest, standings + [{}] * len(rest), strict=True):
+            (row,) = entry.phrase(entry, level)
+            sentence = row["sentence"] + standing.get("sentence", "")
+            rows.append(answer.result(entry, row | blank | standing | {"sentence": sentence}, interval))
     return rows
 
 
 def _standings(field: list[Answer], baselines: set[Key], level: float, seed: int) -> list[Row]:
     """The columns of a leaderboard, with the words that each adds to its accuracy's sentence."""
-    values = Value.stack([one.value for one in field])
-    best, worst = _places(values.draws)
+    values = Value.stack([entry.value for entry in field])
+    best, worst = _rank_range(values.draws)
     p_best = ((best == 1) / worst).mean(axis=0)
     lower = np.quantile(best, tails(level)[0], axis=0, method="lower")
     upper = np.quantile(worst, tails(level)[1], axis=0, method="higher")
@@ -270,10 +267,10 @@ def _standings(field: list[Answer], baselines: set[Key], level: float, seed: int
         | {"sentence": f", and ranks {' to '.join(map(str, dict.fromkeys([low, high])))} of {len(field)}"}
         for p, low, high in zip(p_best, lower, upper, strict=True)
     ]
-    base = next((k for k, one in enumerate(field) if one.keys[0] in baselines), None)
+    base = next((k for k, entry in enumerate(field) if entry.keys[0] in baselines), None)
     rivals = [k for k in range(len(field)) if k != base]
     if base is not None:
-        gaps = [replace(one, value=one.value - field[base].value) for one in field]
+        gaps = [replace(entry, value=entry.value - field[base].value) for entry in field]
         for k, gap in enumerate(answer.jointly(gaps, level, seed)):
             row = gap.value.widened(gap.stretch).row(level)
             rows[k] |= {"gap": row["estimate"], "gap_lower": row["lower"], "gap_upper": row["upper"]}
@@ -283,19 +280,17 @@ def _standings(field: list[Answer], baselines: set[Key], level: float, seed: int
     if rivals:
         # In each draw another one wins, and by how much that one is flattered is known.
         draws, estimates = values.draws[:, rivals], values.estimate[rivals]
-        optimism = max(float((draws.max(axis=1) - estimates[draws.argmax(axis=1)]).mean()), 0) * (
-            len(rivals) > 1
-        )
+        flattery = draws.max(axis=1) - estimates[draws.argmax(axis=1)]
+        optimism = max(float(flattery.mean()), 0) if len(rivals) > 1 else 0
         leader = rows[rivals[0]]
         leader["expected"] = estimates[0] - optimism
         keeps = f"score {leader['expected']:.1%}"
         if base is not None:
             leader["expected_gap"] = leader["gap"] - optimism
             keeps = f"keep a gap of {wording.number(100 * leader['expected_gap'], 1)} points"
-        if len(rivals) > 1:
-            leader["sentence"] += (
-                f". As the best of {len(rivals)} it is flattered, and on new videos should {keeps}"
-            )
+        if round(optimism, 3):
+            flattered = f"As the best of {len(rivals)} it is flattered"
+            leader["sentence"] += f". {flattered}, and on new videos should {keeps}"
     return rows
 
 
@@ -303,5 +298,5 @@ def _against(gap: Row, baseline: Answer, among: int) -> str:
     by, bounds = wording.size(gap, 1, 100)
     claim = f"{'trails' if gap['estimate'] < 0 else 'leads'} {baseline.names[0]} by {by} points"
     jointly = f", for all {among} gaps at once" if among > 1 else ""
-    plain = asides(baseline, (0, baseline.asked["budget"])).replace("; plain", "; that has a plain")
+    plain = asides(baseline, (0, baseline.asked["budget"]), whose="that has a ")
     return f"{f'ties with {baseline.names[0]}' if by == '0.0' else claim} ({bounds}{jointly}{plain})"

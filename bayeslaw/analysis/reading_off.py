@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from bayeslaw.analysis import scope, shared
-from bayeslaw.analysis.answer import Answer, Phrase
+from bayeslaw.analysis.answer import Answer, Phrase, ask
 from bayeslaw.analysis.curve import SOURCES, Curve, Where, places
-from bayeslaw.analysis.result import Row
+from bayeslaw.analysis.result import Result, Row
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import CLUSTERED, METHODS, Value
 from bayeslaw.core.notes import remarks
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.fits.view import View
+
+Read = Sequence[tuple[Curve, list[int]]]  # curves, each with the runs that a value rests on
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,8 @@ class Readout:
         first, value = curves[0], self.statistic(*curves)
         at = self.at or [[np.nan]] * len(curves)
         points = [(curve, budget) for curve, budgets in zip(curves, at, strict=True) for budget in budgets]
-        runs = [
-            sorted({run for b in budgets for run in c.runs_at(b)})
-            for c, budgets in zip(curves, at, strict=True)
-        ]
-        where, beyond = first.where, any(curve.outside(budget) for curve, budget in points if self.at)
+        read = [(curve, curve.runs_at(*budgets)) for curve, budgets in zip(curves, at, strict=True)]
+        where, beyond = first.where, value.known and any(c.outside(b) for c, b in points if self.at)
         details = {"length": np.nan, "source": where.source, "extrapolated": beyond}
         if where.stated:
             where = where.on(first.view.form)
@@ -56,15 +57,10 @@ class Readout:
             counted = [not np.isnan(curve.observed(budget)[0]) for curve, budget in points]
             details["source"] = "/".join(dict.fromkeys("answers" if yes else where.source for yes in counted))
         if len(curves) > 1:
-            details["paired"] = _paired(curves, runs)
-        notes = [
-            note
-            for curve, used in zip(curves, runs, strict=True)
-            for note in (*curve.notes, *curve.cautions(used))
-        ]
+            details["paired"] = _paired(read)
+        notes = [note for curve, runs in read for note in (*curve.notes, *curve.cautions(runs))]
         if not value.known and all(curve.heights.known for curve in curves):
-            only = [curve for curve in curves if len(curve.budgets) == 1]
-            notes = [*remarks(*(_only_run(curve) for curve in only))]
+            notes = [*remarks(*(only_run(c, c.view.config) for c in curves if len(c.budgets) == 1))]
         elif beyond:
             notes += remarks("beyond the budgets that were run")
         return Answer(
@@ -74,12 +70,12 @@ class Readout:
             value,
             self.phrase,
             details,
-            _basis(curves, runs) if value.known else "",
+            _basis(read) if value.known else "",
             tuple(notes),
             slot=(repr(first.where), () if self.averaged else repr(self.at)),
             tested=self.tested,
             ceiling=self.ceiling,
-            degrees=min(_videos(curve, used) for curve, used in zip(curves, runs, strict=True)) - 1,
+            degrees=min(_videos(curve, used) for curve, used in read) - 1,
             curves=curves,
             reread=None if self.averaged else self,
         )
@@ -87,11 +83,15 @@ class Readout:
 
 @dataclass(frozen=True)
 class Curves:
-    """Which curves a question is put to, as its arguments say."""
+    """Which curves a question is put to, as its arguments say.
+
+    Given a `unit`, a configuration in another has no curve. Without one, a group must have one unit.
+    """
 
     study: Fitted
     wheres: list[Where]
     method: Names | None
+    unit: str = ""
 
     @classmethod
     def asked(
@@ -112,25 +112,38 @@ class Curves:
             arguments.choice(name, "method", (CLUSTERED, *METHODS, scope.TRUSTED))
         return cls(study, wheres, method)
 
+    def of(self, view: View, where: Where, method: str = CLUSTERED) -> Curve:
+        if self.unit in ("", view.unit):
+            return Curve.of(self.study, view, where, method)
+        return Curve.missing(
+            view, method, where, f"{view.config} has budgets in {view.unit}, not {self.unit}"
+        )
+
     def read(self, group: scope.Group, readouts: Callable[..., Iterable[Readout]]) -> Iterator[Answer]:
         """The answers to the readouts that a function of the group's curves gives."""
-        shared.same_unit(group.views)
+        if not self.unit:
+            shared.same_unit(group.views)
         for where in self.wheres:
             lawful = where.source == "law"
-            views, said = shared.for_curves(self.study, group.views, by_law=lawful, by_distance=where.stated)
+            views, notes = shared.for_curves(self.study, group.views, by_law=lawful, by_distance=where.stated)
             for method in scope.methods(views, self.method) if lawful else [CLUSTERED]:
-                curves = [Curve.of(self.study, view, where, method) for view in views]
+                curves = [self.of(view, where, method) for view in views]
                 for readout in readouts(*curves):
                     answer = readout(curves)
-                    yield replace(answer, notes=answer.notes + said)
+                    yield replace(answer, notes=answer.notes + notes)
+
+    def ask(
+        self, groups: Iterable[scope.Group], readouts: Callable[..., Iterable[Readout]], level: float
+    ) -> list[Result]:
+        return ask(self.study, groups, partial(self.read, readouts=readouts), level)
 
 
-def place(answer: Answer) -> str:
+def where_words(answer: Answer) -> str:
     """Such as " at 500 s"."""
     return answer.curves[0].where.words()
 
 
-def asides(answer: Answer, *points: tuple[int, float]) -> str:
+def asides(answer: Answer, *points: tuple[int, float], whose: str = "") -> str:
     """What follows an interval in its brackets: plain means that differ from the curve, and any guessing.
 
     `points` are the curves, by their places, and the budgets at which the sentence quotes them.
@@ -141,48 +154,46 @@ def asides(answer: Answer, *points: tuple[int, float]) -> str:
         if not np.isnan(mean):
             means.append(f"{mean:.1%} on {count:,.0f} questions")
             differ |= abs(mean - float(curve.at(budget).estimate)) > 1e-9
-    plain = f"; plain {'means' if len(means) > 1 else 'mean'} {wording.listing(means)}" if differ else ""
+    plain = f"; {whose}plain mean{'s' * (len(means) > 1)} {wording.listing(means)}" if differ else ""
     return plain + ("; extrapolated" if answer.details["extrapolated"] else "")
 
 
-def _only_run(curve: Curve) -> str:
-    return f"{curve.view.config} was run only at {wording.budgets(curve.budgets, curve.view.unit)}"
+def only_run(curve: Curve, name: str) -> str:
+    """Why a curve has one budget."""
+    at = wording.budgets(curve.budgets, curve.view.unit)
+    if any(len(part.budgets) > 1 for part in curve.parts):
+        return f"{name}'s benchmarks have only {at} in common"
+    return f"{name} was run only at {at}"
 
 
 def _videos(curve: Curve, runs: list[int]) -> float:
     return (curve.table.count(runs)[1] or np.inf) if curve.table else curve.view.sample.effective_videos
 
 
-def _paired(curves: Sequence[Curve], runs: list[list[int]]) -> bool:
-    if curves[0].parts:
-        return all(
-            _paired(side, [part.runs.tolist() for part in side])
-            for side in zip(*(c.parts for c in curves), strict=True)
-        )
-    table = curves[0].table
-    if curves[0].where.source == "law":
-        return curves[0].view.paired
-    return table is not None and table is curves[1].table and len(set(table.group[runs[0] + runs[1]])) == 1
+def _paired(read: Read) -> bool:
+    (a, runs_a), (b, runs_b) = read
+    if a.parts:
+        on_benchmarks = zip(a.parts, b.parts, strict=True)
+        return all(_paired([(part, part.runs.tolist()) for part in pair]) for pair in on_benchmarks)
+    if a.where.source == "law":
+        return a.view.paired
+    return a.table is not None and a.table is b.table and len(set(a.table.group[runs_a + runs_b])) == 1
 
 
-def _basis(curves: Sequence[Curve], runs: list[list[int]]) -> str:
+def _basis(read: Read) -> str:
     """What the numbers rest on, and why they may not be plain means."""
-    table, shared_word = curves[0].table, "shared " * (len(curves) > 1)
-    if curves[0].where.source == "law":
-        return f"the fitted law on {shared.questions([curve.view for curve in curves])}"
+    table, every = read[0][0].table, [run for _, runs in read for run in runs]
+    if read[0][0].where.source == "law":
+        return f"the fitted law on {shared.questions([curve.view for curve, _ in read])}"
     if table is None:
         return ""
-    if len(curves) > 1 and not _paired(curves, runs):
-        counts = [
-            wording.counted(*c.table.count(used)) for c, used in zip(curves, runs, strict=True) if c.table
-        ]
+    if len(read) > 1 and not _paired(read):
+        counts = [wording.counted(*curve.table.count(runs)) for curve, runs in read if curve.table]
         return f"the answers on their own questions, unpaired ({'; '.join(counts)})"
-    every = [run for used in runs for run in used]
-    if len(set(table.item_sets[every])) == 1:
-        words = f"the answers on {wording.counted(*table.count(every), shared_word)}"
-    else:
-        words = f"the answers on {wording.counted(*table.count(every))}"
-        words += f", of which both runs have {table.count(every, shared=True)[0]:,}" * (len(every) == 2)
+    (questions, videos), alike = table.count(every), len(set(table.item_sets[every])) == 1
+    words = f"the answers on {wording.counted(questions, videos, 'shared ' * (alike and len(read) > 1))}"
+    if len(every) == 2 and videos and not alike:
+        words += f", of which both runs have {table.count(every, shared=True)[0]:,}"
     linked = np.flatnonzero(np.isin(table.group, table.group[every])).tolist()
     if len(set(table.item_sets[linked])) == len(set(table.group[every])):  # none of them has holes
         return words

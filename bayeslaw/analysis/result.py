@@ -60,9 +60,8 @@ class Result:
         benchmark = dict(self.labels).get(BENCHMARK)
         parts = [f"{column} {value}" for column, value in self.labels if column != BENCHMARK]
         if benchmark is not None:
-            parts.insert(
-                0, "average over the benchmarks" if self.is_mean else benchmark or "the unnamed benchmark"
-            )
+            name = benchmark or "the unnamed benchmark"
+            parts.insert(0, "average over the benchmarks" if self.is_mean else name)
         return f"{'In' if benchmark is None else 'On'} {', '.join(parts)}: " if parts else ""
 
     @property
@@ -96,9 +95,8 @@ def frame(study: Fitted, rows: Iterable[Result]) -> pd.DataFrame:
     """Results as the table that users get."""
     table = pd.DataFrame([result.row() for result in rows])
     if table.empty:  # all pairs of one configuration
-        table = pd.DataFrame(
-            columns=["a", "b", "method", "quantity", "estimate", "lower", "upper", "note", "sentence"]
-        )
+        columns = ["a", "b", "method", "quantity", "estimate", "lower", "upper", "note", "sentence"]
+        table = pd.DataFrame(columns=columns)
     return marked(study, table)
 
 

@@ -5,16 +5,16 @@ from operator import itemgetter
 
 import numpy as np
 
-from bayeslaw.analysis import answer, scope
+from bayeslaw.analysis import scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.curve import Curve, reaching
-from bayeslaw.analysis.reading_off import Curves, Readout, asides, place
+from bayeslaw.analysis.reading_off import Curves, Readout, asides, where_words
 from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value, quantiles, tails
 from bayeslaw.core.law import Array
-from bayeslaw.core.wording import times
+from bayeslaw.core.wording import times, times_span
 from bayeslaw.design.runs import joining, overlap
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
@@ -22,9 +22,7 @@ from bayeslaw.fits.fitted import Fitted
 _TARGETS = 16  # the accuracies over which a saving is averaged
 _STEPS = 8  # between budgets: the bounds of a gap's interval bend where the gap itself is straight
 _EQUAL = 1e-9
-_NO_RANGE = (
-    "their budgets span no common range; compare their accuracy at a budget instead (frames= or budget=)"
-)
+_NO_RANGE = "their budgets span no common range; compare their accuracy at a budget (frames= or budget=)"
 
 
 @question
@@ -60,15 +58,14 @@ def crossing(
         if len(budgets := overlap(mine.budgets, theirs.budgets)) > 1:
             both = Value.stack([mine.along(budgets), theirs.along(budgets)])
             return both[0] - both[1]
-        if len(groups) == 1:
+        if len(groups) == 1 and mine.heights.known and theirs.heights.known:
             raise NotEstimableError(f"{a} and {b} cannot cross: {_NO_RANGE}")
         return Value.missing()
 
     def readouts(mine: Curve, _: Curve) -> list[Readout]:
         return [Readout(gaps, _crosses, {"quantity": "crossing", "unit": mine.view.unit})]
 
-    curves = Curves.asked(study, distance, length, source, method)
-    return answer.ask(study, groups, partial(curves.read, readouts=readouts), level)
+    return Curves.asked(study, distance, length, source, method).ask(groups, readouts, level)
 
 
 def _root(budgets: Array, gap: Array) -> float:
@@ -84,9 +81,7 @@ def _crosses(gaps: Answer, level: float) -> list[Row]:
     (a, b), unit, every = gaps.names, gaps.unit, overlap(*(curve.budgets for curve in gaps.curves))
     signs = np.sign(gaps.value.estimate) * (np.abs(gaps.value.estimate) > _EQUAL)
     crosses = signs.min() < 0 < signs.max()
-    start = (
-        int(np.argmax(signs != 0)) if crosses else 0
-    )  # a tie is no lead, so none changes hands before this
+    start = int(np.argmax(signs != 0)) if crosses else 0  # a tie is no lead, so none changes hands before
     budgets, gap = every[start:], gaps.value[start:]
     rising = signs[start] < 0 if crosses else gap.estimate[-1] >= gap.estimate[0]
     gap = gap if rising else gap.map(np.negative)
@@ -99,18 +94,13 @@ def _crosses(gaps: Answer, level: float) -> list[Row]:
         backward = _root(1 / fine[::-1], -low[::-1])
         lower, upper = _root(fine, high), 1 / backward if backward else np.inf
     beyond = gaps.details["extrapolated"] or bool(crosses and any(curve.outside(at) for curve in gaps.curves))
-    curves, span = (
-        f"The curves of {a} and {b}{place(gaps)}",
-        f"between {wording.budgets(every[[0, -1]], unit)}",
-    )
+    curves = f"The curves of {a} and {b}{where_words(gaps)}"
+    span = f"between {wording.budgets(every[[0, -1]], unit)}"
     if crosses:
-        ends = [f"under {wording.amount(budgets[0])}" if lower == 0 else wording.estimated(lower, unit)]
-        ends.append(
-            f"over {wording.amount(budgets[-1])}" if np.isinf(upper) else wording.estimated(upper, unit)
-        )
-        bounds = ("no interval" if np.isnan(lower) else " to ".join(ends)) + (
-            "; extrapolated" if beyond else ""
-        )
+        since = f"under {wording.amount(budgets[0])}" if lower == 0 else wording.estimated(lower, unit)
+        until = f"over {wording.amount(budgets[-1])}" if np.isinf(upper) else wording.estimated(upper, unit)
+        bounds = "no interval" if np.isnan(lower) else f"{since} to {until}"
+        bounds += "; extrapolated" if beyond else ""
         again = ", and they cross again" if (gap.estimate[budgets > at] < -_EQUAL).any() else ""
         sentence = f"{curves} cross at {wording.in_unit(wording.estimated(at, unit), unit)} ({bounds}), "
         sentence += f"above which {a if rising else b} leads{again}"
@@ -155,15 +145,13 @@ def saving(
     def bounds(mine: Curve, theirs: Curve) -> Value:
         if not (mine.heights.known and theirs.heights.known):
             return Value.missing(2)
-        of = partial(_log_saving, mine.budgets, theirs.budgets)
-        return Value(
-            of(mine.heights.estimate, theirs.heights.estimate), of(mine.heights.draws, theirs.heights.draws)
-        )
+        log_saving, a, b = partial(_log_saving, mine.budgets, theirs.budgets), mine.heights, theirs.heights
+        return Value(log_saving(a.estimate, b.estimate), log_saving(a.draws, b.draws))
 
     least, most = itemgetter(0), itemgetter(1)
     readout = Readout(bounds, _saves, {"quantity": "saving"}, averaged=True, tested=least, ceiling=most)
-    read = partial(Curves.asked(study, distance, length, "curve", method).read, readouts=lambda *_: [readout])
-    return answer.ask(study, scope.together(study, [a, b], by), read, level)
+    curves = Curves.asked(study, distance, length, "curve", method)
+    return curves.ask(scope.together(study, [a, b], by), lambda *_: [readout], level)
 
 
 def _log_saving(budgets_a: Array, budgets_b: Array, a: Array, b: Array) -> Array:
@@ -175,10 +163,8 @@ def _log_saving(budgets_a: Array, budgets_b: Array, a: Array, b: Array) -> Array
     """
     low, high = np.maximum(a[..., 0], b[..., 0]), np.minimum(a.max(axis=-1), b.max(axis=-1))
     targets = high[..., None] - (high - low).clip(0)[..., None] * (np.arange(_TARGETS) + 0.5) / _TARGETS
-    needs_a, needs_b = (
-        reaching(budgets_a, a[..., None, :], targets),
-        reaching(budgets_b, b[..., None, :], targets),
-    )
+    needs_a = reaching(budgets_a, a[..., None, :], targets)
+    needs_b = reaching(budgets_b, b[..., None, :], targets)
 
     def at_least(budgets: Array, ahead: Array, rival_budgets: Array, rival: Array) -> Array:
         climbed = np.where(rival > rival[..., :1] + _EQUAL, rival_budgets, 0).max(axis=-1)
@@ -201,14 +187,13 @@ def _saves(logs: Answer, level: float) -> list[Row]:
     if estimate < 1 or (np.isnan(estimate) and np.isfinite(most)):
         with np.errstate(divide="ignore"):
             (estimate, lower, upper), a, b = 1 / np.array([estimate, upper, lower]), b, a
-    fewer, same = wording.fewer(logs.unit), f"for the same {logs.measure}{place(logs)}"
+    fewer, same = wording.fewer(logs.unit), f"for the same {logs.measure}{where_words(logs)}"
     if not np.isnan(estimate):
-        sentence = (
-            f"{a} needs {times(estimate)} times {fewer} than {b} {same} ({_span(lower, upper)}{asides(logs)})"
-        )
+        bounds = times_span(lower, upper) + asides(logs)
+        sentence = f"{a} needs {times(estimate)} times {fewer} than {b} {same} ({bounds})"
         return [row | {"sentence": sentence + ("" if lower > 1 else ", so the saving is not clear")}]
     note = f"the curves climb to no {logs.measure} in common" + (" on some benchmark" if logs.is_mean else "")
-    sentence = f"No saving can be stated for {a} and {b}{place(logs)}: {note}"
+    sentence = f"No saving can be stated for {a} and {b}{where_words(logs)}: {note}"
     if np.isfinite([least, most]).any() and not logs.is_mean:
         sentence = f"{a} at its least budget scores above {b} at its best, but no saving is clear"
     if lower > 1:
@@ -217,22 +202,10 @@ def _saves(logs: Answer, level: float) -> list[Row]:
     return [row | {"note": note, "sentence": sentence}]
 
 
-def _span(lower: float, upper: float) -> str:
-    if lower == 0:
-        return "no bound on either side" if np.isinf(upper) else f"at most {times(upper)}, no lower bound"
-    return (
-        f"at least {times(lower)}, no upper bound" if np.isinf(upper) else f"{times(lower)} to {times(upper)}"
-    )
-
-
 def _factor(estimate: float, lower: float, upper: float) -> str:
     """A saving as a table's cell."""
     if not np.isnan(estimate):
-        return f"{times(estimate)} ({_span(lower, upper)})"
-    return (
-        f"at least {times(lower)}"
-        if lower > 0
-        else f"at most {times(upper)}"
-        if upper < np.inf
-        else "unknown"
-    )
+        return f"{times(estimate)} ({times_span(lower, upper)})"
+    if lower > 0:
+        return f"at least {times(lower)}"
+    return f"at most {times(upper)}" if upper < np.inf else "unknown"

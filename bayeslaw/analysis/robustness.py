@@ -80,16 +80,12 @@ def _variants(study: Fitted, views: list[View]) -> Iterator[tuple[str, list[View
         budgets = () if common.options.along else one_per_level(common.run_budgets[common.sample.places])
         for budget in budgets if 2 < len(budgets) <= MAX_LEVELS else ():
             others = [~np.isclose(view.run_budgets, budget, rtol=0.01) for view in views]
-            yield (
-                f"without {wording.budgets([budget], views[0].unit)}",
-                [v.through(keep) for v, keep in zip(views, others, strict=True)],
-            )
+            kept = [view.through(keep) for view, keep in zip(views, others, strict=True)]
+            yield f"without {wording.budgets([budget], views[0].unit)}", kept
     if all(adjustable(view.answers, "task") for view in views):
         for task in sorted(set.intersection(*(set(view.answers["task"]) for view in views))):
-            yield (
-                f"without task {task}",
-                [view.through((view.answers["task"] != task).to_numpy()) for view in views],
-            )
+            kept = [view.through((view.answers["task"] != task).to_numpy()) for view in views]
+            yield f"without task {task}", kept
         yield "adjusted for task", [view.through(adjust=("task",)) for view in views]
     yield "above chance", [view.through(floor="chance") for view in views]
 
@@ -97,12 +93,8 @@ def _variants(study: Fitted, views: list[View]) -> Iterator[tuple[str, list[View
 def _gap(pair: Answer, level: float) -> list[Row]:
     gap, variant, (a, b) = difference(pair.value), pair.asked["variant"], pair.names
     row, times = gap.row(level), ratio(pair.value[0], pair.value[1], level)
-    row |= {
-        "p_greater": gap.p_positive,
-        "ratio": times["estimate"],
-        "ratio_lower": times["lower"],
-        "ratio_upper": times["upper"],
-    }
+    row |= {"p_greater": gap.p_positive, "ratio": times["estimate"]}
+    row |= {"ratio_lower": times["lower"], "ratio_upper": times["upper"]}
     quantity = f"{wording.symbol(pair.asked['of'])}{wording.at_distance(pair.asked['distance'])}"
     words = f"the gap in {quantity}, {a} minus {b}, is {wording.with_interval(row)}"
     return [row | {"sentence": f"{variant[0].upper()}{variant[1:]}: {words if gap.known else pair.why}"}]

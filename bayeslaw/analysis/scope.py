@@ -1,5 +1,6 @@
 """Which fits, rows, distances and methods a question is put to."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,10 @@ def named(study: Fitted, configs: Names | None) -> list[Fit]:
     return [fit for name in arguments.names(configs, "config") for fit in _parts(study, name)]
 
 
+def views(study: Fitted, configs: Names | None) -> list[View]:
+    return [View.of(fit) for fit in named(study, configs)]
+
+
 def _parts(study: Fitted, name: str) -> list[Fit]:
     if name in study.fits:
         return [study[name]]
@@ -51,7 +56,7 @@ def _parts(study: Fitted, name: str) -> list[Fit]:
 
 def each(study: Fitted, configs: Names | None, by: str | None) -> list[Group]:
     """A group for every configuration, or for every subgroup of each."""
-    groups = [Group(study.labels(fit.config), [View.of(fit)]) for fit in named(study, configs)]
+    groups = [Group(study.labels(view.config), [view]) for view in views(study, configs)]
     return divided(study, groups, by, least=1)
 
 
@@ -96,6 +101,17 @@ def lens(table: pd.DataFrame, adjust: Names | None, floor: Floor | None) -> dict
         arguments.share(floor, "floor", 'an accuracy such as 0.25, or "chance"')
     adjusted = tuple(dict.fromkeys(describing(table, name, "adjust") for name in columns))
     return {"adjust": adjusted, "floor": floor or 0.0}
+
+
+def budgets(views: Sequence[View], budget: Numbers | None, frames: Numbers | None) -> tuple[str, list[float]]:
+    """The commonest of the views' units that the budgets asked for can be in, and those budgets."""
+    refusals, configs = [], {view.unit: view.config for view in reversed(views)}
+    for unit, _ in Counter(view.unit for view in views).most_common():
+        try:
+            return unit, arguments.budgets(budget, frames, configs[unit], unit)
+        except InputError as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
 
 
 def trusted(views: Iterable[View]) -> str:

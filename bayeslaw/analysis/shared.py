@@ -26,8 +26,8 @@ _BY_DESIGN = 0.75  # of one side's budgets in the common range: sweeps that shar
 def for_laws(study: Fitted, views: Sequence[View]) -> Common:
     """The shared questions at the shared budgets; with no shared questions, each one's own."""
     same_unit(views)
-    options, said = _least_known(views)
-    if not said and len({_design(view, study) for view in views}) == 1 and "a" in views[0].form.terms:
+    options, notes = _least_known(views)
+    if not notes and len({_design(view, study) for view in views}) == 1 and "a" in views[0].form.terms:
         return list(views), ()  # the usual case
     items, paired = _items(study, views)
     budgets = [view.run_budgets for view in views]
@@ -36,45 +36,39 @@ def for_laws(study: Fitted, views: Sequence[View]) -> Common:
     # The rows that were fitted come first. Those set aside, such as B = 1, serve where these are too few.
     fitted = [np.isin(np.arange(len(view.answers)), view.sample.places) for view in views]
     for usable in (fitted, [np.ones(len(view.answers), dtype=bool) for view in views]):
-        keeps = _in_all(
-            [np.where(use, i * width + at, -1) for i, at, use in zip(items, level, usable, strict=True)]
-        )
+        cells = zip(items, level, usable, strict=True)
+        keeps = _in_all([np.where(use, item * width + at, -1) for item, at, use in cells])
         if _meet(np.unique(level[0][keeps[0]]), [at[use] for at, use in zip(level, usable, strict=True)]):
-            trials = [
-                view.answers["trials"].to_numpy()[keep] for view, keep in zip(views, keeps, strict=True)
-            ]
-            even = all(np.ptp(each) == 0 for each in trials) or all(
-                np.array_equal(each, trials[0]) for each in trials
-            )
+            sides = list(zip(views, keeps, strict=True))
+            trials = [view.answers["trials"].to_numpy()[keep] for view, keep in sides]
+            even = not any(map(np.ptp, trials)) or all(np.array_equal(each, trials[0]) for each in trials)
             options |= {"once": paired and not even}
-            return _sided(
-                [_on(view, keep, options) for view, keep in zip(views, keeps, strict=True)], paired
-            ), said
-    along = overlap(*(view.runs.used for view in views))
-    if len(along) < 2 or along[-1] <= along[0] * SAME:
-        ran = [
-            f"{view.config} has {wording.budgets(at, view.unit)}"
-            for view, at in zip(views, budgets, strict=True)
-        ]
+            return _sided([_on(view, keep, options) for view, keep in sides], paired=paired), notes
+    if all(len(view.runs.budgets) for view in views):
+        along, keeps = overlap(*(view.runs.used for view in views)), _in_all(items)
+        options |= {"along": tuple(along)}
+    else:  # with no curve to join, each side keeps its rows within the common range
+        along = overlap(*map(np.unique, budgets))
+        keeps = _in_all([np.where(np.isin(at, along), i, -1) for i, at in zip(items, budgets, strict=True)])
+    if len(along) < 2 or along[-1] <= along[0] * SAME or not keeps[0].any():
+        ran = [f"{view.config} has {wording.budgets(view.run_budgets, view.unit)}" for view in views]
         raise NotEstimableError(
             f"gains from {wording.noun(views[0].unit)} need two shared budgets or ranges that overlap, but "
             f"{wording.some(ran)}; compare their accuracy at a budget instead (frames= or budget=)"
         )
-    options |= {"paper_range": False, "along": tuple(along)}
-    joined = [view.through(keep, **options) for view, keep in zip(views, _in_all(items), strict=True)]
-    return _sided(joined, paired), said + remarks(
-        "the budgets differ, so the curves are compared where they overlap"
-    )
+    joined = [v.through(keep, **options, paper_range=False) for v, keep in zip(views, keeps, strict=True)]
+    notes += remarks("the budgets differ, so the curves are compared where they overlap")
+    return _sided(joined, paired=paired), notes
 
 
 def for_curves(study: Fitted, views: Sequence[View], *, by_law: bool, by_distance: bool) -> Common:
     """Each side at its own budgets. The table of runs allows for their questions; laws keep the shared."""
-    options, said = _least_known(views) if by_distance else ({}, ())
+    options, notes = _least_known(views) if by_distance else ({}, ())
     if not by_law or len({_design(view, study) for view in views}) == 1:
-        return [view.through(**options) for view in views], said
+        return [view.through(**options) for view in views], notes
     items, paired = _items(study, views)
     common = [view.through(keep, **options) for view, keep in zip(views, _in_all(items), strict=True)]
-    return _sided(common, paired), said
+    return _sided(common, paired=paired), notes
 
 
 def same_unit(views: Sequence[View]) -> None:
@@ -99,14 +93,13 @@ def _meet(common: Array, levels_of_sides: list[Array]) -> bool:
 
 def _on(view: View, keep: Array, options: dict[str, Any]) -> View:
     """A view of these rows; the same view where they are the very rows that it fits."""
-    if replace(view.options, **options) == view.options and np.array_equal(
-        np.flatnonzero(keep), view.sample.places
-    ):
+    same_rows = np.array_equal(np.flatnonzero(keep), view.sample.places)
+    if same_rows and replace(view.options, **options) == view.options:
         return view
     return view.through(keep, **options, paper_range=False)
 
 
-def _sided(views: list[View], paired: bool) -> list[View]:
+def _sided(views: list[View], *, paired: bool) -> list[View]:
     """Unpaired sides must not share their randomness, even where their ids collide."""
     return views if paired else [view.apart(side) for side, view in enumerate(views, 1)]
 
@@ -114,13 +107,12 @@ def _sided(views: list[View], paired: bool) -> list[View]:
 @remembered
 def _design(view: View, study: Fitted) -> bytes:
     """Equal for views that asked the same items, as often, at the same budgets."""
-    item = study.items.of_rows[view.config][view.places]
-    return np.concatenate([item, view.run_budgets, view.answers["trials"]]).tobytes()
+    return np.concatenate([study.items_of(view), view.run_budgets, view.answers["trials"]]).tobytes()
 
 
 def _items(study: Fitted, views: Sequence[View]) -> tuple[list[Array], bool]:
     """Each row's item, or failing that its question, and whether enough are shared. If not, all are 0."""
-    items = [study.items.of_rows[view.config][view.places] for view in views]
+    items = [study.items_of(view) for view in views]
     videos = views[0].answers["video"]
     for ids in (items, [study.items.question[item] for item in items]):
         if videos[_in_all(ids)[0]].nunique() >= min(MIN_VIDEOS, videos.nunique()):
@@ -132,10 +124,8 @@ def _least_known(views: Sequence[View]) -> tuple[dict[str, Any], tuple[Note, ...
     """α at a true distance is not α at a video's length, so what one side lacks, all sides do without."""
     lacking = {name: [view.config for view in views if view.lacks(name)] for name in ("distance", "length")}
     unknown = [name for name, configs in lacking.items() if 0 < len(configs) < len(views)]
-    said = remarks(
-        *(f"{name}s are left out of this comparison, as {lacking[name][0]} has none" for name in unknown)
-    )
-    return {"unknown": tuple(dict.fromkeys([*views[0].options.unknown, *unknown]))}, said
+    reasons = [f"{name}s are left out of this comparison, as {lacking[name][0]} has none" for name in unknown]
+    return {"unknown": tuple(dict.fromkeys([*views[0].options.unknown, *unknown]))}, remarks(*reasons)
 
 
 def _in_all(keys: Sequence[Array]) -> list[Array]:

@@ -65,25 +65,20 @@ def subgroups(
         True
     """
     if (column := describing(study.results.table, column, "column")) == BENCHMARK:
-        raise InputError(
-            "benchmarks are too few to pool; every question gives each one's answer and their mean"
-        )
+        raise InputError("benchmarks are too few to pool; questions answer for each, and their mean")
     # All configurations inform the pooling, so an answer does not depend on which ones are shown.
     pooled_together: dict[Labels, list[scope.Group]] = {}
     for part in scope.divided(study, scope.each(study, None, by), column, least=1):
-        pooled_together.setdefault(tuple(label for label in part.labels if label[0] != column), []).append(
-            part
-        )
+        others = tuple(label for label in part.labels if label[0] != column)
+        pooled_together.setdefault(others, []).append(part)
     shown = {fit.config for fit in scope.named(study, config)}
 
     def answers(group: scope.Group) -> Iterator[Answer]:
         for at, name in product(arguments.optional(distance, "distance"), scope.methods(group.views, method)):
             separate = [_separate(part, column, name, at) for part in pooled_together[group.labels]]
-            yield from (one for one in _pooled(study, separate, column) if one.views[0].config in shown)
+            yield from (slope for slope in _pooled(study, separate, column) if slope.views[0].config in shown)
 
-    groups = [
-        scope.Group(labels, [part.views[0] for part in parts]) for labels, parts in pooled_together.items()
-    ]
+    groups = [scope.Group(labels, [p.views[0] for p in parts]) for labels, parts in pooled_together.items()]
     return answer.ask(study, groups, answers, level, joint=simultaneous)
 
 
@@ -109,18 +104,17 @@ def _separate(part: scope.Group, column: str, method: str, distance: float) -> A
 
 def _pooled(study: Fitted, separate: list[Answer], column: str) -> list[Answer]:
     """Each answer with a value that holds the pooled α and then the separate one."""
-    values = [Value.stack([Value.missing(), one.value]) for one in separate]
-    if able := {k: one for k, one in enumerate(separate) if len(one.value.sound) > 1}:
-        alone = Value.stack([one.value for one in able.values()])
-        configs = pd.factorize(
-            pd.Series([study.keys[one.views[0].config].without(column) for one in able.values()])
-        )[0]
-        labels = pd.factorize(pd.Series([one.labels for one in able.values()]))[0]
-        covariance = _covariance(alone, np.array([one.details["videos"] for one in able.values()]))
+    values = [Value.stack([Value.missing(), slope.value]) for slope in separate]
+    if able := {k: slope for k, slope in enumerate(separate) if len(slope.value.sound) > 1}:
+        alone = Value.stack([slope.value for slope in able.values()])
+        keys = [study.keys[slope.views[0].config].without(column) for slope in able.values()]
+        configs = pd.factorize(pd.Series(keys))[0]
+        labels = pd.factorize(pd.Series([slope.labels for slope in able.values()]))[0]
+        covariance = _covariance(alone, np.array([slope.details["videos"] for slope in able.values()]))
         pooled = pool(alone.estimate, covariance, configs, labels, stream(study.settings.seed, "pooling"))
         for index, k in enumerate(able):
             values[k] = Value.stack([pooled[index], alone[index]])
-    return [replace(one, value=value) for one, value in zip(separate, values, strict=True)]
+    return [replace(slope, value=value) for slope, value in zip(separate, values, strict=True)]
 
 
 def _covariance(values: Value, videos: Array) -> Array:
@@ -169,8 +163,9 @@ def pool(
         if size:
             _, centre, root = given(each)
             main = (x @ (centre[:, None] + np.linalg.solve(root.T, rng.standard_normal((len(root), size))))).T
-            own = each[2] ** 2 / (noise + each[2] ** 2)  # how much of its own departure an estimate keeps
-            draws.append(main + own * (seen - main) + np.sqrt(own * noise) * rng.standard_normal(main.shape))
+            kept = each[2] ** 2 / (noise + each[2] ** 2)  # how much of its own departure an estimate keeps
+            scatter = np.sqrt(kept * noise) * rng.standard_normal(main.shape)
+            draws.append(main + kept * (seen - main) + scatter)
     values = rng.permutation(np.vstack(draws)) @ directions.T
     return Value(values.mean(axis=0), values)
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayeslaw.analysis import answer, scope, shared
+from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.compare import at_a_budget
-from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.quantities import extrapolated, flat, obstacle, value_of
 from bayeslaw.analysis.reading_off import Curves
 from bayeslaw.analysis.result import Result, question
@@ -23,7 +23,6 @@ from bayeslaw.core.notes import remarks
 from bayeslaw.design.regressions import Floor
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.view import View
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -74,7 +73,7 @@ def summary(
                     quantity,
                     {"method": name, "quantity": quantity, "distance": distance},
                     value_of(view, name, quantity, distance).map(partial(np.multiply, scale)),
-                    lambda one, level: [one.value.row(level)],
+                    lambda term, level: [term.value.row(level)],
                     # The empty `note` holds its place among the columns of estimates.csv.
                     {"extrapolated": beyond, "note": "", "law": f"{view.form.describe()}{view.taken}"},
                     notes=remarks(why) or remarks(view.law(name).note, flat(view.form, quantity, distance)),
@@ -114,22 +113,21 @@ def draws(
     import xarray as xr
 
     lens = scope.lens(study.results.table, adjust, floor)
-    views, chains = [View.of(fit).through(**lens) for fit in study.fits.values()], 1
+    views, chains = [view.through(**lens) for view in scope.views(study, None)], 1
     if at_a_budget(budget, frames, "alpha", adjust, floor):
-        where, *more = Curves.asked(study, distance, None, "curve", method).wheres
-        if more:
+        unit, points = scope.budgets(views, budget, frames)
+        chosen = replace(Curves.asked(study, distance, None, "curve", method), unit=unit)
+        if len(chosen.wheres) > 1:
             raise InputError(f"distance is {distance!r}; with a budget it takes one positive number")
-        shared.same_unit(views)
         axis, asked, method = "budget", frames if budget is None else budget, CLUSTERED
-        places = arguments.budgets(budget, frames, views[0].config, views[0].unit)
-        curves = [Curve.of(study, view, where) for view in views]
-        values = {"accuracy": [[curve.at(at) for at in places] for curve in curves]}
+        curves = [chosen.of(view, chosen.wheres[0]) for view in views]
+        values = {"accuracy": [[curve.at(at) for at in points] for curve in curves]}
         why = "none was run around that budget"
     else:
         able = [view for view in views if len(view.law(scope.trusted([view])).values)]
         axis, asked, (method,) = "distance", distance, scope.methods(able or views, [method or scope.TRUSTED])
-        places = [study.distance] if distance is None else arguments.positive(distance, "distance")
-        values = {"alpha": [[value_of(view, method, "alpha", at) for at in places] for view in views]}
+        points = [study.distance] if distance is None else arguments.positive(distance, "distance")
+        values = {"alpha": [[value_of(view, method, "alpha", at) for at in points] for view in views]}
         for term in (term for term in TERMS if any(term in view.form.terms for view in views)):
             values[term] = [[value_of(view, method, term)] for view in views]
         chains, why = max(view.law(method).chains for view in views), views[0].law(method).note
@@ -144,6 +142,6 @@ def draws(
     for name, rows in values.items():
         array = np.array([np.stack(list(map(shaped, row)), axis=-1) for row in rows])
         variables[name] = (dims, array[..., 0]) if name in TERMS else ([*dims, axis], array)
-    coords = {"config": study.configs, "chain": range(chains), "draw": range(count // chains), axis: places}
+    coords = {"config": study.configs, "chain": range(chains), "draw": range(count // chains), axis: points}
     dataset = xr.Dataset(variables, coords, {"method": method, "simulated": int(study.results.simulated)})
     return dataset if np.ndim(asked) else dataset.squeeze(axis)  # type: ignore[arg-type]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
+from typing import cast
 
 import numpy as np
 
@@ -16,13 +17,9 @@ def number(
     value: object, name: str, low: float = -math.inf, high: float = math.inf, takes: str = ""
 ) -> float:
     """One finite number from `low` to `high`. `takes` says in other words what the argument takes."""
-    if (
-        isinstance(value, Real)
-        and not isinstance(value, bool)
-        and math.isfinite(value)
-        and low <= float(value) <= high
-    ):
-        return float(value)
+    finite = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if finite and low <= (given := float(cast(Real, value))) <= high:
+        return given
     raise InputError(f"{name} is {value!r}; it takes {takes or f'a number{_range(low, high)}'}")
 
 
@@ -46,12 +43,12 @@ def _range(low: float, high: float) -> str:
 def positive(values: float | Iterable[float], name: str) -> list[float]:
     """An argument that takes one positive number or several, as a list."""
     try:
-        found = np.atleast_1d(np.asarray(values if np.isscalar(values) else list(values), dtype=float))  # type: ignore[arg-type]
+        given = np.atleast_1d(np.asarray(values if np.isscalar(values) else list(values), dtype=float))  # type: ignore[arg-type]
     except (TypeError, ValueError):
-        found = np.array([])
-    if found.ndim != 1 or not len(found) or not (np.isfinite(found) & (found > 0)).all():
+        given = np.array([])
+    if given.ndim != 1 or not len(given) or not (np.isfinite(given) & (given > 0)).all():
         raise InputError(f"{name} is {values!r}; it takes positive numbers")
-    return found.tolist()
+    return given.tolist()
 
 
 def optional(values: Numbers | None, name: str) -> list[float]:
@@ -59,11 +56,11 @@ def optional(values: Numbers | None, name: str) -> list[float]:
     return [np.nan] if values is None else positive(values, name)
 
 
-def one(value: float, name: str) -> float:
-    found = positive(value, name)
-    if len(found) > 1:
+def one(value: Numbers, name: str) -> float:
+    given = positive(value, name)
+    if len(given) > 1:
         raise InputError(f"{name} is {value!r}; it takes one positive number")
-    return found[0]
+    return given[0]
 
 
 def choice(value: object, name: str, known: Iterable[str]) -> str:
@@ -75,10 +72,10 @@ def choice(value: object, name: str, known: Iterable[str]) -> str:
 
 def names(values: Names, name: str) -> list[str]:
     """An argument that takes one name or several, as a list."""
-    found = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    if not found or not all(isinstance(value, str) for value in found):
+    given = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    if not given or not all(isinstance(value, str) for value in given):
         raise InputError(f"{name} is {values!r}; it takes a name or a list of names")
-    return found
+    return given
 
 
 def budgets(budget: Numbers | None, frames: Numbers | None, config: str, unit: str) -> list[float]:

@@ -33,9 +33,9 @@ class Value:
     def __sub__(self, other: "Value") -> "Value":
         return Value(self.estimate - other.estimate, self.draws - other.draws)
 
-    def __getitem__(self, place: Any) -> "Value":
+    def __getitem__(self, index: Any) -> "Value":
         """One part of a quantity that has several, such as one budget of a curve."""
-        return self.map(lambda values: values[..., place])
+        return self.map(lambda values: values[..., index])
 
     def map(self, function: Quantity) -> "Value":
         return Value(np.asarray(function(self.estimate)), function(self.draws))
@@ -65,11 +65,9 @@ class Value:
         return _sound(self.draws)
 
     def widened(self, factor: float) -> "Value":
-        return (
-            self
-            if factor == 1
-            else Value(self.estimate, self.estimate + factor * (self.draws - self.estimate))
-        )
+        if factor == 1:
+            return self
+        return Value(self.estimate, self.estimate + factor * (self.draws - self.estimate))
 
     def share(self, holds: Quantity) -> float:
         """The probability of a condition."""
@@ -136,11 +134,11 @@ class Draws:
         return Value(np.asarray(estimate), draws)
 
 
-def most_trusted(found: Mapping[str, Draws]) -> str:
+def most_trusted(laws: Mapping[str, Draws]) -> str:
     """The last method that has an interval; failing that, the last with an estimate, or the last of all."""
     return max(
-        set(found) - {"posterior"},
-        key=lambda name: (len(found[name].values) > 0, found[name].estimable, METHODS.index(name)),
+        set(laws) - {"posterior"},
+        key=lambda name: (len(laws[name].values) > 0, laws[name].estimable, METHODS.index(name)),
     )
 
 

@@ -32,9 +32,9 @@ def codes(rows: pd.DataFrame, *keys: str) -> Array:
     """Number the groups from 0, in the order of their keys."""
     group = np.zeros(len(rows), dtype=np.int64)
     for key in keys:  # several times as fast as a groupby on the small tables that comparisons make
-        own, values = pd.factorize(rows[key], sort=True, use_na_sentinel=False)
+        code, values = pd.factorize(rows[key], sort=True, use_na_sentinel=False)
         if len(values) > 1:
-            group = np.unique(group * len(values) + own, return_inverse=True)[1] if group.any() else own
+            group = np.unique(group * len(values) + code, return_inverse=True)[1] if group.any() else code
     return group
 
 

@@ -68,11 +68,8 @@ def change(row: Mapping[Any, Any], aside: str = "") -> str:
 
 def surely(p_positive: float, estimate: float, verb: str) -> str:
     """How probable it is that a gap has its estimate's sign, as a clause; "" without draws."""
-    return (
-        ""
-        if np.isnan(p_positive)
-        else f"; {probability(1 - p_positive if estimate < 0 else p_positive)} that it {verb}"
-    )
+    p = 1 - p_positive if estimate < 0 else p_positive
+    return "" if np.isnan(p) else f"; {probability(p)} that it {verb}"
 
 
 def amount(value: float, digits: int = 3) -> str:
@@ -92,6 +89,15 @@ def times(factor: float) -> str:
     if not np.isfinite(factor) or abs(factor) >= 9.95:
         return amount(factor, 2)
     return number(factor, 2 if abs(factor) < 1.1 else 1)
+
+
+def times_span(lower: float, upper: float) -> str:
+    """The interval of a positive factor."""
+    if np.isinf(upper):
+        return f"at least {times(lower)}, no upper bound" if lower else "no bound on either side"
+    if lower == 0:
+        return f"at most {times(upper)}, no lower bound"
+    return "no interval" if np.isnan(lower) else f"{times(lower)} to {times(upper)}"
 
 
 def estimated(budget: float, unit: str) -> str:
@@ -136,6 +142,8 @@ def more(unit: str, verb: str) -> str:
 def in_unit(numbers: str, unit: str) -> str:
     if unit == "fraction":
         return f"B = {numbers}"
+    if (numbers, unit) == ("1", "frames"):
+        return "1 frame"
     return by_number(unit, f"{numbers} {unit}", f"{unit} = {numbers}")
 
 
@@ -159,7 +167,9 @@ def symbol(quantity: str) -> str:
 
 def counted(questions: int, videos: int, kind: str = "") -> str:
     """Such as "372 shared questions on 91 videos"."""
-    return f"{questions:,} {kind}questions" + (f" on {videos:,} videos" if videos else " with no ids")
+    return count(questions, f"{kind}question") + (
+        f" on {count(videos, 'video')}" if videos else " with no ids"
+    )
 
 
 def questions(rows: pd.DataFrame, kind: str = "") -> str:

@@ -126,9 +126,8 @@ def _solve(table: RunTable, items: Array, runs: Array, x: Array) -> tuple[Array,
         shares = by_group(present * leverage[:, None], video)
         return 1 / (1 - (shares / shares.sum(axis=0)).clip(max=_MOST_SHARE))
 
-    of_runs = by_group(by_run((rest - item_terms[:, None]) * asked), video) * jackknife(asked).repeat(
-        width, 1
-    )
+    residuals = (rest - item_terms[:, None]) * asked
+    of_runs = by_group(by_run(residuals), video) * jackknife(asked).repeat(width, 1)
     of_items = by_group(x * (weight * (item_terms - x @ common))[:, None], video)
     shifts = of_runs @ response.T + np.tile(of_items * jackknife(np.ones((len(x), 1))) @ across, count)
     response += np.tile(across / count, (count, count))
@@ -145,9 +144,8 @@ def _changed_answers(table: RunTable, run: int, x: Array, known: Array, seed: in
     asked = table.asked[:, run] & known
     x, scores, weight, mean = x[asked], table.scores[asked, run], table.weight[asked], table.observed[run]
     graded = table.clustered[run] and (scores % 1).any() and np.ptp(scores) > 0
-    variance = (
-        4 * scores.var() if graded else 1 + (not table.clustered[run]) * weight.sum() * mean * (1 - mean)
-    )
+    independent = 0 if table.clustered[run] else weight.sum() * mean * (1 - mean)
+    variance = 4 * scores.var() if graded else 1 + independent
     sizes, directions = np.linalg.eigh(variance * (x.T * weight) @ x / weight.sum())
     # Perfect scores, or equal counts with no ids, are no sign of a copy.
     salt = table.salts[run] if table.clustered[run] and 0 < mean < 1 else run

@@ -14,7 +14,6 @@ from bayeslaw.core.law import SAME, Array
 from bayeslaw.core.notes import Note
 from bayeslaw.core.table import Table, wrapped
 from bayeslaw.core.wording import count
-from bayeslaw.design.run_table import RunTable, Sweep
 from bayeslaw.design.runs import Runs, settle
 from bayeslaw.design.sample import Sample, paper_notes, prepare
 from bayeslaw.design.splitting import split, splits_of
@@ -25,6 +24,7 @@ from bayeslaw.reading.runs import SAME_RUN
 MANY_INVALID = 0.05
 _PARTIAL = 0.9  # of the items of the fullest budget
 _TELLING = 20  # disagreements that two unrelated runs would have, below which agreement shows nothing
+_OVERVIEW = ["config", "rows", "videos", "questions", "budgets", "law", "unit", "fitted"]
 _COLUMNS = ["config", "budget", "accuracy", "answers"]
 
 
@@ -48,23 +48,17 @@ class Audit:
         blocks = ["These answers are simulated."] if self.simulated else []
         described = {}
         for row in self.overview.to_dict("records"):
+            asked = f"{count(row['questions'], 'question')} on {count(row['videos'], 'video')}"
             sizes = [count(row["rows"], "row"), count(row["budgets"], "budget")]
-            sizes.append(
-                f"{count(row['questions'], 'question')} on {count(row['videos'], 'video')}"
-                if row["videos"]
-                else "no ids"
-            )
+            sizes.append(asked if row["videos"] else "no ids")
             if row["fitted"] < row["rows"]:
                 sizes.append(f"{count(row['fitted'], 'row')} fitted")
-            described[row["config"]] = [
-                ", ".join(sizes),
-                wrapped(f"law: {row['law']}"),
-                *self._runs(row["config"], row["unit"]),
-            ]
+            runs = self._runs(row["config"], row["unit"])
+            described[row["config"]] = [", ".join(sizes), wrapped(f"law: {row['law']}"), *runs]
         # A configuration that was split by benchmark has findings under its own name too.
         for note in sorted(self.findings, key=lambda note: (not note.config, note.level != "warn")):
-            said = wrapped(f"{'warning' if note.level == 'warn' else 'note'}: {note.message}")
-            described.setdefault(note.config, []).append(said)
+            line = wrapped(f"{'warning' if note.level == 'warn' else 'note'}: {note.message}")
+            described.setdefault(note.config, []).append(line)
         for config, lines in described.items():
             blocks.append(f"{config or 'All configurations'}\n{textwrap.indent('\n'.join(lines), '  ')}")
         return wording.printable("\n\n".join(blocks))
@@ -75,12 +69,9 @@ class Audit:
         header += ["mean seen"] if "seen" in runs and runs["seen"].notna().any() else []
         rows = []
         for run in runs.to_dict("records"):
-            budget, seen = (
-                wording.amount(run[name], 4) if run.get(name, 0) > 0 else "" for name in ("budget", "seen")
-            )
-            rows.append(
-                [budget or "blind", f"{run['accuracy']:.1%}", f"{run['answers']:,.0f}", seen][: len(header)]
-            )
+            budget = wording.amount(run["budget"], 4) if run["budget"] else "blind"
+            seen = wording.amount(run["seen"], 4) if run.get("seen", 0) > 0 else ""
+            rows.append([budget, f"{run['accuracy']:.1%}", f"{run['answers']:,.0f}", seen][: len(header)])
         return Table(header, rows, "r").lines() if rows else []
 
 
@@ -107,66 +98,54 @@ def audited(results: Results, fitted: Mapping[str, tuple[Sample, Runs]]) -> Audi
         config = str(name)
         sample, runs = fitted.get(config) or (prepare(rows), settle(rows))
         questions, videos = question_counts(rows)
-        described = {
-            "config": config,
-            "rows": len(rows),
-            "videos": videos,
-            "questions": questions if videos else 0,
-        }
-        described |= {"budgets": len(runs.budgets) or rows["budget"].nunique(), "law": sample.form.describe()}
-        overview.append(described | {"unit": rows["unit"].iloc[0], "fitted": len(sample.rows)})
+        budgets, law = len(runs.budgets) or rows["budget"].nunique(), sample.form.describe()
+        unit, item = sample.form.unit, items(rows)
+        overview.append(
+            (config, len(rows), videos, videos and questions, budgets, law, unit, len(sample.rows))
+        )
         findings += _invalid(config, rows)
         if len(runs.budgets):
-            table = _table(config, rows, runs)
-            accuracy.append(_accuracy(config, rows, runs, table))
-            findings += _holes(config, table) + _twins(config, table, rows, runs) if videos else []
+            accuracy.append(_accuracy(config, rows, runs, item))
+            findings += _holes(config, rows, runs, item) + _twins(config, rows, runs, item) if videos else []
         else:
             findings.append(Note(config, "no runs", len(rows), runs.remark, "warn"))
-        findings += _lengths(config, rows) if videos else []
+        findings += _lengths(config, rows, item) if videos else []
         findings += [*sample.findings, *paper_notes(sample, sample.complete(runs[sample.places]))]
     findings += _spellings(results.configs)
     blind = []
     for name, rows in results.blind.groupby("config"):
         runs = Runs(np.zeros(1), *np.zeros((2, len(rows)), dtype=int))
-        blind.append(_accuracy(str(name), rows, runs, _table(str(name), rows, runs)))
+        blind.append(_accuracy(str(name), rows, runs, items(rows)))
     by_run, at_zero = (
         pd.concat(each, ignore_index=True) if each else pd.DataFrame(columns=_COLUMNS)
         for each in (accuracy, blind)
     )
+    described = pd.DataFrame(overview, columns=_OVERVIEW)
     measure = "score" if outcome.graded(results.table["correct"].to_numpy()) else "accuracy"
-    return Audit(pd.DataFrame(overview), by_run, tuple(findings), results.simulated, at_zero, measure)
+    return Audit(described, by_run, tuple(findings), results.simulated, at_zero, measure)
 
 
-def _table(config: str, rows: pd.DataFrame, runs: Runs) -> RunTable:
-    item = items(rows) if rows["video"].iloc[0] else np.arange(len(rows))
-    return RunTable.of([Sweep(config, rows, runs, item, item)])
-
-
-def _accuracy(config: str, rows: pd.DataFrame, runs: Runs, table: RunTable) -> pd.DataFrame:
+def _accuracy(config: str, rows: pd.DataFrame, runs: Runs, item: Array) -> pd.DataFrame:
+    """Each run's plain mean, in which an item's repeats count once. Without ids, every answer counts."""
+    scores, trials = runs.table(rows, item, item.max() + 1)
+    means = np.average(scores, axis=0, weights=trials > 0 if rows["video"].iloc[0] else trials)
+    columns = dict(zip(_COLUMNS, (config, runs.budgets, means, trials.sum(axis=0).astype(int)), strict=True))
     row, run = runs.entries
-    budget, answers = (
-        rows["budget"].to_numpy()[row],
-        np.bincount(run, rows["trials"].to_numpy()[row]).astype(int),
-    )
-    means = pd.DataFrame(dict(zip(_COLUMNS, (config, runs.budgets, table.observed, answers), strict=True)))
-    return (
-        means
-        if (budget == runs.budgets[run]).all()
-        else means.assign(seen=np.bincount(run, budget) / np.bincount(run))
-    )
+    if ((budget := rows["budget"].to_numpy()[row]) != runs.budgets[run]).any():
+        columns["seen"] = np.bincount(run, budget) / np.bincount(run)
+    return pd.DataFrame(columns)
 
 
 def _invalid(config: str, rows: pd.DataFrame) -> list[Note]:
     invalid, answers = int(rows["invalid"].sum()), int(rows["trials"].sum())
-    message = (
-        f"{invalid:,} of {answers:,} replies ({invalid / answers:.1%}) chose no option and count as wrong"
-    )
+    share = f"{invalid:,} of {answers:,} replies ({invalid / answers:.1%})"
+    message = f"{share} chose no option and count as wrong"
     many = invalid > MANY_INVALID * answers
     return [Note(config, "invalid", invalid, message, "warn" if many else "note")] if invalid else []
 
 
-def _lengths(config: str, rows: pd.DataFrame) -> list[Note]:
-    lengths = rows["length"].groupby(items(rows))
+def _lengths(config: str, rows: pd.DataFrame, item: Array) -> list[Note]:
+    lengths = rows["length"].groupby(item)
     number = int((lengths.max() > SAME * lengths.min()).sum())
     message = (
         f"the length changes with the budget for {count(number, 'item')}; "
@@ -175,42 +154,37 @@ def _lengths(config: str, rows: pd.DataFrame) -> list[Note]:
     return [Note(config, "lengths", number, message, "warn")] if number else []
 
 
-def _holes(config: str, table: RunTable) -> list[Note]:
-    total, findings = len(table.items), []
-    asked = {
-        wording.amount(budget, 4): int(size) for budget, size in zip(table.budgets, table.sizes, strict=True)
-    }
-    if holes := int((~table.asked).sum()):
+def _holes(config: str, rows: pd.DataFrame, runs: Runs, item: Array) -> list[Note]:
+    total, findings = int(item.max()) + 1, []
+    sizes = np.count_nonzero(runs.table(rows, item, total)[1], axis=0).tolist()
+    asked = {wording.amount(budget, 4): size for budget, size in zip(runs.budgets, sizes, strict=True)}
+    if holes := total * len(sizes) - sum(sizes):
         where = some((f"{total - size:,} at {budget}" for budget, size in asked.items() if size < total), 6)
         message = f"the grid of {total:,} items by {len(asked)} budgets has {count(holes, 'hole')}: {where}"
         findings.append(Note(config, "holes", holes, message))
-    fullest = max(asked.values())
     for budget, size in asked.items():
-        if (
-            size < _PARTIAL * fullest and fullest >= _PARTIAL * total
-        ):  # else none was meant to have every item
+        # Unless one run has nearly every item, none was meant to.
+        if size < _PARTIAL * max(sizes) and max(sizes) >= _PARTIAL * total:
             message = f"budget {budget} looks like a partial run, with {size:,} of {total:,} items"
             findings.append(Note(config, "partial", total - size, message, "warn"))
     return findings
 
 
-def _twins(config: str, table: RunTable, rows: pd.DataFrame, runs: Runs) -> list[Note]:
+def _twins(config: str, rows: pd.DataFrame, runs: Runs, item: Array) -> list[Note]:
     """Budgets with nearly the same outcomes, as when a setting was ignored or a folder misnamed."""
-    findings, judged = [], table.asked.copy()
-    if (
-        rows["unit"].iloc[0] == "frames"
-    ):  # a short video saw the same frames under both caps, so it should agree
-        row, run = runs.entries
-        short: Array = rows["budget"].to_numpy()[row] * SAME < runs.budgets[run]
-        judged[items(rows)[row[short]], run[short]] = False
-    for second in range(1, len(table.budgets)):
+    scores, trials = runs.table(rows, item, item.max() + 1)
+    findings, judged, (row, run) = [], trials > 0, runs.entries
+    if rows["unit"].iloc[0] == "frames":  # a short video saw the same frames under both caps
+        short = rows["budget"].to_numpy()[row] * SAME < runs.budgets[run]
+        judged[item[row[short]], run[short]] = False
+    for second in range(1, len(runs.budgets)):
         for first in reversed(range(second)):
-            one, other = table.scores[judged[:, first] & judged[:, second]][:, [first, second]].T
+            one, other = scores[judged[:, first] & judged[:, second]][:, [first, second]].T
             differ = int((one != other).sum())
             unrelated = one.sum() + other.sum() - 2 * one.sum() * other.sum() / max(len(one), 1)
             # Scaled so that a model that is nearly always right does not agree with itself by default.
             if unrelated >= _TELLING and differ <= 2 * (1 - SAME_RUN) * unrelated:
-                both = " and ".join(wording.amount(table.budgets[run], 4) for run in (first, second))
+                both = " and ".join(wording.amount(runs.budgets[run], 4) for run in (first, second))
                 message = (
                     f"budgets {both} differ in {differ:,} of {len(one):,} "
                     "outcomes: they may be one run under two labels, which would flatten α"

@@ -29,7 +29,8 @@ class Items:
 def match(tables: Mapping[str, pd.DataFrame], identity: list[str]) -> Items:
     """Match by the columns in `identity` and, where a question is asked at several, by tier or distance."""
     sizes = [len(table) for table in tables.values()]
-    rows = pd.concat(tables.values(), ignore_index=True)[[*identity, "tier", "distance", "length"]]
+    columns = [*identity, "tier", "distance", "length"]
+    rows = pd.concat([table[columns] for table in tables.values()], ignore_index=True)
     rows = rows.assign(table=np.repeat(np.arange(len(sizes)), sizes))
     rows["alone"] = np.where(rows["video"] == "", rows.index, -1)
     rows["id"] = codes(rows, *identity, "alone")

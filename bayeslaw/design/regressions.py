@@ -57,23 +57,23 @@ def of_law(
 
 def _regressors(rows: pd.DataFrame, name: str) -> Array:
     """A column of numbers as it is, and one of labels as an indicator for each."""
-    place, values = pd.factorize(rows[name], sort=True)
+    code, values = pd.factorize(rows[name], sort=True)
     numbers = pd.to_numeric(pd.Series(values), errors="coerce").to_numpy(float)
     blank = np.asarray(values == "")
     if len(values) > _MOST_CODES and np.isfinite(numbers[~blank]).all():
-        known = np.where(blank, np.nanmean(numbers), numbers)[place]
-        return np.column_stack([(known - known.mean()) / max(known.std(), 1e-12), blank[place]])
+        known = np.where(blank, np.nanmean(numbers), numbers)[code]
+        return np.column_stack([(known - known.mean()) / max(known.std(), 1e-12), blank[code]])
     # A value on a few videos has no slope of its own to speak of, so those share one.
-    videos = rows["video"].groupby(place).nunique().to_numpy()
+    videos = rows["video"].groupby(code).nunique().to_numpy()
     rare = (videos < MIN_VIDEOS) & (rows["video"].iloc[0] != "")
     if (~rare).sum() > _MOST_VALUES or (rare.all() and len(values) > 1):
         raise InputError(
             f"adjust is {name!r}, which has {len(values):,} values; it takes numbers, "
             f"or up to {_MOST_VALUES} labels of which some have {MIN_VIDEOS} videos or more"
         )
-    if rows["video"][rare[place]].nunique() < MIN_VIDEOS:
-        place = np.where(rare[place], videos.argmax(), place)
-    return np.equal.outer(place, np.flatnonzero(~rare)).astype(float)
+    if rows["video"][rare[code]].nunique() < MIN_VIDEOS:
+        code = np.where(rare[code], videos.argmax(), code)
+    return np.equal.outer(code, np.flatnonzero(~rare)).astype(float)
 
 
 def _basis(columns: Array) -> Array:

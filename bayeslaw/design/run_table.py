@@ -11,11 +11,11 @@ from bayeslaw.core import wording
 from bayeslaw.core.grouping import first_rows
 from bayeslaw.core.law import Array
 from bayeslaw.core.memo import remembered
+from bayeslaw.core.pooled import by_group
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.design.runs import Runs
 from bayeslaw.design.sample import MIN_VIDEOS
 
-LINK = 5  # shared items: a gap that rested on fewer would be noise, however many each run has of its own
 _EXPECTED = 8  # questions of a task: chance would not leave a run with none of so many
 _UNEVEN = 4.0  # standard errors, which ignore that holes come in whole videos
 
@@ -55,31 +55,24 @@ class RunTable:
     @classmethod
     def of(cls, sweeps: Sequence[Sweep]) -> "RunTable":
         item = np.unique(np.concatenate([sweep.item for sweep in sweeps]), return_inverse=True)[1]
-        columns = [
-            name for name in ("video", "distance", "length", "task", "trials") if name in sweeps[0].rows
-        ]
-        rows = pd.concat([sweep.rows for sweep in sweeps], ignore_index=True)[columns]
+        columns = sweeps[0].rows.columns.intersection(["video", "distance", "length", "task", "trials"])
+        rows = pd.concat([sweep.rows[columns] for sweep in sweeps], ignore_index=True)
         items = rows.iloc[first_rows(item)].reset_index(drop=True)
         items[["distance", "length"]] = rows[["distance", "length"]].groupby(item).first()
         items["question"] = np.concatenate([sweep.question for sweep in sweeps])[first_rows(item)]
         items["weight"] = items["trials"].where(items["video"] == "", 1)
         budgets: list[float] = []
-        sums, runs_of, salts = [], {}, []
-        starts = np.cumsum([0, *(len(sweep.item) for sweep in sweeps)])
-        for sweep, start in zip(sweeps, starts, strict=False):
-            row, run = sweep.runs.entries
-            used, run = np.unique(run, return_inverse=True)
-            cell, size = run * len(items) + item[start + row], len(used) * len(items)
-            totals = [
-                np.bincount(cell, sweep.rows[name].to_numpy()[row], size) for name in ("correct", "trials")
-            ]
-            sums.append(np.reshape(totals, (2, len(used), len(items))))
+        tables, runs_of, salts = [], {}, []
+        ends = np.cumsum([len(sweep.item) for sweep in sweeps])
+        for sweep, its_items in zip(sweeps, np.split(item, ends[:-1]), strict=True):
+            used = sweep.runs.used
+            tables.append(sweep.runs.table(sweep.rows, its_items, len(items)))
             runs_of[sweep.config] = len(budgets) + np.arange(len(used))
-            budgets += sweep.runs.budgets[used].tolist()
+            budgets += used.tolist()
             answers = fingerprint(sweep.rows["correct"].to_numpy() / sweep.rows["trials"].to_numpy())
             salts += [answers + k for k in range(len(used))]
-        correct, trials = np.concatenate(sums, axis=1).swapaxes(1, 2)
-        return cls(correct / trials.clip(1), trials > 0, items, np.array(budgets), runs_of, salts)
+        scores, trials = map(np.hstack, zip(*tables, strict=True))
+        return cls(scores, trials > 0, items, np.array(budgets), runs_of, salts)
 
     @cached_property
     def weight(self) -> Array:
@@ -108,22 +101,24 @@ class RunTable:
     @cached_property
     def group(self) -> Array:
         """A number for each run, equal for those that items link, directly or by way of other runs."""
-        shared = self.asked.T.astype(np.float32) @ self.asked
-        linked = shared >= np.minimum(LINK, np.minimum.outer(shared.diagonal(), shared.diagonal()))
+        # A gap that rested on under five videos would be noise that no interval could show.
+        by_item, by_video = self.asked.astype(np.float32), by_group(self.asked * 1.0, self.video).clip(max=1)
+        shared = np.minimum(by_item.T @ by_item, by_video.T @ by_video)
+        linked = shared >= np.minimum(MIN_VIDEOS, np.minimum.outer(shared.diagonal(), shared.diagonal()))
         group = np.arange(len(linked))
         while len(group) and (group != (least := np.where(linked, group, len(group)).min(axis=1))).any():
             group = least
         return np.unique(group, return_inverse=True)[1]
 
     def count(self, runs: Sequence[int], *, shared: bool = False) -> tuple[int, int]:
-        """The questions and videos of any of these runs, or of all of them. Without ids, no videos."""
+        """The questions and videos of any of these runs, or of all of them. Without ids: the fullest, and 0."""
         return self._count(tuple(runs), shared)
 
     @remembered
     def _count(self, runs: tuple[int, ...], shared: bool) -> tuple[int, int]:
         asked = self.asked[:, runs].all(axis=1) if shared else self.asked[:, runs].any(axis=1)
         if self._unnamed[asked].any():
-            return int(self.weight[asked].sum()), 0
+            return int(self.sizes[list(runs)].max()), 0
         questions, videos = (np.bincount(group[asked]) for group in (self._question, self.video))
         return int(np.count_nonzero(questions)), int(np.count_nonzero(videos))
 
@@ -153,10 +148,8 @@ class RunTable:
             lacking = (np.bincount(task, has) == 0) & (np.bincount(task) * has.mean() >= _EXPECTED)
             if lacking.any():
                 return f"has no questions of {wording.some(names[lacking].astype(str).tolist(), 4)}"
-        asked = self.asked[judged][:, others]
-        ease = ((self.scores[judged][:, others] - self.observed[others]) * asked).sum(axis=1) / asked.sum(
-            axis=1
-        )
+        asked, scores = self.asked[judged][:, others], self.scores[judged][:, others]
+        ease = np.average(scores - self.observed[others], axis=1, weights=asked)
         gap = ease[~has].mean() - ease[has].mean()
         if abs(gap) <= _UNEVEN * ease.std() * np.sqrt(1 / has.sum() + 1 / (~has).sum()) + 1e-9:
             return ""

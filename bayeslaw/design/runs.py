@@ -43,12 +43,22 @@ class Runs:
         """The budgets of the runs that these rows have."""
         return self.budgets[np.unique(self.entries[1])]
 
+    def table(self, rows: pd.DataFrame, item: Array, count: int) -> tuple[Array, Array]:
+        """The mean score and the trials of each of `count` items in each run that is `used`; 0 in a hole."""
+        row, run = self.entries
+        used, run = np.unique(run, return_inverse=True)
+        correct, trials = (
+            np.bincount(run * count + item[row], rows[name].to_numpy()[row], len(used) * count)
+            for name in ("correct", "trials")
+        )
+        return (correct / trials.clip(1)).reshape(-1, count).T, trials.reshape(-1, count).T
+
     def weights(self, item: Array, trials: Array) -> Array:
         """The weight of a row's trials in the law: an item's repeats count once, and runs weigh equally."""
-        cell = np.unique(item * (self.first.max() + 1) + self.first, return_inverse=True)[1]
-        weights = 1 / np.bincount(cell, trials)[cell] if len(self.budgets) else 1 / trials
+        weights = 1 / trials
         if len(self.budgets):
-            row, run = self.entries
+            cell = np.unique(item * len(self.budgets) + self.first, return_inverse=True)[1]
+            weights, (row, run) = 1 / np.bincount(cell, trials)[cell], self.entries
             weights /= np.bincount(run, (weights * trials)[row])[self.first]
         return np.round(weights * trials.sum() / (weights @ trials), 9)  # exactly 1 on a full grid
 
@@ -65,6 +75,9 @@ def settle(rows: pd.DataFrame) -> Runs:
     """The runs by their `setting`, else by their budgets, else by the rank of each budget in its question."""
     budget = rows["budget"].to_numpy()
     label = rows["setting"].to_numpy() if "setting" in rows else budget
+    names, named = np.unique(label, return_inverse=True)
+    if len(names) <= MAX_LEVELS and (label != budget).all() and levels(names).max() < named.max():
+        return _placed(rows, label, named)  # ids such as dates differ by under 1%, and are still not one run
     if rows["video"].iloc[0] == "" or ((label > budget).any() and _capped(rows, label)):
         return _placed(rows, label, levels(label))
     if grid := _on_grid(rows, label):
@@ -92,19 +105,23 @@ def overlap(*budgets: Array) -> Array:
 
 
 def _capped(rows: pd.DataFrame, label: Array) -> bool:
-    """Whether the labels are caps on the budgets, and so in their unit."""
+    """Whether the labels are caps on the budgets, and not ids or budgets in another unit."""
     budget = rows["budget"].to_numpy()
-    same_unit = rows["unit"].iloc[0] == "frames" or (budget == label).mean() > 0.25
-    return bool(same_unit and (budget <= label * SAME).all())
+    if rows["unit"].iloc[0] == "frames":  # all videos may be short of a lone cap
+        reached = (budget * SAME >= label).any() or np.ptp(label) == 0 < np.ptp(budget)
+    else:
+        reached = (budget == label).mean() > 0.25
+    rising = budget[label == label.max()].max() >= budget[label == label.min()].max()
+    return bool(reached and rising and (budget <= label * SAME).all())
 
 
 def _placed(rows: pd.DataFrame, label: Array, run: Array, *, typical: bool = False) -> Runs:
     """Runs at their caps if they have them, and else at the typical budget of their rows."""
-    budget, places = rows["budget"].to_numpy(), _greatest(label, run)
+    budget, on_axis = rows["budget"].to_numpy(), _greatest(label, run)
     if typical or not _capped(rows, label):
         most, means = _greatest(budget, run), np.exp(np.bincount(run, np.log(budget)) / np.bincount(run))
-        places = np.where(np.isclose(most, means, rtol=1e-9), most, [float(f"{at:.4g}") for at in means])
-    budgets, order = np.unique(places, return_inverse=True)
+        on_axis = np.where(np.isclose(most, means, rtol=1e-9), most, [float(f"{at:.4g}") for at in means])
+    budgets, order = np.unique(on_axis, return_inverse=True)
     return Runs(budgets, order[run], order[run])
 
 

@@ -90,7 +90,9 @@ class Sample:
 
     @cached_property
     def _logs(self) -> Array:
-        return law.logs(self.rows[["budget", "distance", "length"]].to_numpy())
+        return law.logs(
+            np.transpose([self.rows[name].to_numpy() for name in ("budget", "distance", "length")])
+        )
 
     def regressors(self, weights: Array) -> Array:
         """The law's centred regressors, then controls for which questions got which budgets, if they differ.
@@ -125,12 +127,9 @@ class Sample:
             return self
         # A run that stopped early should cost its own budget, not most of the questions.
         common = np.bincount(runs.entries[1]) >= (self.item.max() + 1) / 2
-        if (
-            keep.mean() < 0.5
-            and common.sum() >= 2
-            and (fuller := runs.complete(self.item, common)).mean() >= 0.5
-        ):
-            keep = fuller
+        if keep.mean() < 0.5 and common.sum() >= 2:
+            fuller = runs.complete(self.item, common)
+            keep = fuller if fuller.mean() >= 0.5 else keep
         if keep.mean() < _ENOUGH_COMPLETE:
             return self
         return Sample(self.rows[keep].reset_index(drop=True), self.form, places=self.places[keep])
@@ -153,14 +152,14 @@ class Sample:
     @cached_property
     def unfit(self) -> str:
         """Why no estimator can fit these rows, or ""."""
+        rarer = self.trials - self.correct if self.accuracy > 0.5 else self.correct
         if self.accuracy in (0, 1):
             why = f"every answer is {'right' if self.accuracy else 'wrong'}"
         elif self.pooled is None:
             why = "budget, distance or length separates right from wrong answers"
-        elif len(self.videos) >= MIN_VIDEOS and self._videos_with_rarer_outcome < MIN_VIDEOS:
-            why = (
-                f"fewer than {MIN_VIDEOS} videos have a {'wrong' if self.accuracy > 0.5 else 'right'} answer"
-            )
+        elif np.count_nonzero(np.bincount(self.video, rarer)) < MIN_VIDEOS <= len(self.videos):
+            kind = "wrong" if self.accuracy > 0.5 else "right"
+            why = f"fewer than {MIN_VIDEOS} videos have a {kind} answer"
         else:
             return ""
         return f"{why} (accuracy {self.accuracy:.1%})"
@@ -172,17 +171,8 @@ class Sample:
             return self.unfit
         if not self.has_ids:
             return "the table has no video or question ids, so answers cannot be clustered"
-        if len(self.videos) < MIN_VIDEOS:
-            return (
-                f"{len(self.videos)} video(s), and at least {MIN_VIDEOS} are needed "
-                f"(accuracy {self.accuracy:.1%})"
-            )
-        return ""
-
-    @property
-    def _videos_with_rarer_outcome(self) -> int:
-        rarer = self.trials - self.correct if self.accuracy > 0.5 else self.correct
-        return int(np.count_nonzero(np.bincount(self.video, rarer)))
+        few = f"{len(self.videos)} video(s), and at least {MIN_VIDEOS} are needed"
+        return f"{few} (accuracy {self.accuracy:.1%})" if len(self.videos) < MIN_VIDEOS else ""
 
 
 def paper_notes(sample: Sample, complete: Sample) -> list[Note]:
@@ -226,11 +216,8 @@ def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, *, paper_range: 
     places, config = np.flatnonzero(_in_paper_range(rows) | (not paper_range)), rows["config"].iloc[0]
     aside = len(rows) - len(places)
     why = "the paper fits budgets from 0.03 up to, but not including, 1"
-    notes = (
-        [Note(config, "budget range", aside, f"{aside:,} of {len(rows):,} rows set aside: {why}")]
-        if aside
-        else []
-    )
+    text = f"{aside:,} of {len(rows):,} rows set aside: {why}"
+    notes = [Note(config, "budget range", aside, text)] if aside else []
     rows = rows.iloc[places].reset_index(drop=True)
     video = codes(rows, "video")
     distance_is_length = bool(rows["distance"].isna().all() and rows["length"].notna().all())
@@ -238,7 +225,7 @@ def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, *, paper_range: 
     rows = rows.assign(distance=rows["length"] if distance_is_length else _snap(rows["distance"], video))
     ranges = {name: (rows[name].min(), rows[name].max()) for name in ("budget", "distance", "length")}
     absent = {term: "the specification leaves it out" for term in TERMS if term not in terms}
-    absent |= _unidentified(rows, video, distance_is_length)
+    absent |= _unidentified(rows, video, distance_is_length=distance_is_length)
     sample = Sample(rows, Form(rows["unit"].iloc[0], ranges, absent, distance_is_length), places=places)
     sample, dropped = _without_fragile_terms(sample)
     notes += [Note(config, kind, 0, text, "warn") for kind, text in dropped + _cautions(sample)]
@@ -261,7 +248,7 @@ def _snap(values: pd.Series, video: Array) -> pd.Series:
     return least.where(groups.transform("max") <= least * SAME, values)
 
 
-def _unidentified(rows: pd.DataFrame, video: Array, distance_is_length: bool) -> dict[str, str]:
+def _unidentified(rows: pd.DataFrame, video: Array, *, distance_is_length: bool) -> dict[str, str]:
     budget, distance, length = (rows[name].to_numpy() for name in ("budget", "distance", "length"))
     absent: dict[str, str] = {}
     if np.isnan(distance[0]):

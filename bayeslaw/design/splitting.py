@@ -48,10 +48,8 @@ def split(results: Results, by: str) -> Results:
     def renamed(rows: pd.DataFrame) -> pd.DataFrame:
         group = codes(rows, "config", by)
         first = rows.iloc[first_rows(group)]
-        names = [
-            str(Key(name, ((by, value),)))
-            for name, value in zip(first["config"], texts(first, by), strict=True)
-        ]
+        labelled = zip(first["config"], texts(first, by), strict=True)
+        names = [str(Key(name, ((by, value),))) for name, value in labelled]
         return rows.assign(config=pd.array(names, dtype="str").take(group))
 
     table = renamed(results.table).sort_values("config", kind="stable", ignore_index=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from bayeslaw.core import outcome
 from bayeslaw.core.key import BENCHMARK, Key, Labels
+from bayeslaw.core.law import Array
 from bayeslaw.core.memo import remembered
 from bayeslaw.core.notes import Note
 from bayeslaw.core.settings import Settings
@@ -109,11 +110,8 @@ class Fitted:
     @cached_property
     def benchmarks(self) -> dict[str, str]:
         """Each configuration's benchmark; empty unless the study has several."""
-        named = {
-            name: fit.answers[BENCHMARK].iloc[0]
-            for name, fit in self.fits.items()
-            if BENCHMARK in fit.answers
-        }
+        tables = {name: fit.answers for name, fit in self.fits.items()}
+        named = {name: rows[BENCHMARK].iloc[0] for name, rows in tables.items() if BENCHMARK in rows}
         return named if len(set(named.values()) - {""}) > 1 or BENCHMARK in self.splits else {}
 
     def labels(self, config: str) -> Labels:
@@ -132,16 +130,18 @@ class Fitted:
         identity = [BENCHMARK] * bool(self.benchmarks) + ["video", "question"]
         return match({config: fit.answers for config, fit in self.fits.items()}, identity)
 
+    def items_of(self, view: View) -> Array:
+        """The item of each of a view's rows."""
+        return self.items.of_rows[view.config][view.places]
+
     @remembered
     def run_table(self, labels: Labels, subgroup: Labels) -> RunTable:
         """The table of all runs that have these labels, on the questions of a subgroup."""
         views = [View.of(fit) for config, fit in self.fits.items() if self.labels(config) == labels]
         for column, value in subgroup:
             views = [view.subgroups(column)[value] for view in views if value in view.subgroups(column)]
-        items = [self.items.of_rows[view.config][view.places] for view in views]
-        return RunTable.of(
-            [
-                Sweep(view.config, view.answers, view.runs, item, self.items.question[item])
-                for view, item in zip(views, items, strict=True)
-            ]
-        )
+        sweeps = []
+        for view in views:
+            item = self.items_of(view)
+            sweeps.append(Sweep(view.config, view.answers, view.runs, item, self.items.question[item]))
+        return RunTable.of(sweeps)

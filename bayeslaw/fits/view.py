@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,9 +26,6 @@ from bayeslaw.hierarchical.population_prior import with_stated_priors
 from bayeslaw.least_squares.bootstraps import resample
 from bayeslaw.least_squares.cells import Cells
 from bayeslaw.least_squares.weighted import estimate
-
-if TYPE_CHECKING:
-    from bayeslaw.hierarchical.population import Projection
 
 
 @dataclass(frozen=True)
@@ -135,11 +132,8 @@ class View:
     @property
     def run_budgets(self) -> Array:
         """The budget of each row's run; failing runs, the row's own."""
-        return (
-            self.runs.budgets[self.runs.first]
-            if len(self.runs.budgets)
-            else self.answers["budget"].to_numpy()
-        )
+        runs = self.runs
+        return runs.budgets[runs.first] if len(runs.budgets) else self.answers["budget"].to_numpy()
 
     @remembered
     def lacks(self, column: str) -> bool:
@@ -160,10 +154,8 @@ class View:
     @cached_property
     def sample(self) -> Sample:
         """The rows of the law, and its form."""
-        if (
-            len(self.places) == len(self.fit.answers)
-            and replace(self.options, adjust=(), floor=0.0) == LawOptions()
-        ):
+        plain = replace(self.options, adjust=(), floor=0.0) == LawOptions()
+        if plain and len(self.places) == len(self.fit.answers):
             return self.fit.sample
         rows, weights = self._weighted
         rows = rows.assign(correct=rows["correct"] * weights, trials=rows["trials"] * weights)
@@ -193,9 +185,8 @@ class View:
     @cached_property
     def law_budgets(self) -> str:
         """The budgets that the law rests on, in words."""
-        return wording.budgets(
-            self.options.along or np.unique(self.run_budgets[self.sample.places]), self.unit
-        )
+        budgets = self.options.along or np.unique(self.run_budgets[self.sample.places])
+        return wording.budgets(budgets, self.unit)
 
     @property
     def taken(self) -> str:
@@ -210,15 +201,11 @@ class View:
     @cached_property
     def conditions(self) -> set[str]:
         """Which of the conditions that a check's warning may need it meets."""
-        tasks = (
-            "task" in self.answers
-            and "task" not in self.options.adjust
-            and self.answers["task"].nunique() > 1
-        )
+        tasks = self.answers["task"].nunique() if "task" in self.answers else 1
         met = {
             notes.MOST_VIDEOS: 2 * len(self.sample.videos) >= len(self.fit.sample.videos),
             notes.THREE_BUDGETS: levels(self.sample.rows["budget"].to_numpy()).max() > 1,
-            notes.MIXED_TASKS: tasks,
+            notes.MIXED_TASKS: tasks > 1 and "task" not in self.options.adjust,
         }
         return {condition for condition, holds in met.items() if holds}
 
@@ -233,20 +220,14 @@ class View:
         plain = not (self.options.adjust or self.options.floor)
         if plain and method not in MODEL_METHODS:
             draws = estimate(self.cells, settings.seed, method)
-            return replace(
-                draws,
-                note=wording.notes(
-                    draws.note, *(note.message for note in paper_notes(sample, self.cells.sample))
-                ),
-            )
+            differences = [note.message for note in paper_notes(sample, self.cells.sample)]
+            return replace(draws, note=wording.notes(draws.note, *differences))
         if why := sample.unfit if method == "wls-cell" else sample.unclustered:
             return Draws(note=f"not estimable: {why}")
         draws = self.draws(self.estimand, method)
         if method not in MODEL_METHODS:
-            return replace(
-                draws,
-                note=wording.notes(draws.note, "a pooled regression, as the paper's cells cannot do this"),
-            )
+            pooled = "a pooled regression, as the paper's cells cannot do this"
+            return replace(draws, note=wording.notes(draws.note, pooled))
         return with_stated_priors(draws, sample, settings.spec, whole=self.whole)
 
     def draws(self, estimand: Estimand, method: str) -> Draws:
@@ -260,19 +241,16 @@ class View:
             return resample(estimand, seed, method)
         if len(estimand.videos) < MIN_VIDEOS:
             return Draws(point=point, note="no interval: too few videos")
-        if method == "posterior":
-            from bayeslaw.hierarchical import credible  # loads SciPy and xarray
-
-            return credible.draws(estimand, self.fit.posterior, seed, self.options.adjust)
-        draws = self.projection(estimand).draws(seed, fingerprint(self.fit.sample.correct))
-        unsampled = "not sampled, as the law is only an intercept: this interval is the answers' own"
-        return replace(draws, note=self.fit.convergence.failure if self.fit.convergence else unsampled)
-
-    def projection(self, estimand: Estimand) -> "Projection":
-        from bayeslaw.hierarchical.population import Projection  # loads SciPy
+        from bayeslaw.hierarchical import credible, population  # these load SciPy
 
         posterior = self.fit.posterior
-        return Projection.of(estimand, self.fit.sample, posterior.predictions if posterior else None)
+        if method == "posterior":
+            return credible.draws(estimand, posterior, seed, self.options.adjust)
+        predictions = posterior.predictions if posterior else None
+        projection = population.Projection.of(estimand, self.fit.sample, predictions)
+        draws = projection.draws(seed, fingerprint(self.fit.sample.correct))
+        unsampled = "not sampled, as the law is only an intercept: this interval is the answers' own"
+        return replace(draws, note=self.fit.convergence.failure if self.fit.convergence else unsampled)
 
     @cached_property
     def without_each_budget(self) -> dict[float, Array]:
