@@ -1,7 +1,7 @@
 # The public names. Editors read this file, and `__init__.py` loads each name from it on first use.
 from . import datasets
 from .analysis.checks import Check
-from .analysis.published import compare_published
+from .analysis.contrast import compare_published
 from .api import fit, load, wls
 from .calibration.coverage import calibrate
 from .core.spec import Spec

@@ -11,12 +11,12 @@ import numpy as np
 from bayeslaw.analysis import accuracy, answer, scope, shared
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.contrast import Wording, contrast, difference
-from bayeslaw.analysis.quantities import NAMES, extrapolated, flat, obstacle, quantity, value_of
 from bayeslaw.analysis.reading_off import Curves
 from bayeslaw.analysis.result import Result, Row, question, results
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
+from bayeslaw.core.law import QUANTITIES, quantity
 from bayeslaw.core.notes import Note, remarks
 from bayeslaw.design.regressions import Floor
 from bayeslaw.errors import InputError, NotEstimableError
@@ -35,7 +35,7 @@ class LawComparison:
     rope: float | None = None
 
     def __post_init__(self) -> None:
-        arguments.choice(self.of, "of", NAMES)
+        arguments.choice(self.of, "of", QUANTITIES)
         arguments.optional(self.distance, "distance")
         if self.rope is not None:
             arguments.one(self.rope, "rope")
@@ -50,7 +50,7 @@ class LawComparison:
         of_laws = [note for view in views for note in remarks(view.law(method).note, config=view.config)]
         unused = self.of != "alpha" and self.distance is not None
         same = f"{wording.symbol(self.of)} is the same at every distance" if unused else ""
-        return (*of_laws, *remarks(*(flat(view.form, self.of, distance) for view in views), same))
+        return (*of_laws, *remarks(*(view.form.flatness(self.of, distance) for view in views), same))
 
     def contrasts(self, group: scope.Group) -> Iterator[Answer]:
         """The ratio and gap of two configurations; NaN, with the reason, if they cannot be compared."""
@@ -65,14 +65,14 @@ class LawComparison:
             phrase = partial(_contrasts, rope=self.rope)
             unknown = Value.missing(2)
             blank = Answer(views, self.of, asked, unknown, phrase, details, slot=slot, tested=difference)
-            obstacles = {view.config: obstacle(view, method, self.of) for view in views if not refusal}
+            obstacles = {view.config: view.obstacle(method, self.of) for view in views if not refusal}
             reasons = [f"{config}: {why}" for config, why in obstacles.items() if why]
             if refusal or reasons:
                 yield replace(blank, notes=remarks(refusal or f"on the rows that they share, {reasons[0]}"))
                 continue
-            value = Value.stack([value_of(view, method, self.of, distance) for view in views])
+            value = Value.stack([view.value(method, self.of, distance) for view in views])
             fewer = any(view.law_budgets != views[0].law_budgets for view in group.views)
-            details["extrapolated"] = any(extrapolated(view.form, self.of, distance) for view in views)
+            details["extrapolated"] = any(view.form.extrapolates(self.of, distance) for view in views)
             yield replace(
                 blank,
                 value=value,
@@ -118,7 +118,7 @@ def at_a_budget(
     """Whether a question is about accuracy, and not about the law."""
     if budget is None and frames is None:
         return False
-    if arguments.choice(of, "of", NAMES) != "alpha" or adjust is not None or floor is not None:
+    if arguments.choice(of, "of", QUANTITIES) != "alpha" or adjust is not None or floor is not None:
         raise InputError("frames= and budget= compare accuracy, which takes no of=, adjust= or floor=")
     return True
 

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis.quantities import absence, extrapolated, quantity
 from bayeslaw.analysis.result import marked
 from bayeslaw.core import arguments, law
 from bayeslaw.core.draws import most_trusted
-from bayeslaw.core.law import Array
+from bayeslaw.core.law import Array, quantity
 from bayeslaw.core.wording import at_distance, more, notes
 from bayeslaw.design.regressions import chance
 from bayeslaw.fits.fit import Fit
@@ -85,7 +84,7 @@ def _failure_mode(fit: Fit, distance: float) -> tuple[str, str]:
     if lower > 0:
         return "", ""
     helped = [d for d in sample.default_distances if draws.of(quantity("alpha", d)).interval(_LEVEL)[0] > 0]
-    beyond = ", beyond the data" if extrapolated(fit.form, "alpha", distance) else ""
+    beyond = ", beyond the data" if fit.form.extrapolates("alpha", distance) else ""
     helps, there = more(fit.form.unit, "help"), at_distance(distance)
     if helped and helped[0] < distance and draws.of(quantity("e")).interval(_LEVEL)[1] < 0:
         return "fast decay", f"{helps}{at_distance(helped[0])} but not clearly{there}{beyond}"
@@ -112,7 +111,7 @@ def paper(study: Fitted, distance: float | None = None) -> pd.DataFrame:
         regression, draws = _Regression(fit), fit.laws["wls-cell"]
         r2, count = regression.r2(regression.predicted), int(regression.table["used"].sum())
         lower, upper = draws.of(quantity("a")).interval(_LEVEL) if draws.estimable else (0, 0)
-        (mode, why), absent = _failure_mode(fit, distance), absence(fit.form, "a")
+        (mode, why), absent = _failure_mode(fit, distance), fit.form.absence("a")
         exact = "as many terms as cells, so R² says nothing" if count == len(fit.form.terms) else ""
         rows.append(
             {

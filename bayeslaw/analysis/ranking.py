@@ -11,7 +11,6 @@ from bayeslaw.analysis import accuracy, answer, scope, shared
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.compare import LawComparison, at_a_budget, law_basis
 from bayeslaw.analysis.curve import Curve
-from bayeslaw.analysis.quantities import extrapolated, obstacle, value_of
 from bayeslaw.analysis.reading_off import Curves, Readout, asides
 from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
@@ -45,22 +44,22 @@ def on_common_rows(asked: LawComparison, group: scope.Group, *, alone: bool) -> 
     """Each configuration's value, on the rows common to those that have one. A group `alone` may raise."""
     for slot, distance, method in asked.cases(group):
         columns = {"method": method, "quantity": asked.of, "distance": distance}
-        reasons = {view: obstacle(view, method, asked.of) for view in group.views}
+        reasons = {view: view.obstacle(method, asked.of) for view in group.views}
         able, of_rows = [view for view, why in reasons.items() if not why], remarks()
         try:
             if len(able) < 2:
                 needs = f"two configurations with an estimate of {asked.of}"
                 raise NotEstimableError(f"this needs {needs}; there are {len(able)}")
             common, of_rows = shared.for_laws(asked.study, able)
-            if why := wording.notes(*(obstacle(view, method, asked.of) for view in common)):
+            if why := wording.notes(*(view.obstacle(method, asked.of) for view in common)):
                 raise NotEstimableError(f"on the rows common to all, {why}")
         except NotEstimableError as error:
             if alone:
                 raise
             common, reasons = [], {view: why or str(error) for view, why in reasons.items()}
         for view in common:
-            value = value_of(view, method, asked.of, distance)
-            details = {"extrapolated": extrapolated(view.form, asked.of, distance)}
+            value = view.value(method, asked.of, distance)
+            details = {"extrapolated": view.form.extrapolates(asked.of, distance)}
             notes = (*asked.notes([view], distance, method), *of_rows)
             yield Answer([view], asked.of, columns, value, _has, details, law_basis(common), notes, slot)
         for view in (view for view, why in reasons.items() if why):

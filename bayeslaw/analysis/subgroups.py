@@ -14,7 +14,6 @@ import pandas as pd
 
 from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
-from bayeslaw.analysis.quantities import extrapolated, obstacle, value_of
 from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
@@ -91,11 +90,11 @@ def _separate(part: scope.Group, column: str, method: str, distance: float) -> A
         [view],
         "alpha",
         {"method": method, "distance": distance},
-        value_of(view, method, "alpha", distance),
+        view.value(method, "alpha", distance),
         _helps,
-        {"extrapolated": extrapolated(view.form, "alpha", distance), "videos": len(view.sample.videos)},
+        {"extrapolated": view.form.extrapolates("alpha", distance), "videos": len(view.sample.videos)},
         f"{wording.counted(*view.counts)}, partly pooled with the other subgroups",
-        remarks(obstacle(view, method, "alpha") or view.law(method).note),
+        remarks(view.obstacle(method, "alpha") or view.law(method).note),
         slot=distance,
         tested=lambda value: value[0],
         labels=((column, dict(part.labels)[column]),),

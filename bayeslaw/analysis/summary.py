@@ -12,7 +12,6 @@ import numpy as np
 from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.compare import at_a_budget
-from bayeslaw.analysis.quantities import extrapolated, flat, obstacle, value_of
 from bayeslaw.analysis.reading_off import Curves
 from bayeslaw.analysis.result import Result, question
 from bayeslaw.core import arguments, law
@@ -66,17 +65,18 @@ def summary(
         alphas = [("alpha", *at) for at in scope.distances(study, group, distances, spread=True).items()]
         for name in scope.methods([view], method):
             for quantity, slot, distance in [(term, 0, np.nan) for term in TERMS] + alphas:
-                why, scale = obstacle(view, name, quantity), factor if quantity in ("a", "e", "alpha") else 1
-                beyond = not why and extrapolated(view.form, quantity, distance)
+                why, scale = view.obstacle(name, quantity), factor if quantity in ("a", "e", "alpha") else 1
+                beyond = not why and view.form.extrapolates(quantity, distance)
                 yield Answer(
                     [view],
                     quantity,
                     {"method": name, "quantity": quantity, "distance": distance},
-                    value_of(view, name, quantity, distance).map(partial(np.multiply, scale)),
+                    view.value(name, quantity, distance).map(partial(np.multiply, scale)),
                     lambda term, level: [term.value.row(level)],
                     # The empty `note` holds its place among the columns of estimates.csv.
                     {"extrapolated": beyond, "note": "", "law": f"{view.form.describe()}{view.taken}"},
-                    notes=remarks(why) or remarks(view.law(name).note, flat(view.form, quantity, distance)),
+                    notes=remarks(why)
+                    or remarks(view.law(name).note, view.form.flatness(quantity, distance)),
                     slot=slot,
                 )
 
@@ -127,9 +127,9 @@ def draws(
         able = [view for view in views if len(view.law(scope.trusted([view])).values)]
         axis, asked, (method,) = "distance", distance, scope.methods(able or views, [method or scope.TRUSTED])
         points = [study.distance] if distance is None else arguments.positive(distance, "distance")
-        values = {"alpha": [[value_of(view, method, "alpha", at) for at in points] for view in views]}
+        values = {"alpha": [[view.value(method, "alpha", at) for at in points] for view in views]}
         for term in (term for term in TERMS if any(term in view.form.terms for view in views)):
-            values[term] = [[value_of(view, method, term)] for view in views]
+            values[term] = [[view.value(method, term)] for view in views]
         chains, why = max(view.law(method).chains for view in views), views[0].law(method).note
     count = max(len(value.draws) for rows in values.values() for row in rows for value in row)
     if not count:

@@ -8,8 +8,8 @@ from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.checks.lack_of_fit import distance_slope
 from bayeslaw.analysis.firmness import CLEAR, direction
-from bayeslaw.analysis.quantities import extrapolated, obstacle, quantity, value_of
 from bayeslaw.analysis.result import Result, Row
+from bayeslaw.core.law import quantity
 from bayeslaw.design.regressions import adjustable
 from bayeslaw.fits.fitted import Fitted
 
@@ -22,8 +22,8 @@ def slopes(study: Fitted, distance: float | None, configs: Sequence[str]) -> lis
     def answers(group: scope.Group) -> Iterator[Answer]:
         (view,), method = group.views, scope.trusted(group.views)
         (at,) = scope.distances(study, group, distance).values()
-        if len((alpha := value_of(view, method, "alpha", at)).draws):
-            details = {"extrapolated": extrapolated(view.form, "alpha", at), "turned": False}
+        if len((alpha := view.value(method, "alpha", at)).draws):
+            details = {"extrapolated": view.form.extrapolates("alpha", at), "turned": False}
             yield Answer([view], "alpha", {"method": method, "distance": at}, alpha, _row, details)
 
     return _sided(answer.ask(study, scope.each(study, configs, None), answers, CLEAR))
@@ -34,7 +34,7 @@ def trends(study: Fitted, term: str, configs: Sequence[str]) -> list[Result]:
 
     def answers(group: scope.Group) -> Iterator[Answer]:
         (plain,), method = group.views, scope.trusted(group.views)
-        if plain.fit.failed or obstacle(plain, method, term):
+        if plain.fit.failed or plain.obstacle(method, term):
             return
         view = plain.through(adjust=("task",)) if adjustable(plain.answers, "task") else plain
         if len(view.law(method).values):

@@ -6,7 +6,7 @@ Logarithms are to base 10. Coefficients are arrays whose last axis follows `TERM
 that the fitted form lacks, so that one function serves an estimate and a stack of draws alike.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 TERMS = ("c", "a", "beta", "e", "delta")
+QUANTITIES = ("alpha", *TERMS)
 SAME = 1.01  # values within this ratio count as one: real lengths differ by rounding
 PER_DOUBLING = float(np.log10(2))
 
@@ -59,6 +60,11 @@ def alpha(coefficients: Array, distance: ArrayLike = np.nan) -> Array:
     return coefficients @ (design(10, distance) - design(1, distance)).T
 
 
+def quantity(name: str, distance: float = np.nan) -> Callable[[Array], Array]:
+    """One of `QUANTITIES`, as a function of the coefficients."""
+    return lambda laws: alpha(laws, distance) if name == "alpha" else laws[..., TERMS.index(name)]
+
+
 def accuracy(
     coefficients: Array, budget: ArrayLike, distance: ArrayLike = np.nan, length: ArrayLike = np.nan
 ) -> Array:
@@ -87,6 +93,21 @@ class Form:
         """Whether a budget, distance or length lies beyond what was observed."""
         low, high = self.ranges[name]
         return np.less(value, low / SAME) | np.greater(value, high * SAME)
+
+    def absence(self, name: str) -> str:
+        """Why this law has no such quantity, or ""."""
+        why = self.absent.get("a" if name == "alpha" else name)
+        return f"not in the law: {why}" if why else ""
+
+    def extrapolates(self, name: str, distance: float) -> bool:
+        if name == "a":  # α at 1 s
+            return "e" in self.terms and bool(self.outside("distance", 1))
+        return name == "alpha" and bool(self.outside("distance", distance))
+
+    def flatness(self, name: str, distance: float) -> str:
+        """A note for an α that was asked for at a distance and does not depend on it."""
+        asked = name == "alpha" and not np.isnan(distance)
+        return "α = a at every distance in this law" if asked and "e" not in self.terms else ""
 
     def describe(self) -> str:
         remarks = []

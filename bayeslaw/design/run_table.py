@@ -111,14 +111,14 @@ class RunTable:
         return np.unique(group, return_inverse=True)[1]
 
     def count(self, runs: Sequence[int], *, shared: bool = False) -> tuple[int, int]:
-        """The questions and videos of any of these runs, or of all of them. Without ids: the fullest, and 0."""
+        """The questions and videos of any of these runs, or of all of them. Without ids, no videos."""
         return self._count(tuple(runs), shared)
 
     @remembered
     def _count(self, runs: tuple[int, ...], shared: bool) -> tuple[int, int]:
         asked = self.asked[:, runs].all(axis=1) if shared else self.asked[:, runs].any(axis=1)
         if self._unnamed[asked].any():
-            return int(self.sizes[list(runs)].max()), 0
+            return int(self.sizes[list(runs)].max()), 0  # the runs may well have had the same questions
         questions, videos = (np.bincount(group[asked]) for group in (self._question, self.video))
         return int(np.count_nonzero(questions)), int(np.count_nonzero(videos))
 

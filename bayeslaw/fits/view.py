@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import notes, wording
-from bayeslaw.core.draws import METHODS, MODEL_METHODS, Draws
+from bayeslaw.core.draws import METHODS, MODEL_METHODS, Draws, Value
 from bayeslaw.core.estimand import Estimand
 from bayeslaw.core.grouping import MAX_LEVELS, first_rows, levels, question_counts
 from bayeslaw.core.key import Labels
-from bayeslaw.core.law import TERMS, Array, Form
+from bayeslaw.core.law import TERMS, Array, Form, quantity
 from bayeslaw.core.memo import remembered
 from bayeslaw.core.resampling import fingerprint
 from bayeslaw.core.streams import stream
@@ -213,6 +213,16 @@ class View:
         """A method's draws of the law's five coefficients."""
         draws = self.fit.laws[method] if self.whole and method in self.fit.laws else self._law(method)
         return draws.shuffled(stream(self.fit.settings.seed, "unpaired", self.side)) if self.side else draws
+
+    def obstacle(self, method: str, name: str) -> str:
+        """Why a method has no value of one of the law's quantities, or ""."""
+        return self.form.absence(name) or ("" if self.law(method).estimable else self.law(method).note)
+
+    def value(self, method: str, name: str, distance: float = np.nan) -> Value:
+        """The quantity's draws; missing where there is an `obstacle`."""
+        if self.obstacle(method, name):
+            return Value.missing()
+        return self.law(method).of(quantity(name, distance))
 
     @remembered
     def _law(self, method: str) -> Draws:

@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import LEVEL, SURPRISING, adjusted, grouped, where
-from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core import law, outcome, wording
 from bayeslaw.core.check import Check
 from bayeslaw.core.draws import Value
-from bayeslaw.core.law import Array, expit
+from bayeslaw.core.law import Array, expit, quantity
 from bayeslaw.core.notes import MIXED_TASKS, MOST_VIDEOS, THREE_BUDGETS
 from bayeslaw.core.pooled import by_group
 from bayeslaw.core.streams import stream

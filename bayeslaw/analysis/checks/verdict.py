@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core import wording
-from bayeslaw.core.law import Array
+from bayeslaw.core.law import Array, quantity
 from bayeslaw.fits.fit import Fit
 
 SLOPES = ("alpha", "a", "e")

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import LEVEL, SLOPES, named, reported
-from bayeslaw.analysis.quantities import quantity
 from bayeslaw.core import wording
 from bayeslaw.core.check import Check
 from bayeslaw.core.draws import most_trusted
+from bayeslaw.core.law import quantity
 from bayeslaw.core.notes import MOST_VIDEOS
 from bayeslaw.fits.fit import Fit
 

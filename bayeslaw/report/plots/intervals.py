@@ -7,10 +7,10 @@ import pandas as pd
 
 from bayeslaw.analysis import subgroups as pooling
 from bayeslaw.analysis import summary
-from bayeslaw.analysis.quantities import quantity
-from bayeslaw.core import wording
+from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import METHOD_NAMES, tails
+from bayeslaw.core.law import QUANTITIES
 from bayeslaw.design.splitting import describing
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
@@ -53,7 +53,7 @@ def forest(
         >>> bl.plots.forest(study, 300).get_title("left")
         'α(300 s)'
     """
-    quantity(of)  # refuses an unknown name
+    arguments.choice(of, "of", QUANTITIES)
     if of != "alpha" and distances is not None:
         raise InputError(f"{of} does not depend on distance; leave out distances")
     if distances is None and not np.isnan(study.distance):  # each benchmark would take its own
