@@ -112,7 +112,8 @@ def read_budgets(part: Part, names: ColumnMap) -> dict[str, np.ndarray | pd.Seri
     part.refuse((units == "frames") & (budget > 0) & (budget < 1), f"{{}} {cause}", column)
     columns: dict[str, np.ndarray | pd.Series] = {"budget": budget, "unit": units}
     with suppress(InputError):
-        columns[DISPLACED] = numbers(part, DISPLACED, "frames")
+        columns[DISPLACED] = displaced = numbers(part, DISPLACED, "frames")
+        budget[displaced == 0] = 0  # a run without frames is blind, whatever it cost
     try:
         columns["setting"] = numbers(part, "setting", "frames")
     except InputError:

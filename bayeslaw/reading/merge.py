@@ -1,6 +1,5 @@
 """From the typed rows of every part to the one canonical table, refusing rows that cannot stand together."""
 
-import numpy as np
 import pandas as pd
 
 from bayeslaw.core.law import SAME
@@ -54,6 +53,7 @@ def merge(parts: list[Part], names: ColumnMap) -> tuple[pd.DataFrame, list[Note]
         rows = rows[~repeated].sort_values(_ANSWER)
         rows[_COUNTS] = rows.groupby("_item")[_COUNTS].transform("sum")
         rows["length"] = rows.groupby("_item")["length"].transform("max")
+        rows = rows.drop_duplicates("_item")
     stated = {
         "setting": (rows["setting"] != rows["budget"]).any(),
         "options": "options" in rows and rows["options"].notna().any(),
@@ -61,7 +61,7 @@ def merge(parts: list[Part], names: ColumnMap) -> tuple[pd.DataFrame, list[Note]
     }
     graded = any((part.rows["correct"] % 1 > 0).any() for part in parts)
     kept = [*COLUMNS, *filter(stated.get, OPTIONAL), *(name for name in others if name not in varying)]
-    table = rows[kept].take(np.unique(rows["_item"], return_index=True)[1]).reset_index(drop=True)
+    table = rows[kept].take(rows["_item"].argsort()).reset_index(drop=True)
     return (table if graded else table.astype({"correct": "int64"})), findings
 
 
@@ -128,7 +128,7 @@ def _check_repeats(rows: pd.DataFrame, parts: list[Part], others: list[str]) -> 
     for name, what in zip(_COUNTS, ("outcomes", "trials", "replies"), strict=True):
         if len(pair := _differing(rows, _ANSWER, name)):
             row, (first, second) = pair.iloc[0], (parts[at].run.arguments for at in pair["_part"])
-            apart = [other for other in others if pair[other].nunique() > 1]
+            apart = [other for other in others if pair[other].nunique() > 1 and pair[other].all()]
             if DISPLACED in pair and pair[DISPLACED].nunique() > 1:
                 apart.append(parts[row["_part"]].heading_of.get(DISPLACED, "frames"))
             apart += [key for key in first | second if first.get(key) != second.get(key) and key not in apart]

@@ -32,7 +32,7 @@ def read_outcomes(part: Part, names: ColumnMap, scale: float | None) -> dict[str
     cause = f"trials {{}} is not a whole number from 1 to {_MOST_TRIALS:,}"
     part.refuse((trials % 1 != 0) | (trials < 1) | (trials > _MOST_TRIALS), cause, frame.get("trials"))
     name = "correct" if "correct" in frame else "accuracy"
-    if name == "accuracy" and {"accuracy", "trials"} <= set(frame):
+    if name == "accuracy" and {"accuracy", "trials"} <= set(frame) and not scale:
         correct = np.round(_accuracy(part) * trials)
         part.note("accuracy", len(frame), "accuracies were rounded to whole numbers of correct answers")
     else:
@@ -48,36 +48,46 @@ def read_outcomes(part: Part, names: ColumnMap, scale: float | None) -> dict[str
     part.refuse(np.isnan(correct), f"{name} is empty; fill it in or remove the row")
     if "invalid" in frame:
         invalid = np.nan_to_num(numbers(part, "invalid", "count"))
-        bad = (invalid % 1 != 0) | (invalid < 0) | (invalid > np.round(trials - correct, 6))
+        wrong = np.round(trials - correct / (scale or 1), 6)
+        bad = (invalid % 1 != 0) | (invalid < 0) | (invalid > wrong)
         part.refuse(bad, "invalid {} is not a count within the wrong replies", frame["invalid"])
     return {"correct": correct, "trials": trials.astype(np.int64), "invalid": invalid.astype(np.int64)}
 
 
 def _scores(part: Part, name: str, trials: np.ndarray, scale: float | None) -> np.ndarray:
-    """Each row's sum of scores from 0 to 1, or NaN."""
+    """Each row's sum of scores, or NaN. The user's scale is applied later, by `apply_scale`."""
     frame, column = part.frame, part.text(name)
-    scores = numbers(part, name, "score")
-    greatest = pd.Series(scores / trials).groupby(part.text("benchmark").array).transform("max").to_numpy()
+    scores, greatest = numbers(part, name, "score"), scale or 1
+    if name == "accuracy":
+        scores = scores * trials
     if part.run.scale:
-        scores = scores / part.run.scale
-    elif scale:  # a benchmark that is right or wrong may stand beside the graded ones
-        scores = np.where((greatest <= 1) & (bool(part.run) or (greatest > 1).any()), scores, scores / scale)
-    elif "trials" not in frame and np.isin(scores, (0, 100)).all():
+        scores, greatest = scores / part.run.scale, 1
+    elif not scale and "trials" not in frame and np.isin(scores, (0, 100)).all():
         scores = scores / 100
     how = "give the greatest possible score with --scale N"
     if part.run and not scale and (scores > 1).mean() > 0.1:
         raise NotScoredError(f"{part.origin}: its task grades replies on a scale that is not known; {how}")
-    bad = (scores < 0) | (scores > trials)
-    if "trials" in frame:
-        part.refuse(bad, f"{name} {{}} is not a count within trials", column)
-        if not scale and "invalid" not in frame and (scores <= 1).all():
+    bad = (scores < 0) | (scores > greatest * trials)
+    if "trials" in frame and name == "correct":
+        part.refuse(bad, "correct {} is not a count within trials", column)
+        greatest_mean = greatest if scale or {"question", "video"} & set(frame) else 100  # a percentage
+        if scale != 1 and "invalid" not in frame and (scores <= greatest_mean).all():
             cause = "could be a mean or a sum; give --column accuracy=HEADING, or --scale 1 for a sum"
-            part.refuse((scores % 1 > 0) & (trials > 1), f"{name} {{}} {cause}", column)
-    elif name == "accuracy" and "question" not in frame:
+            part.refuse((scores % 1 > 0) & (trials > 1), f"correct {{}} {cause}", column)
+    elif name == "accuracy" and not {"question", "trials"} & set(frame):
         part.refuse(scores % 1 > 0, f"accuracy {{}} {NEEDS_COUNTS}", column)
     cause = f"is not between 0 and {scale or 1:g}; {how} or, for a count, --column trials=HEADING"
     part.refuse(bad, f"{name} {{}} {cause}", column)
     return scores
+
+
+def apply_scale(parts: list[Part], scale: float) -> None:
+    """Divide grades by the user's scale. A benchmark that is right or wrong may stand beside graded ones."""
+    scored = [part for part in parts if {"correct", "accuracy"} & set(part.frame) and not part.run.scale]
+    benchmarks = {part: part.rows["benchmark"].replace("", part.run.benchmark) for part in scored}
+    graded = {name for at in scored for name in benchmarks[at][at.rows["correct"] > at.rows["trials"]]}
+    for part in scored:
+        part.rows["correct"] /= np.where(benchmarks[part].isin(graded) | (not (graded or part.run)), scale, 1)
 
 
 def _accuracy(part: Part) -> np.ndarray:

@@ -22,6 +22,7 @@ from bayeslaw.reading.formats import vlmevalkit
 from bayeslaw.reading.join import Joiner
 from bayeslaw.reading.merge import merge
 from bayeslaw.reading.names import ColumnMap, plain
+from bayeslaw.reading.outcomes import apply_scale
 from bayeslaw.reading.raw import NotResultsError, NotScoredError, Part, some
 from bayeslaw.reading.results import Results
 from bayeslaw.reading.runs import compare_runs
@@ -93,6 +94,8 @@ def read(
     answered = [part for part in parts if len(part.rows)]
     if not answered:
         raise InputError(f"{parts[0].origin}: the harness skipped or failed on every row")
+    if scale:
+        apply_scale(answered, scale)
     settle_budgets(answered, names.unit)
     name_parts(answered, names)
     compared = compare_runs(answered)

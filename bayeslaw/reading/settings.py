@@ -91,15 +91,13 @@ def _nominal(budgets: pd.Series) -> float:
 
 def _turns(rows: pd.DataFrame) -> np.ndarray:
     """Number the rows of one question and budget, where they stand for runs and are not repeats."""
-    if not rows.duplicated(["item", "draw", "budget"]).any():
+    runs = _most_per_item(rows, "budget")
+    if rows["budget"].nunique() == runs:  # no video stopped between two caps
         return np.zeros(len(rows), np.int64)
     answers = rows.groupby(["item", "draw"])["budget"]
     size, greatest = answers.transform("size"), rows["budget"] == answers.transform("max")
     by_outcome = rows.sort_values(["correct", "invalid"])
     turn = by_outcome.groupby(["item", "draw", "budget"]).cumcount().reindex(rows.index)
-    runs = _most_per_item(rows, "budget")
-    if rows["budget"].nunique() == runs:  # on a grid, only a video that stops short of the top is capped
-        return np.where(greatest & (rows["budget"] < rows["budget"].max()) & (size <= runs), turn, 0)
     # Even the longest video may be short of the greatest caps, but it has one row at each of the others.
     plain = ~((turn > 0) & ~greatest).groupby(rows["item"]).transform("any")
     runs = max([runs, *size[plain & ~greatest].unique()])

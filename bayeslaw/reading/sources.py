@@ -1,4 +1,4 @@
-"""Note the files that a user means, and handing each to its reader."""
+"""Finding the files that a user means, and handing each to its reader."""
 
 import glob
 import os
@@ -14,7 +14,7 @@ from bayeslaw.errors import InputError
 from bayeslaw.reading import limits
 from bayeslaw.reading.formats import inspect_ai, lmms_eval, records, tables, vlmevalkit
 from bayeslaw.reading.names import ColumnMap
-from bayeslaw.reading.raw import NotResultsError, Part
+from bayeslaw.reading.raw import HarnessRun, NotResultsError, Part
 from bayeslaw.reading.results import Results
 
 JSON = (".json", ".jsonl", ".ndjson")
@@ -162,7 +162,7 @@ def _read_json(path: Path, names: ColumnMap) -> list[Part]:
 def from_frame(source: pd.DataFrame | Results, name: str) -> Part:
     """A DataFrame, with rows numbered by position as `iloc` does."""
     if isinstance(source, Results):
-        return Part(source.to_frame(), "the results read earlier", name=name)
+        return Part(source.to_frame(), "the results read earlier", run=HarnessRun(scale=1), name=name)
     levels = [level for level in source.index.names if level is not None and level not in source.columns]
     frame = (source.reset_index(levels) if levels else source).reset_index(drop=True)
     return Part(frame, f"DataFrame {name!r}" if name else "DataFrame", name=name)

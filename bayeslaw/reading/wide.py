@@ -34,7 +34,7 @@ def _budget_in(heading: str, unit: str | None) -> tuple[float, str | None] | Non
 
 
 def melt(part: Part, unit: str | None) -> None:
-    """Give each budget's cell a row of its stated, if the table has two or more such columns."""
+    """Give each budget's cell a row of its own, if the table has two or more such columns."""
     budgets = {name: budget for name in part.headings if (budget := _budget_in(name, unit))}
     if len(budgets) < 2:
         return

@@ -72,7 +72,7 @@ def test_short_videos_keep_a_row_for_each_cap(tmp_path, heading, descending):
 
 def test_a_repeat_in_a_grid_with_holes_is_no_cap():
     frame = sweep().drop(index=2)
-    assert read(pd.concat([frame, frame.loc[[0]]])).table["trials"].sum() == len(frame)
+    assert read(pd.concat([frame, frame.loc[[1]]])).table["trials"].sum() == len(frame)
 
 
 def test_a_setting_that_is_a_label_stays_text():

@@ -170,3 +170,34 @@ def test_a_second_swept_column_is_named_and_a_constant_one_reported():
 
 def test_a_model_is_one_however_its_accent_was_saved():
     assert read(table(frames=8, model=["caf\u00e9", "cafe\u0301", "caf\u00e9"])).configs == ["caf\u00e9"]
+
+
+def test_a_scale_divides_whole_benchmarks_and_never_earlier_results(tmp_path):
+    save(tmp_path / "judged_8.csv", table(model="m"))  # a poor run, with no grade above 1
+    save(tmp_path / "judged_16.csv", table(model="m", correct=[5, 3, 4]))
+    save(tmp_path / "choice_8.csv", table(model="m"))
+    earlier = read(table(model="old", benchmark="judged", frames=8, correct=[5, 2, 3]), scale=5)
+    results = read(earlier, tmp_path / "{benchmark}_{frames}.csv", scale=5)
+    sums = results.table.groupby(["model", "benchmark", "budget"])["correct"].sum()
+    assert sums.tolist() == pytest.approx([2, 0.4, 2.4, 2])
+
+
+@pytest.mark.parametrize(("mean", "scale"), [(0.7, None), (70.5, None), (3.5, 5)])
+def test_a_mean_beside_a_count_is_not_taken_for_a_sum(mean, scale):
+    totals = pd.DataFrame({"frames": [8, 16], "score": mean, "n": 200})
+    with pytest.raises(InputError, match="mean or a sum; give --column accuracy=HEADING"):
+        read(totals, scale=scale)
+    correct = read(totals, scale=scale, columns={"accuracy": "score"}).table["correct"]
+    assert correct.tolist() == pytest.approx([141 if mean > 5 else 140] * 2)
+
+
+def test_a_run_without_frames_is_blind_in_any_unit():
+    rows = pd.concat([table(frames=frames, latency=frames + 0.5) for frames in (0, 8, 16)])
+    results = read(rows, unit="latency")
+    assert (len(results.blind), set(results.table["setting"])) == (3, {8, 16})
+
+
+def test_a_conflict_with_earlier_results_names_them_and_no_column_that_one_side_lacks():
+    earlier = read(table(frames=8))
+    with pytest.raises(InputError, match=r"the results read earlier, row 0: .*outcomes; name the runs"):
+        read(earlier, table(frames=8, correct=0, topic="cats"))
