@@ -76,7 +76,7 @@ def options(args: argparse.Namespace) -> dict[str, Any]:
         "length": args.length,
         "unit": args.unit,
         "scale": args.scale,
-        "budget": _budgets(args.budget),
+        "budget": _by_path(args.budget, "--budget", "PATH=VALUE"),
     }
     return {name: value for name, value in given.items() if value is not None}
 
@@ -88,19 +88,16 @@ def _pair(text: str, option: str, shape: str) -> tuple[str, str]:
     return left, right
 
 
-def _budgets(given: Sequence[str]) -> dict[str, float] | None:
+def _by_path(given: Sequence[str], option: str, shape: str) -> dict[str, float] | None:
     from bayeslaw.reading.values import number
 
-    pairs = dict(_pair(text, "--budget", "PATH=VALUE") for text in given)
+    pairs = dict(_pair(text, option, shape) for text in given)
     if odd := [text for text in pairs.values() if not number(text, "share") >= 0]:
-        raise InputError(f"--budget takes numbers, not: {', '.join(odd)}")
+        raise InputError(f"{option} takes numbers, not: {', '.join(odd)}")
     return {path: number(text, "share") for path, text in pairs.items()} or None
 
 
-def _frames(given: Sequence[str]) -> int | dict[str, int] | None:
+def _frames(given: Sequence[str]) -> int | dict[str, float] | None:
     if len(given) == 1 and given[0].isdecimal():
         return int(given[0])
-    pairs = dict(_pair(text, "--frames", "one count, or PATH=N for each run") for text in given)
-    if not all(count.isdecimal() for count in pairs.values()):
-        raise InputError(f"--frames takes whole numbers, not: {', '.join(pairs.values())}")
-    return {path: int(count) for path, count in pairs.items()} or None
+    return _by_path(given, "--frames", "one count, or PATH=N for each run")

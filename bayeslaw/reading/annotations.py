@@ -7,11 +7,10 @@ from typing import Any
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import items, scoring, sources, times
-from bayeslaw.reading.cells import relabel
+from bayeslaw.reading import items, scoring, sources
 from bayeslaw.reading.formats import records, tables
 from bayeslaw.reading.names import TIMES, ColumnMap
-from bayeslaw.reading.raw import Part
+from bayeslaw.reading.raw import Part, relabel
 
 _COLUMNS = ("video", "question", "tier", *TIMES, "answer", "choices", "wording")
 
@@ -35,10 +34,10 @@ def read_annotations(path: Any, length: str = "video") -> pd.DataFrame:
         >>> read_annotations(items)["distance"].tolist()
         [180.0]
     """
-    times.check_length(length)
+    items.check_length(length)
     part = Part(pd.DataFrame(), "the annotations")
     part.frame = load(path, ColumnMap())[0]
-    times.settle(part, length)
+    items.settle_distances(part, length)
     for finding in part.findings:
         if finding.kind in ("no-evidence", "zero-distance"):
             warnings.warn(f"{part.origin}: {finding.message}", stacklevel=2)
@@ -95,7 +94,7 @@ def _table(part: Part, names: ColumnMap, first: int) -> pd.DataFrame:
     if "video" not in part.frame and "question" not in part.frame:
         raise InputError(part.lacks("the question's or video's id", "question"))
     items.read_tier(part)
-    times.read_times(part)
+    items.read_times(part)
     table = pd.DataFrame({name: part.text(name) for name in _COLUMNS})
     keys = relabel(scoring.key, table["answer"], table["choices"])
     table["answer"] = keys.where(keys != "", table["answer"])

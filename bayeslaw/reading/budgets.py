@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading.cells import relabel
 from bayeslaw.reading.names import DISPLACED, ColumnMap, plain
-from bayeslaw.reading.raw import Part, quote, some
+from bayeslaw.reading.raw import Part, quote, relabel, some
 from bayeslaw.reading.settings import LABEL
 from bayeslaw.reading.values import number, numbers
 
@@ -50,9 +49,9 @@ def give_budgets(parts: list[Part], frames: Any, budget: Any, names: ColumnMap) 
     """Hand each part the budget that the user gave for the nearest path above it."""
     if not isinstance(budget, Mapping | None):
         raise InputError(f"budget is {budget!r:.60}; it takes a mapping such as {{'logs/full': 1}}")
-    counts = frames if isinstance(frames, Mapping) else {} if frames is None else {None: frames}
+    counts = {None: frames} if frames is not None and not isinstance(frames, Mapping) else frames
     given: dict[str | None, tuple[float, str | None]] = {}
-    for values, unit in ((counts, "frames"), (budget or {}, names.unit)):
+    for values, unit in ((counts or {}, "frames"), (budget or {}, names.unit)):
         for path, value in values.items():
             amount = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
             if not 0 <= amount < np.inf or (unit == "frames" and 0 < amount < 1):
@@ -134,7 +133,7 @@ def _from_outside(part: Part, names: ColumnMap) -> str | None:
     lacking, path = part.lacks(f"the budget in {names.unit}", "budget"), part.path or "PATH"
     if names.unit not in (None, "frames"):
         raise InputError(f"{lacking}, or give --budget {path}=VALUE")
-    cures = f"give --frames N or --frames {path}=N, or write a field such as {{frames}} in the path"
+    cures = f"give --frames N or --frames {path}=N, or write a field in the path, as {{frames}} or {{keep}}"
     raise InputError(f"{part.lacks('the budget or frames', 'frames')}, {cures}{suggest_unit(part.headings)}")
 
 

@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from itertools import combinations
 
-from bayeslaw.reading.cells import joined, relabel
-from bayeslaw.reading.names import ColumnMap
-from bayeslaw.reading.raw import Part
+from bayeslaw.reading.names import DISPLACED, ColumnMap
+from bayeslaw.reading.raw import Part, joined, relabel
 from bayeslaw.reading.runs import logged, share_questions
 
 _BUDGET = re.compile(
@@ -104,11 +103,13 @@ def _steps(part: Part) -> tuple[str, ...]:
 
 def _without_budget(part: Part, names: ColumnMap) -> tuple[str, ...]:
     """Only the last mention of a value goes: a folder further up may hold the same by chance."""
-    path, budget = "/".join(_steps(part)), part.rows["budget"].max()
+    path, budgets = "/".join(_steps(part)), part.rows.filter(["budget", "setting", DISPLACED]).max()
     for name, text in reversed(part.fields.items()):
         if names.meaning(name) or name in ("task", part.heading_of.get("budget")):
             path = re.sub(rf"(.*)(?<![\d.]){re.escape(text)}(?!\.?\d|b\b)", r"\1", path, flags=re.IGNORECASE)
-    mentions = [at for at in _BUDGET.finditer(path) if float(at[1]) in (budget, round(100 * budget, 6))]
+    numbers, stated = list(_BUDGET.finditer(path)), (budgets["budget"], round(100 * budgets["budget"], 6))
+    mentions = [at for at in numbers if float(at[1]) in stated]
+    mentions = mentions or [at for at in numbers if float(at[1]) in set(budgets)]  # the run's cap or frames
     one_run = mentions and part.rows.groupby(["video", "question"])["budget"].nunique().max() == 1
     if one_run and not part.fields:
         path = path[: mentions[-1].start()] + path[mentions[-1].end() :]

@@ -10,9 +10,8 @@ import pandas as pd
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import annotations, scoring, sources
-from bayeslaw.reading.cells import each, relabel
 from bayeslaw.reading.names import TIMES, ColumnMap
-from bayeslaw.reading.raw import Part, quote, some
+from bayeslaw.reading.raw import Part, each, quote, relabel, some
 
 _EXTENSION = r"(?i)\.(mp4|mkv|webm|avi|mov|m4v|flv)$"
 

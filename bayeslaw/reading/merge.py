@@ -8,10 +8,9 @@ from bayeslaw.core.wording import count
 from bayeslaw.errors import InputError
 from bayeslaw.reading import limits
 from bayeslaw.reading.budgets import suggest_unit
-from bayeslaw.reading.cells import each, respell
 from bayeslaw.reading.items import is_wording
 from bayeslaw.reading.names import DISPLACED, ColumnMap, plain
-from bayeslaw.reading.raw import Part, quote, some
+from bayeslaw.reading.raw import Part, each, quote, respell, some
 from bayeslaw.reading.results import COLUMNS, OPTIONAL
 from bayeslaw.reading.settings import settle_runs
 
@@ -61,7 +60,7 @@ def merge(parts: list[Part], names: ColumnMap) -> tuple[pd.DataFrame, list[Note]
     }
     graded = any((part.rows["correct"] % 1 > 0).any() for part in parts)
     kept = [*COLUMNS, *filter(stated.get, OPTIONAL), *(name for name in others if name not in varying)]
-    table = rows[kept].take(rows["_item"].argsort()).reset_index(drop=True)
+    table = rows[kept].take(rows["_item"].to_numpy().argsort()).reset_index(drop=True)
     return (table if graded else table.astype({"correct": "int64"})), findings
 
 

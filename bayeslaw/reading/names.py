@@ -89,9 +89,7 @@ class ColumnMap:
             raise InputError(f"columns is {columns!r:.60}; it takes a mapping such as {{'video': 'clip'}}")
         for ours, theirs in (columns or {}).items():
             if plain(str(ours)) not in SYNONYMS:
-                if plain(str(theirs)) not in SYNONYMS:
-                    raise InputError(f"columns: {quote(ours)} is not one of {', '.join(SYNONYMS)}")
-                ours, theirs = str(theirs), ours
+                raise InputError(f"columns: {quote(ours)} is not one of {', '.join(SYNONYMS)}")
             if plain(str(theirs)) == "none":
                 self.absent.add(plain(str(ours)))
             else:

@@ -3,12 +3,10 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from bayeslaw.reading import scoring
-from bayeslaw.reading.cells import each, relabel
 from bayeslaw.reading.names import ColumnMap, implied_factor
-from bayeslaw.reading.raw import NotScoredError, Part, quote, some
+from bayeslaw.reading.raw import NotScoredError, Part, each, quote, relabel, some
 from bayeslaw.reading.values import TRUTH, number, numbers
 
 NEEDS_COUNTS = "has no count beside it; add a `trials` column with the number of answers"

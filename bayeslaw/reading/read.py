@@ -15,7 +15,7 @@ import pandas as pd
 from bayeslaw.core.notes import Note
 from bayeslaw.core.wording import count
 from bayeslaw.errors import InputError
-from bayeslaw.reading import sources, times
+from bayeslaw.reading import items, sources
 from bayeslaw.reading.budgets import give_budgets, unit_name
 from bayeslaw.reading.configs import name_parts
 from bayeslaw.reading.formats import vlmevalkit
@@ -73,7 +73,7 @@ def read(
         0   mine  tokens    64.0        0
         1   mine  tokens   256.0        1
     """
-    times.check_length(length)
+    items.check_length(length)
     if unit is not None and not (isinstance(unit, str) and plain(unit)):
         raise InputError(f"unit is {unit!r}; it takes a name such as 'tokens'")
     if scale is not None and not (isinstance(scale, Real) and 0 < scale < math.inf):
@@ -111,7 +111,8 @@ def _load(name: str, source: Path | pd.DataFrame | Results, names: ColumnMap, un
     """The tables of one source, still as text."""
     if not isinstance(source, Path):
         return [sources.from_frame(source, name)]
-    parts, cause = [], InputError(f"{source}: holds no results that bayeslaw can read")
+    verb = "holds" if os.path.lexists(source) else "matches"
+    parts, cause = [], InputError(f"{source}: {verb} no results that bayeslaw can read")
     for path, fields in sources.find(source, names, unread).items():
         try:
             for part in sources.read_results(path, names):
@@ -126,7 +127,8 @@ def _load(name: str, source: Path | pd.DataFrame | Results, names: ColumnMap, un
 
 def _distinct(parts: list[Part], unread: Unread) -> list[Part]:
     """Each table once, although a file may be given twice or be a harness's copy of another."""
-    once = [*{(at.name, at.path.resolve() if at.path else at, at.sheet): at for at in parts}.values()]
+    by_place = {(part.name, part.path.resolve() if part.path else part, part.sheet): part for part in parts}
+    once = list(by_place.values())
     copies = vlmevalkit.copies(once)
     unread |= dict.fromkeys(part.origin for part in copies)
     return sorted((part for part in once if part not in copies), key=lambda part: part.origin)
@@ -142,7 +144,8 @@ def _tidy_all(parts: list[Part], unread: Unread, check: Callable[[Part], None]) 
         except NotResultsError as error:
             unread[part.origin] = refused[part] = error
     kept = [part for part in parts if part not in refused]
-    for part in sorted(refused, key=lambda part: type(refused[part]) is NotResultsError):
+    # Replies that cannot be scored have the more helpful message.
+    for part in sorted(refused, key=lambda part: not isinstance(refused[part], NotScoredError)):
         beside = (at.source == part.source or part.source in at.path.parents for at in kept if at.path)
         if not any(beside):
             raise refused[part]

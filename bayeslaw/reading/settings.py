@@ -24,18 +24,19 @@ def settle_runs(rows: pd.DataFrame) -> list[Note]:
     clues["draw"] = pd.factorize(rows["draw"])[0]
     setting, turn = rows["budget"].to_numpy().copy(), np.zeros(len(rows), np.int64)
     findings, seen = [], setting > 0
-    for sweep in rows.groupby("_sweep").indices.values():
-        if not len(at := np.asarray(sweep)[seen[sweep]]):
+    for members in rows.groupby("_sweep").indices.values():
+        if not len(at := np.asarray(members)[seen[members]]):
             continue
-        if (known := _setting(clues.iloc[at])) is not None:
+        sweep = clues.iloc[at]
+        if (known := _setting(sweep)) is not None:
             setting[at] = known
             continue
         first = rows.iloc[at[0]]
-        if clues[["setting", DISPLACED]].iloc[at].notna().any(axis=None):
+        if sweep[["setting", DISPLACED]].notna().any(axis=None):
             message = "its column of settings or other budgets does not tell its runs apart, and was not used"
             findings.append(Note(first["config"], "columns", 0, message))
         if first["unit"] != "fraction" and first["question"]:
-            turn[at] = _turns(clues.iloc[at])
+            turn[at] = _turns(sweep)
         if short := int(np.count_nonzero(turn[at])):
             message = f"{count(short, 'further row')} of short videos at one budget counted as trials"
             findings.append(Note(first["config"], "caps", short, f"{message}; `setting` can name their runs"))
@@ -46,7 +47,8 @@ def settle_runs(rows: pd.DataFrame) -> list[Note]:
 def _setting(rows: pd.DataFrame) -> pd.Series | None:
     """The runs of one sweep, from the first clue that tells them apart."""
     if rows["setting"].notna().any() and _tells_runs(rows, "setting"):
-        return rows["setting"].fillna(rows["budget"])
+        in_other_unit = (rows["setting"] - rows["budget"]).abs().max() > 0
+        return rows["setting"].fillna(rows[DISPLACED if in_other_unit else "budget"]).fillna(rows["budget"])
     if rows[DISPLACED].notna().all() and _tells_runs(rows, DISPLACED) and _is_nominal(rows):
         return rows[DISPLACED]
     for name in (LABEL, "_part"):

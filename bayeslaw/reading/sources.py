@@ -63,8 +63,19 @@ def expand(pattern: Path, names: ColumnMap | None = None) -> dict[Path, dict[str
             wild, exact = wild + "?*", exact + (r"(?<!\d)(\d+(?:\.\d+)?)(?!\d)" if numeric else "([^/]+?)")
             fields.append(piece[1:-1])
     paths = sorted(map(Path, glob.glob(wild, recursive=True, include_hidden=True)))  # noqa: PTH207
-    matches = {path: re.fullmatch(exact, path.as_posix()) for path in paths}
-    return {path: dict(zip(fields, at.groups(), strict=True)) if at else None for path, at in matches.items()}
+    return {path: _fields(path, exact, fields) for path in paths}
+
+
+def _fields(path: Path, pattern: str, fields: list[str]) -> dict[str, str] | None:
+    """Text is matched as early as it can be. A number must be the same whichever way that is done."""
+    early = re.fullmatch(pattern, path.as_posix())
+    late = re.fullmatch(re.sub(r"(?<=\[\^/\][*+])\?", "", pattern), path.as_posix())
+    if not (early and late):
+        return None
+    for name, one, other in zip(fields, early.groups(), late.groups(), strict=True):
+        if one != other and re.fullmatch(r"[\d.]+", one) and re.fullmatch(r"[\d.]+", other):
+            raise InputError(f"{path}: {{{name}}} could be {one} or {other}; write out the text around it")
+    return dict(zip(fields, early.groups(), strict=True))
 
 
 def _is_searched(path: Path) -> bool:

@@ -3,13 +3,12 @@
 import pandas as pd
 
 from bayeslaw.errors import InputError
-from bayeslaw.reading import items, scoring, times, wide
+from bayeslaw.reading import items, scoring, wide
 from bayeslaw.reading.budgets import read_budgets
-from bayeslaw.reading.cells import each, joined, relabel
 from bayeslaw.reading.join import Joiner
 from bayeslaw.reading.names import ColumnMap, plain
 from bayeslaw.reading.outcomes import NEEDS_COUNTS, leave_out_failures, likely_scores, read_outcomes
-from bayeslaw.reading.raw import NotResultsError, NotScoredError, Part, some
+from bayeslaw.reading.raw import NotResultsError, NotScoredError, Part, each, joined, relabel, some
 
 _OUTCOMES = {"correct", "accuracy", "prediction"}
 _SUMS = ("total", "overall", "all", "sum", "average", "avg", "mean")
@@ -28,11 +27,11 @@ def tidy(part: Part, names: ColumnMap, join: Joiner | None, length: str, scale: 
         return
     items.check_ids(part)
     items.read_tier(part)
-    times.read_times(part)
+    items.read_times(part)
     items.mend_typing(part)
     if join:
         join(part)
-    times.settle(part, length)
+    items.settle_distances(part, length)
     rows = {**read_outcomes(part, names, scale), **read_budgets(part, names), **_configuration(part)}
     described, unfit = items.descriptions(part, names)
     rows |= {name: part.text(name) for name in ("distance", "length", "tier", "draw", "benchmark", "wording")}

@@ -6,9 +6,8 @@ import unicodedata
 
 import numpy as np
 
-from bayeslaw.reading.cells import each
 from bayeslaw.reading.names import SECONDS, TIMES, implied_factor
-from bayeslaw.reading.raw import Part
+from bayeslaw.reading.raw import Part, each
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "–", "—"])
 # Spreadsheets write TRUE and FALSE in their user's language.

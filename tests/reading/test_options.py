@@ -35,7 +35,7 @@ def test_fields_of_a_path_fill_columns(tmp_path):
     results = read(tmp_path / "*_k{frames}_{model}_2025*")
     assert runs(results) == [["aks", "frames", 16], ["top_k", "frames", 8], ["top_k", "frames", 16]]
     assert ["x_kmany" in at.message for at in results.findings] == [True]
-    with pytest.raises(InputError, match="holds no results"):
+    with pytest.raises(InputError, match="matches no results"):
         read(tmp_path / "{model}.csv")
 
 
@@ -201,3 +201,25 @@ def test_a_conflict_with_earlier_results_names_them_and_no_column_that_one_side_
     earlier = read(table(frames=8))
     with pytest.raises(InputError, match=r"the results read earlier, row 0: .*outcomes; name the runs"):
         read(earlier, table(frames=8, correct=0, topic="cats"))
+
+
+def test_a_number_in_a_path_that_could_be_two_is_refused(tmp_path):
+    save(tmp_path / "qwen2_5_vl_8f.csv", table())
+    with pytest.raises(InputError, match="could be 5 or 8"):
+        read(tmp_path / "{model}_{frames}*.csv")
+    assert runs(read(tmp_path / "{model}_{frames}f.csv")) == [["qwen2_5_vl", "frames", 8]]
+
+
+def test_frames_name_the_runs_that_are_added_to_earlier_results():
+    first, second, third = (table(model="m", frames=n, latency=[n + 0.1, n + 0.2, n]) for n in (8, 16, 32))
+    stepwise = read(read(first, second, unit="latency"), third, unit="latency")
+    assert stepwise.table.equals(read(first, second, third, unit="latency").table)
+    assert set(stepwise.table["setting"]) == {8, 16, 32}
+
+
+def test_files_named_by_their_frames_are_one_sweep_in_any_unit(tmp_path):
+    for frames in (8, 16):
+        save(tmp_path / f"qwen_{frames}.csv", table(frames=frames, latency=[frames / n for n in (3, 5, 7)]))
+    assert read(tmp_path, unit="latency").configs == ["qwen"]
+    with pytest.raises(InputError, match="matches no results"):
+        read(tmp_path / "llava_{frames}.csv")

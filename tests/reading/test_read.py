@@ -80,9 +80,11 @@ def test_a_question_at_two_distances_is_two_items():
     assert "latency" in results.findings[0].message
 
 
-@pytest.mark.parametrize("columns", [{"video": "Film"}, {"film": "video"}])
-def test_columns_map_either_way(columns):
-    assert read(table().rename(columns={"video": "film"}), columns=columns).table.equals(read(table()).table)
+def test_a_named_column_is_found_in_any_letter_case():
+    films = table().rename(columns={"video": "film"})
+    assert read(films, columns={"video": "Film"}).table.equals(read(table()).table)
+    with pytest.raises(InputError, match="'film' is not one of config"):
+        read(films, columns={"film": "video"})
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,9 @@ from typing import Any
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import limits
-from bayeslaw.reading.cells import cell_text
 from bayeslaw.reading.formats import records
 from bayeslaw.reading.names import TIMES, ColumnMap, plain
-from bayeslaw.reading.raw import HarnessRun, Part, Sampling, some
+from bayeslaw.reading.raw import HarnessRun, Part, Sampling, cell_text, some
 from bayeslaw.reading.values import number
 
 # "C" is correct, not the third option. "N" is no answer and "P" partly right.

@@ -8,12 +8,11 @@ import pandas as pd
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import scoring, values
-from bayeslaw.reading.cells import cell_text
 from bayeslaw.reading.formats import benchmarks, lmms_scores, lmms_wrappers, records
 from bayeslaw.reading.formats.benchmarks import Task
 from bayeslaw.reading.formats.records import Records, first_text, inner
 from bayeslaw.reading.names import ColumnMap
-from bayeslaw.reading.raw import HarnessRun, NotResultsError, Part, Sampling
+from bayeslaw.reading.raw import HarnessRun, NotResultsError, Part, Sampling, cell_text
 
 type Json = dict[str, Any]
 

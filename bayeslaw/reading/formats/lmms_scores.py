@@ -10,10 +10,9 @@ import pandas as pd
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import scoring
-from bayeslaw.reading.cells import cell_text
 from bayeslaw.reading.formats.benchmarks import Benchmark
 from bayeslaw.reading.formats.records import Records, first_text, inner
-from bayeslaw.reading.raw import NotScoredError, Part, some
+from bayeslaw.reading.raw import NotScoredError, Part, cell_text, some
 from bayeslaw.reading.values import number
 
 Scores = dict[int, float]  # by row number; a row without one is absent

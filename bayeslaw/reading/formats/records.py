@@ -13,10 +13,9 @@ import pandas as pd
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import limits
-from bayeslaw.reading.cells import cell_text
 from bayeslaw.reading.formats.tables import read_text
 from bayeslaw.reading.names import ColumnMap
-from bayeslaw.reading.raw import HarnessRun, NotResultsError, Part
+from bayeslaw.reading.raw import HarnessRun, NotResultsError, Part, cell_text
 
 Records = Mapping[int, dict[str, Any]]  # by line number, or by place in a list
 

@@ -16,14 +16,14 @@ import pyarrow as pa
 from bayeslaw.core.csvout import unescape
 from bayeslaw.errors import InputError
 from bayeslaw.reading import limits
-from bayeslaw.reading.cells import cell_text
 from bayeslaw.reading.names import ColumnMap
-from bayeslaw.reading.raw import Part, some
+from bayeslaw.reading.raw import Part, cell_text, some
 
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 _HEADER_WITHIN = 100  # rows
 _AS_WRITTEN: dict[str, Any] = {"na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
+_TEXT = pd.ArrowDtype(pa.large_string())  # which is parsed without a Python string for each cell
 _HEAD = 65_536  # characters in which the headings are sought
 
 
@@ -87,7 +87,7 @@ def _read_delimited(path: Path, names: ColumnMap) -> Part:
     quotes = f"a value that holds {mark!r} needs quotes"
     try:
         cells = io.BytesIO(text.encode())
-        grid = pd.read_csv(cells, sep=mark, names=range(widest + 1), dtype="str", **_AS_WRITTEN)
+        grid = pd.read_csv(cells, sep=mark, names=range(widest + 1), dtype=_TEXT, **_AS_WRITTEN).astype("str")
     except pd.errors.ParserError as error:
         if row := re.search(r"inside string starting at row (\d+)", str(error)):
             raise InputError(f"{path}, row {int(row[1]) + 1}: has an unclosed quote or is cut off") from None

@@ -6,11 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from bayeslaw.reading import scoring
-from bayeslaw.reading.cells import relabel
 from bayeslaw.reading.formats import benchmarks
 from bayeslaw.reading.formats.benchmarks import Task
 from bayeslaw.reading.names import ColumnMap, plain
-from bayeslaw.reading.raw import HarnessRun, NotResultsError, NotScoredError, Part, Sampling
+from bayeslaw.reading.raw import HarnessRun, NotResultsError, NotScoredError, Part, Sampling, relabel
 
 _BUDGET = re.compile(r"_(?:(\d{1,6})_?frames?|(\d{1,3}(?:\.\d{1,6})?)fps)(?=_|$)")
 _DATASET = re.compile(f"_(?=[A-Z]|moviechat1k)(?=(?:{benchmarks.KNOWN})(?:_|$))")
