@@ -66,10 +66,8 @@ def at_budget(budget: float, unit: str) -> Readout:
 def _scores(scored: Answer, level: float) -> list[Row]:
     row, budget, name = scored.value.row(level), scored.asked["budget"], scored.names[0]
     observed, questions = scored.curves[0].observed(budget)
-    at, bounds = (
-        f"{wording.budgets([budget], scored.asked['unit'])}{where_words(scored)}",
-        wording.percent_span(row),
-    )
+    at = wording.budgets([budget], scored.asked["unit"]) + where_words(scored)
+    bounds = wording.span(100 * row["lower"], 100 * row["upper"], 1)
     sentence = f"{name} has no {scored.measure} at {at}: {scored.why}"
     if scored.value.known:
         sentence = f"{name} scores {row['estimate']:.1%} at {at} ({bounds}{asides(scored, (0, budget))})"
@@ -136,9 +134,8 @@ def _gains(change: Answer, level: float) -> list[Row]:
         if not np.isnan(ends).any():
             between = " to ".join(wording.budgets([end], change.unit) for end in ends)
         quoted = [] if change.is_mean else [(0, end) for end in ends]
-        sentence = (
-            f"From {between}{where_words(change)}, {name} {wording.change(row, asides(change, *quoted))}"
-        )
+        changes = wording.change(row, asides(change, *quoted))
+        sentence = f"From {between}{where_words(change)}, {name} {changes}"
     return [row | {"p_greater": change.value.p_positive, "sentence": sentence}]
 
 

@@ -253,10 +253,8 @@ def _common(rows: list[Row]) -> Row:
 
 def _disagree(like: Answer, values: Sequence[Value], level: float) -> bool:
     """Whether some two benchmarks differ, allowing for the number of such comparisons."""
-    least, most = (
-        Value.stack([read(value) for value in values]).draws
-        for read in (like.tested, like.ceiling or like.tested)
-    )
+    least = Value.stack([like.tested(value) for value in values]).draws
+    most = Value.stack([like.ceiling(value) for value in values]).draws if like.ceiling else least
     if not least.size:
         return False
     above = (least[..., :, None] > most[..., None, :]).mean(axis=0)

@@ -137,10 +137,8 @@ def _needs(needed: Answer, level: float, goal: str) -> list[Row]:
         return [row | {"sentence": f"Not estimable: {needed.why}"}]
     goal, guessed = goal + where_words(needed), "; extrapolated" if beyond else ""
     if np.isinf(estimate):
-        verb, run = (
-            "may need" if p_never < level else "needs",
-            "run on every benchmark" if needed.is_mean else "run",
-        )
+        verb = "may need" if p_never < level else "needs"
+        run = "run on every benchmark" if needed.is_mean else "run"
         note = f"not reached by {wording.budgets([greatest], unit)}"
         chance = "" if np.isnan(p_never) else f" ({wording.probability(p_never)}{guessed})"
         return [row | {"note": note, "sentence": f"{name} {verb} more than was {run} {goal}: {note}{chance}"}]

@@ -34,9 +34,8 @@ def fields(
     """The answers that stand side by side: a list for each benchmark, subgroup, distance and method."""
     alike: dict[str, list[Answer]] = {}
     for entry in answer.gathered(study, groups, answers, level):
-        alike.setdefault(repr((entry.labels, entry.asked["method"], entry.asked["distance"])), []).append(
-            entry
-        )
+        field = repr((entry.labels, entry.asked["method"], entry.asked["distance"]))
+        alike.setdefault(field, []).append(entry)
     return list(alike.values())
 
 
@@ -117,19 +116,15 @@ def _usual_budget(everyone: list[View], here: list[View], unit: str) -> float:
 
 def _rank_range(draws: Array) -> tuple[Array, Array]:
     """Each one's best and worst rank in each draw, from 1 for the greatest. They differ for a tie."""
-    ordered = np.sort(-draws, axis=1)
-    best, worst = (
-        [np.searchsorted(row, -values, side) for row, values in zip(ordered, draws, strict=True)]
-        for side in ("left", "right")
-    )
-    return np.array(best) + 1, np.array(worst)
+    rows = list(zip(np.sort(-draws, axis=1), -draws, strict=True))
+    above = [ordered.searchsorted(values, "left") for ordered, values in rows]
+    return np.array(above) + 1, np.array([ordered.searchsorted(values, "right") for ordered, values in rows])
 
 
 def _ranked(field: list[Answer]) -> tuple[list[Answer], list[Answer]]:
     """Those that have draws to rank, the greatest first, and the rest."""
-    able = sorted(
-        (entry for entry in field if len(entry.value.sound)), key=lambda entry: -float(entry.value.estimate)
-    )
+    able = [entry for entry in field if len(entry.value.sound)]
+    able.sort(key=lambda entry: -float(entry.value.estimate))
     return able, [entry for entry in field if not len(entry.value.sound)]
 
 
@@ -296,6 +291,6 @@ def _standings(field: list[Answer], baselines: set[Key], level: float, seed: int
 def _against(gap: Row, baseline: Answer, among: int) -> str:
     by, bounds = wording.size(gap, 1, 100)
     claim = f"{'trails' if gap['estimate'] < 0 else 'leads'} {baseline.names[0]} by {by} points"
-    jointly = f", for all {among} gaps at once" if among > 1 else ""
+    jointly = f", for {'both' if among == 2 else f'all {among}'} gaps at once" if among > 1 else ""
     plain = asides(baseline, (0, baseline.asked["budget"]), whose="that has a ")
     return f"{f'ties with {baseline.names[0]}' if by == '0.0' else claim} ({bounds}{jointly}{plain})"

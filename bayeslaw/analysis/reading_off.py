@@ -115,9 +115,8 @@ class Curves:
     def of(self, view: View, where: Where, method: str = CLUSTERED) -> Curve:
         if self.unit in ("", view.unit):
             return Curve.of(self.study, view, where, method)
-        return Curve.missing(
-            view, method, where, f"{view.config} has budgets in {view.unit}, not {self.unit}"
-        )
+        why = f"{view.config} has budgets in {view.unit}, not {self.unit}"
+        return Curve.missing(view, method, where, why)
 
     def read(self, group: scope.Group, readouts: Callable[..., Iterable[Readout]]) -> Iterator[Answer]:
         """The answers to the readouts that a function of the group's curves gives."""

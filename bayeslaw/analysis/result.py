@@ -58,7 +58,7 @@ class Result:
     def opening(self) -> str:
         """Such as "On MLVU, task count: "."""
         benchmark = dict(self.labels).get(BENCHMARK)
-        parts = [f"{column} {value}" for column, value in self.labels if column != BENCHMARK]
+        parts = [f"{column} {value or '(blank)'}" for column, value in self.labels if column != BENCHMARK]
         if benchmark is not None:
             name = benchmark or "the unnamed benchmark"
             parts.insert(0, "average over the benchmarks" if self.is_mean else name)

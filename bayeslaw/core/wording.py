@@ -56,10 +56,6 @@ def size(row: Mapping[Any, Any], digits: int = 2, scale: float = 1) -> tuple[str
     return number(sign * row["estimate"], digits), span(lower, upper, digits)
 
 
-def percent_span(row: Mapping[Any, Any]) -> str:
-    return span(100 * row["lower"], 100 * row["upper"], 1)
-
-
 def change(row: Mapping[Any, Any], aside: str = "") -> str:
     """A change in points, as in "loses 3.4 points (1.8 to 5.0)"."""
     by, bounds = size(row, 1)

@@ -98,11 +98,9 @@ def audited(results: Results, fitted: Mapping[str, tuple[Sample, Runs]]) -> Audi
         config = str(name)
         sample, runs = fitted.get(config) or (prepare(rows), settle(rows))
         questions, videos = question_counts(rows)
-        budgets, law = len(runs.budgets) or rows["budget"].nunique(), sample.form.describe()
-        unit, item = sample.form.unit, items(rows)
-        overview.append(
-            (config, len(rows), videos, videos and questions, budgets, law, unit, len(sample.rows))
-        )
+        budgets, item = len(runs.budgets) or rows["budget"].nunique(), items(rows)
+        sizes = (len(rows), videos, questions if videos else 0, budgets)
+        overview.append((config, *sizes, sample.form.describe(), sample.form.unit, len(sample.rows)))
         findings += _invalid(config, rows)
         if len(runs.budgets):
             accuracy.append(_accuracy(config, rows, runs, item))

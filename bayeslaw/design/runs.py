@@ -158,12 +158,14 @@ def _on_grid(rows: pd.DataFrame, label: Array) -> Runs | None:
 
 def _by_rank(label: Array, item: Array) -> Array | None:
     """Each item's least budget is the first run, and so on. An item that lacks some needs runs far apart."""
-    ranks = pd.Series(label).groupby(item).rank(method="dense").astype(int) - 1
-    top = _greatest(ranks.to_numpy(), item)[item]
-    complete = top == top.max()
+    rank = pd.Series(label).groupby(item).rank(method="dense").to_numpy(int) - 1
+    complete = _greatest(rank, item)[item] == rank.max()
     if complete.all():
-        return ranks.to_numpy()
-    ends = pd.Series(label[complete]).groupby(ranks[complete].to_numpy()).agg(["min", "max"]).to_numpy()
-    if complete.mean() < 0.25 or (ends[1:, 0] <= ends[:-1, 1]).any():
+        return rank
+    least, most = pd.Series(label[complete]).groupby(rank[complete]).agg(["min", "max"]).to_numpy().T
+    if (least[1:] <= most[:-1]).any():
         return None
-    return np.searchsorted(np.sqrt(ends[1:, 0] * ends[:-1, 1]), label)
+    nearest = np.searchsorted(np.sqrt(least[1:] * most[:-1]), label)
+    # A few complete items may lie apart by chance. Then no item may have two of its budgets in one run.
+    apart = len(set(zip(item, nearest, strict=True))) == len(set(zip(item, rank, strict=True)))
+    return np.maximum(nearest, rank) if apart or complete.mean() >= 0.25 else None

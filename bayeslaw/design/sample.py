@@ -90,9 +90,8 @@ class Sample:
 
     @cached_property
     def _logs(self) -> Array:
-        return law.logs(
-            np.transpose([self.rows[name].to_numpy() for name in ("budget", "distance", "length")])
-        )
+        columns = [self.rows[name].to_numpy() for name in ("budget", "distance", "length")]
+        return law.logs(np.transpose(columns))
 
     def regressors(self, weights: Array) -> Array:
         """The law's centred regressors, then controls for which questions got which budgets, if they differ.

@@ -32,6 +32,13 @@ def test_an_id_that_equals_a_budget_by_chance_is_no_cap(sweep):
     assert study.accuracy()["budget"].tolist() == [0.25, 0.5, 1]
 
 
+def test_logged_tokens_show_the_runs_where_the_top_one_stopped_early(two):
+    table = two.query("model == 'A' and (frames < 64 or video < 5)")
+    logged = table.assign(tokens=256 * table["frames"] + 3 * table["question"]).drop(columns="frames")
+    rows = bl.wls(bl.read(logged, unit="tokens")).accuracy()
+    np.testing.assert_allclose(rows["observed"], means(table, "frames"))
+
+
 @pytest.fixture(scope="module")
 def benchmarks(two, sweep):
     other = pd.concat([sweep(RISES, model, 30, seed) for seed, model in enumerate("AB", 2)])
