@@ -344,7 +344,7 @@ def test_a_mean_needs_two_benchmarks_with_an_estimate(sweep, tmp_path):
         "delta": False,
         "alpha": False,
     }
-    assert "fewer than two" in study.report(tmp_path / "report.html").read_text()
+    assert "no estimate on thin" in study.report(tmp_path / "report.html").read_text()
 
 
 def test_independent_values_with_their_own_spreads_stretch_as_sidak_says():
