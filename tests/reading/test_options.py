@@ -223,3 +223,18 @@ def test_files_named_by_their_frames_are_one_sweep_in_any_unit(tmp_path):
     assert read(tmp_path, unit="latency").configs == ["qwen"]
     with pytest.raises(InputError, match="matches no results"):
         read(tmp_path / "llava_{frames}.csv")
+
+
+@pytest.mark.parametrize(("cells", "scale"), [(["40%", "55%"], None), ([2.0, 2.75], 5)])
+def test_a_column_for_each_budget_may_hold_means(cells, scale):
+    means = pd.DataFrame([["m", 200, *cells]], columns=["model", "n", "8f", "16f"])
+    assert read(means, scale=scale).table["correct"].tolist() == pytest.approx([80, 110])
+
+
+def test_annotations_may_be_a_csv_file_among_the_results(tmp_path):
+    save(tmp_path / "run.csv", table(frames=8))
+    save(tmp_path / "videos.csv", pd.DataFrame({"video": ["a.mp4", "b.mp4"], "Length (min)": [1, 2]}))
+    assert read(tmp_path, annotations=tmp_path / "videos.csv").table["length"].tolist() == [60, 60, 120]
+    save(tmp_path / "videos.csv", pd.DataFrame({"video": ["c"], "length": [60]}))
+    with pytest.raises(InputError, match="not in the annotations by video"):
+        read(tmp_path, annotations=tmp_path / "videos.csv")
