@@ -220,6 +220,8 @@ def _mean(study: Fitted, parts: list[Answer], left_out: list[str], level: float)
         remark = f"there is no estimate on {wording.some(lacking)}"
     elif not mean.value.known:
         remark = mean.why
+    elif bare := [name for name, part in zip(names, parts, strict=True) if not len(part.value.draws)]:
+        remark = wording.notes(remark, f"there is no interval on {wording.some(bare)}")
     own_distances = mean.asked.get("distance") != first.asked.get("distance", 0) > 0
     apart = ", each at its own median distance" if own_distances else ""
     return replace(

@@ -60,6 +60,14 @@ def test_a_mean_says_which_benchmark_holds_it_back(benchmarks):
     assert study.crossing("A", "B")["note"].iloc[-1] == "there is no estimate on once"
 
 
+def test_a_mean_says_which_benchmark_has_no_interval(two):
+    table = two.query("model == 'A'").drop(columns="length")
+    study = bl.wls(pd.concat([table.assign(benchmark="p"), table.query("frames > 8").assign(benchmark="q")]))
+    rows = study.summary(method="wls-cell").query("quantity == 'a'")
+    assert rows["lower"].notna().tolist() == [True, False, False]
+    assert rows["note"].iloc[-1].startswith("there is no interval on q")
+
+
 def test_a_configuration_in_another_unit_costs_the_others_nothing(two, sweep):
     fractions = sweep({0.1: -1, 0.3: 0, 0.6: 0.3}, "F", 30).rename(columns={"frames": "budget"})
     study, plain = bl.wls([bl.read(two), bl.read(fractions)]), means(two, "frames", "model")[16]
