@@ -20,6 +20,7 @@ from bayeslaw.hierarchical.structure import Structure
 
 MAX_VALUES = 4_000_000_000  # in one posterior: 16 GB, or about a million questions under the defaults
 _EFFORTS = (1, 2, 4)
+_ADDED = (*law.TERMS, "alpha", "distance", "unweighted", "quantity", "p_new")  # to a model's own variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,13 +140,20 @@ def sample_posterior(
 
     assert posterior is not None
     trace, shaped = posterior.trace, judged[0].reshape(settings.chains, -1, len(sample.form.terms))
-    draws = posterior.draws.assign(unweighted=(["chain", "draw", "quantity"], shaped))
+    draws = posterior.draws
     if own:
-        draws, trace["log_prior"] = draws.assign(rounded(own.new_videos(draws))), own.log_prior(draws)
+        trace["log_prior"] = _making_room(own.log_prior(draws))
+        draws = _making_room(draws).assign(rounded(own.new_videos(draws)))
+    draws = draws.assign(unweighted=(["chain", "draw", "quantity"], shaped))
     draws = draws.assign_coords(quantity=list(sample.form.terms))
     trace["posterior"] = draws.assign_attrs(sampling_time=seconds, **asdict(convergence))
     trace["observed_data"] = sample.rows[["correct"]].rename_axis("row").to_xarray()
     return posterior
+
+
+def _making_room(draws: xr.Dataset) -> xr.Dataset:
+    """A user's `beta` becomes `own_beta`, so that the law's does not replace it."""
+    return draws.rename({name: f"own_{name}" for name in _ADDED if name in draws or name in draws.dims})
 
 
 def _check_size(structure: Structure, settings: Settings, chances: int) -> None:

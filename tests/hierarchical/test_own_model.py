@@ -85,3 +85,17 @@ def with_one_p(pm, parts):
 def test_a_builder_that_breaks_the_contract_is_told_how(table, builder, message):
     with pytest.raises(bl.InputError, match=message):
         bl.fit(table, model=builder, draws=10, chains=1, progress=False)
+
+
+def test_variables_named_like_the_laws_terms_are_kept(table, tmp_path):
+    def state(pm, parts):
+        alpha, beta = pm.Normal("alpha", 100, 1), pm.Normal("beta", 0, 1, shape=2)
+        parts.observe(alpha - 100 + beta[0] + beta[1] * parts.regressors["budget"].to_numpy())
+
+    study = bl.fit(table, model=inside(state), draws=20, chains=1, progress=False)
+    for each in (study, bl.load(study.save(tmp_path / "study.nc"))):
+        idata = each["simulated"].idata
+        assert set(idata["log_prior"]) == {"own_alpha", "own_beta"}
+        assert idata["posterior/own_alpha"].mean() == pytest.approx(100, abs=4)
+        assert idata["posterior/own_beta"].shape == (1, 20, 2)
+        assert abs(idata["posterior/alpha"]).max() < 10
