@@ -154,7 +154,7 @@ class Study(Fitted):
         """
         from bayeslaw.analysis import heldout
 
-        return heldout.of_study(self, specs, config, folds)
+        return heldout.compare_specs(self, specs, config, folds)
 
     def report(
         self, path: str | Path, distances: Numbers | None = None, *, baseline: str | None = None

@@ -19,7 +19,6 @@ from bayeslaw.design.sample import prepare
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.runner import Fitter
 from bayeslaw.hierarchical import sampling
 from bayeslaw.hierarchical.convergence import diagnose
 from bayeslaw.hierarchical.marginal import log_marginal
@@ -32,40 +31,33 @@ _GRADED = "graded scores have no probability, so read only the differences"
 _COLUMNS = ["config", "spec", "elpd", "se", "difference", "difference_se", "mcse", "videos", "note"]
 
 
-def of_study(
-    study: Fitted, specs: Spec | str | Path | Sequence[Spec | str | Path], config: Names | None, folds: int
-) -> pd.DataFrame:
-    if study.own_model:
-        raise NotEstimableError(
-            "held-out videos can rank specifications, but not a model "
-            "of your own; fit without model= to rank those"
-        )
-    return marked(study, compare_specs(study.fitter, scope.named(study, config), specs, folds))
-
-
 def compare_specs(
-    fitter: Fitter, fits: Iterable[Fit], specs: Spec | str | Path | Sequence[Spec | str | Path], folds: int
+    study: Fitted, specs: Spec | str | Path | Sequence[Spec | str | Path], config: Names | None, folds: int
 ) -> pd.DataFrame:
     """A row per configuration and specification, best first, with the study's own among them.
 
     `elpd` sums each held-out video's log predictive probability. `difference` is from the best, and its
     standard error is paired by video. `mcse` is the part of that error that integration adds.
     """
+    if study.own_model:
+        raise NotEstimableError(
+            "held-out videos can rank specifications, but not a model "
+            "of your own; fit without model= to rank those"
+        )
+    fitter, fits = study.fitter, scope.named(study, config)
     loaded = map(Spec.load, specs if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs])
-    fits, named, seed = list(fits), _named([fitter.settings.spec, *loaded]), fitter.settings.seed
+    named, seed = _named([fitter.settings.spec, *loaded]), fitter.settings.seed
     usable = [fit for fit in fits if not fit.sample.unclustered]
     most = min((len(fit.sample.videos) for fit in usable), default=np.inf)
     folds = arguments.whole(folds, "folds", 2, most)
     jobs, targets, scores = [], [], {}
     for fit in usable:
-        count = len(fit.sample.videos)
+        count, answers = len(fit.sample.videos), fit.answers.iloc[fit.sample.places]
         fold = stream(seed, "folds").permutation(count) % folds
         scores[fit.config] = np.empty((len(named), 3, count))
         for k, spec in enumerate(named.values()):
-            sample = (
-                fit.sample if spec.terms == fitter.settings.spec.terms else prepare(fit.answers, spec.terms)
-            )
-            structure = Structure(sample, spec)
+            # On the fit's own rows, which an earlier release may have selected by other rules.
+            structure = Structure(prepare(answers, spec.terms, paper_range=False), spec)
             jobs += [(structure, fold == f, seed, f) for f in range(folds)]
             targets += [(scores[fit.config][k], fold == f) for f in range(folds)]
     shown = "Predicting held-out videos" if fitter.progress else None
@@ -79,7 +71,7 @@ def compare_specs(
         else:
             blank = {"config": fit.config, "videos": 0, "note": fit.sample.unclustered}
             rows += [blank | {"spec": name} for name in named]
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    return marked(study, pd.DataFrame(rows, columns=_COLUMNS))
 
 
 def _named(specs: Sequence[Spec]) -> dict[str, Spec]:
@@ -100,14 +92,7 @@ def _ranked(fit: Fit, names: list[str], scores: Array) -> list[dict]:
         totals = [total for v in (elpd[k], difference) for total in (v.sum(), np.sqrt(count) * v.std(ddof=1))]
         rhat = rhats[k].max()
         note = f"θ or the scales mixed badly (R-hat {rhat:.2f})" if rhat > _ROUGH_RHAT else ""
-        values = [
-            fit.config,
-            names[k],
-            *totals,
-            np.linalg.norm(errors[k]),
-            count,
-            wording.notes(note, graded),
-        ]
+        values = fit.config, names[k], *totals, np.linalg.norm(errors[k]), count, wording.notes(note, graded)
         rows.append(dict(zip(_COLUMNS, values, strict=True)))
     return rows
 

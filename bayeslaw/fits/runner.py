@@ -8,12 +8,13 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
+import numpy as np
 import pandas as pd
 
 from bayeslaw.core import parallel
 from bayeslaw.core.key import BENCHMARK
 from bayeslaw.core.settings import Settings
-from bayeslaw.design.sample import Sample
+from bayeslaw.design.sample import Sample, prepare
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.job import Checker, fitted
 from bayeslaw.fits.view import View
@@ -68,7 +69,7 @@ class Fitter:
         digests = [digest(rows, self.settings) for rows in answers]
         wanted = dict(zip(digests, answers, strict=True))
         known = {digest(fit.answers, fit.settings): fit for fit in earlier}
-        done = {name: _current(known[name]) for name in wanted if name in known}
+        done = {name: fit for name in wanted if name in known and (fit := _current(known[name]))}
         for name, rows in wanted.items():
             if name not in done and self.cache and (fit := self.cache.get(name, rows, self.settings)):
                 done[name] = fit
@@ -90,10 +91,16 @@ class Fitter:
         return parallel.run(fitted, jobs, executor=self.executor, progress=label)
 
 
-def _current(fit: Fit) -> Fit:
-    """Another build's draws need not pair with this one's, so they are taken from its posterior again."""
+def _current(fit: Fit) -> Fit | None:
+    """An earlier fit as this build would give it, or None if this build would fit other rows or terms.
+
+    Another build's draws need not pair with this one's, so they are taken from its posterior again.
+    """
     if fit.build == build():
         return fit
+    sample = prepare(fit.answers, fit.settings.spec.terms)
+    if sample.form.terms != fit.form.terms or not np.array_equal(sample.places, fit.sample.places):
+        return None
     view = View.of(replace(fit, laws={}))
     return replace(fit, laws={method: view.law(method) for method in view.methods})
 

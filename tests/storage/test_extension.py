@@ -1,5 +1,6 @@
 """A study that is extended is the study of all its results, and only what is new was fitted."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,32 @@ def test_a_study_of_any_format_is_extended_and_pairs_with_what_is_new(path):
     )
     slopes = [extended[name].laws["hierarchical"].values[:, 1] for name in ("A", "new")]
     assert np.corrcoef(slopes)[0, 1] > 0.8
+
+
+@pytest.fixture(scope="module")
+def with_holes(table):
+    """Rows with holes, and a study of them as from the releases that fitted only complete questions."""
+    rows = table.query("model == 'A'")
+    lacking = rows["video"].isin(rows["video"].unique()[:4])
+    rows = rows[~lacking | (rows["frames"] < 32)]
+    whole, complete = bl.wls(rows), bl.fit(rows[~lacking[rows.index]], **QUICK)
+    answers, fit = whole["A"].answers, complete["A"]
+    sample = replace(fit.sample, places=np.flatnonzero(answers["video"].isin(fit.sample.videos)))
+    fits = {"A": replace(fit, sample=sample, answers=answers, build="an earlier release")}
+    return rows, replace(complete, results=whole.results, fits=fits)
+
+
+def test_rows_that_an_earlier_release_set_aside_are_fitted_when_it_is_extended(with_holes):
+    rows, study = with_holes
+    copy = rows.assign(model="B")
+    assert_as_one(bl.fit(study, copy, progress=False), bl.fit(rows, copy, **QUICK))
+
+
+def test_specifications_are_ranked_on_the_rows_that_an_earlier_release_fitted(with_holes):
+    _, study = with_holes
+    ranking = study.compare_specs("no-interaction", folds=2)
+    assert ranking["videos"].tolist() == [len(study["A"].sample.videos)] * 2
+    assert ranking["elpd"].min() > 1.1 * ranking["elpd"].max()
 
 
 def test_the_command_extends_a_study_in_its_own_folder(table, tmp_path, capsys):
