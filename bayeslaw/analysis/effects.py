@@ -28,7 +28,7 @@ def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
     Configurations with no hierarchical fit are left out.
     """
     fits, rows = list(fits), []
-    sampled = [fit for fit in fits if fit.posterior or fit.with_effects]
+    sampled = [fit for fit in fits if fit.settings.hierarchical and not fit.sample.unclustered]
     for fit in sampled or fits[:1]:  # with none, the first says why
         structure, trials = fit.structure, fit.sample.trials
         variables = _built_in(fit.posterior or fit.sampled).parameters

@@ -1,6 +1,6 @@
 """What to report: which rows, with what weights, projected on which columns, through which link."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -29,7 +29,7 @@ class Estimand:
     weights: Array
     columns: Array
     report: Array
-    link: Link = field(default=LOGIT)
+    link: Link = LOGIT
 
     @cached_property
     def correct(self) -> Array:

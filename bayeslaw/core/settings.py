@@ -42,8 +42,3 @@ class Settings:
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str) -> "Settings":
-        values = json.loads(text)
-        return cls(**values | {"spec": Spec(**values["spec"])})

@@ -72,17 +72,6 @@ class Fit:
         """Which terms its law has, and the ranges over which it was observed."""
         return self.sample.form
 
-    @cached_property
-    def with_effects(self) -> Posterior | None:
-        """The posterior with the effects of videos and questions, which is sampled now if need be."""
-        at_hand = self.posterior and self.posterior.has_effects
-        return self.sampler(self) if self.sampler and not at_hand else self.posterior
-
-    @property
-    def trace(self) -> xr.DataTree | None:
-        """As `idata`, or None where there is no hierarchical fit."""
-        return None if self.with_effects is None else self.with_effects.trace
-
     @property
     def idata(self) -> xr.DataTree:
         """The posterior, for ArviZ. Population values have the paper's names; θ is `conditional`.
@@ -96,13 +85,15 @@ class Fit:
         """
         return self.sampled.trace
 
-    @property
+    @cached_property
     def sampled(self) -> Posterior:
-        """As `with_effects`, or an error that says why there is none."""
-        if self.with_effects is None:
+        """The posterior with the effects of videos and questions, which is sampled now if need be."""
+        at_hand = self.posterior and self.posterior.has_effects
+        posterior = self.sampler(self) if self.sampler and not at_hand else self.posterior
+        if posterior is None:
             why = self.sample.unclustered or "only the paper's estimator was run; use bayeslaw.fit"
             raise NotEstimableError(f"{self.config} has no posterior: {why}")
-        return self.with_effects
+        return posterior
 
     @property
     def parameters(self) -> xr.Dataset:

@@ -42,4 +42,4 @@ class Cache:
             return self._saved.get(digest)  # the file is absent or damaged
 
     def put(self, digest: str, fit: Fit) -> None:
-        netcdf.write(self.folder / f"{digest}.nc", {"/": xr.Dataset({"fit": record.encoded(fit, "byte")})})
+        netcdf.write(self.folder / f"{digest}.nc", {"/": xr.Dataset({"fit": ("byte", record.encoded(fit))})})

@@ -10,6 +10,7 @@ import xarray as xr
 
 from bayeslaw.core.draws import METHODS
 from bayeslaw.core.settings import Settings
+from bayeslaw.core.spec import Spec
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.job import add_posterior
 from bayeslaw.hierarchical.packing import EFFECTS, unpacked
@@ -23,8 +24,8 @@ def settings(text: str) -> Settings:
     values = json.loads(text)
     if "bends" not in (spec := values["spec"]):
         name = "straight" if spec["name"] == "default" else spec["name"]
-        values["spec"] = {"scale_sd": 5.0, **spec, "name": name, "bends": False, "covariates": []}
-    return Settings.from_json(json.dumps(values))
+        spec = {"scale_sd": 5.0, **spec, "name": name, "bends": False, "covariates": []}
+    return Settings(**values | {"spec": Spec(**spec)})
 
 
 def fits(

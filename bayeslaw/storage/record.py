@@ -14,7 +14,7 @@ import xarray as xr
 
 from bayeslaw.core.check import Check
 from bayeslaw.core.draws import Draws
-from bayeslaw.core.law import Form
+from bayeslaw.core.law import Array, Form
 from bayeslaw.core.notes import Note
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.sample import Sample
@@ -28,7 +28,7 @@ from bayeslaw.version import build
 type Record = dict[str, Any]
 
 
-def encoded(fit: Fit, dimension: str) -> xr.Variable:
+def encoded(fit: Fit) -> Array:
     body = bytearray()
 
     def described(value: Any) -> Any:
@@ -41,8 +41,7 @@ def encoded(fit: Fit, dimension: str) -> xr.Variable:
         return {"dtype": array.dtype.str, "shape": array.shape, "offset": len(body) - array.nbytes}
 
     head = json.dumps(_record(fit), default=described).encode()
-    values = np.frombuffer(head + b"\n" + body, np.uint8)
-    return xr.Variable(dimension, values, encoding={"zlib": True, "complevel": 1})
+    return np.frombuffer(head + b"\n" + body, np.uint8)
 
 
 def _record(fit: Fit) -> Record:
@@ -92,13 +91,9 @@ def decoded(variable: xr.Variable, answers: pd.DataFrame, settings: Settings) ->
 def restored(record: Record, groups: dict[str, xr.Dataset], answers: pd.DataFrame, settings: Settings) -> Fit:
     """The fit whose posterior has these groups, or which has none."""
     ranges = {name: tuple(pair) for name, pair in record["form"]["ranges"].items()}
-    form, findings = (
-        Form(**record["form"] | {"ranges": ranges}),
-        [Note(**note) for note in record["findings"]],
-    )
-    sample = runner.laid_over(
-        Sample(pd.DataFrame(record["rows"]), form, tuple(findings), record["places"]), answers
-    )
+    form = Form(**record["form"] | {"ranges": ranges})
+    findings = tuple(Note(**note) for note in record["findings"])
+    sample = runner.laid_over(Sample(pd.DataFrame(record["rows"]), form, findings, record["places"]), answers)
     posterior = None
     if groups:
         trace = xr.DataTree.from_dict(groups)

@@ -19,6 +19,7 @@ from bayeslaw.version import __version__
 
 FORMAT_VERSION = 3
 MAX_BYTES = 2**36  # of arrays, as the file declares them
+_DEFLATED = {"zlib": True, "complevel": 1}
 
 
 def save(study: Fitted, path: str | Path) -> Path:
@@ -33,11 +34,11 @@ def save(study: Fitted, path: str | Path) -> Path:
     }
     attrs = {"format": "bayeslaw study", "format_version": FORMAT_VERSION, "bayeslaw_version": __version__}
     attrs |= {"settings": settings.to_json(), "seed": settings.seed}
-    fits = {f"fit_{k}": record.encoded(fit, f"byte_{k}") for k, fit in enumerate(study.fits.values())}
+    records = enumerate(map(record.encoded, study.fits.values()))
     groups = {
         "/": xr.Dataset({"contents": _text(contents)}, attrs=attrs),
         "table": _from_frame(results.table),
-        "fits": xr.Dataset(fits),
+        "fits": xr.Dataset({f"fit_{k}": (f"byte_{k}", values, {}, _DEFLATED) for k, values in records}),
     }
     if len(results.blind):
         groups["blind"] = _from_frame(results.blind)
@@ -88,7 +89,7 @@ def _from_frame(frame: pd.DataFrame) -> xr.Dataset:
         else:
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
             values, levels[name] = codes.astype(np.int32), distinct.tolist()
-        arrays[f"column_{place}"] = xr.Variable("record", values, encoding={"zlib": True, "complevel": 1})
+        arrays[f"column_{place}"] = xr.Variable("record", values, encoding=_DEFLATED)
     return xr.Dataset({**arrays, "columns": _text(levels)})
 
 

@@ -118,7 +118,7 @@ def test_stated_priors_reach_the_sampler_and_the_log_prior():
 @pytest.mark.parametrize("name", bl.Spec.shipped())
 def test_a_shipped_specification_can_be_hashed_and_saved(name):
     spec = bl.Spec.load(name)
-    assert {Settings.from_json(Settings(spec).to_json()).spec} == {spec}
+    assert {earlier.settings(Settings(spec).to_json()).spec} == {spec}
     assert (replace(spec, name="default") == bl.Spec()) == (name == "default")
 
 

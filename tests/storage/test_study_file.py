@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import xarray as xr
 
 import bayeslaw as bl
@@ -19,8 +20,8 @@ def assert_same(study, loaded):
     assert (loaded.settings, loaded.findings, loaded.by) == (study.settings, study.findings, study.by)
     assert repr(loaded) == repr(study)
     for name in study:
-        assert (loaded[name].trace is None) == (study[name].trace is None)
-        if study[name].trace is not None:
+        assert (loaded[name].posterior is None) == (study[name].posterior is None)
+        if study[name].posterior is not None:
             xr.testing.assert_equal(loaded[name].idata, study[name].idata)  # but for the time it took
 
 
@@ -159,6 +160,18 @@ def test_format_1_is_the_straight_model_and_answers_the_new_questions():
     means = study.results.table.groupby(["config", "budget"])["correct"].mean()
     np.testing.assert_allclose(study.best()["estimate"], means)
     assert study.saving("A", "B")["estimate"].item() == pytest.approx(1)  # they tie at both shared budgets
+
+
+def test_format_1s_effects_give_each_row_the_chance_that_they_gave_then():
+    """Comparisons are computed from these chances. The file holds one Newton step on them, in each draw."""
+    for fit in bl.load(FORMATS / "version-1.nc").fits.values():
+        rows = fit.sample.rows
+        budget, distance = np.log10(rows["budget"]), np.log10(rows["distance"])
+        x = np.column_stack([np.ones(len(rows)), budget, distance, budget * distance])
+        pooled = sm.Logit(rows["correct"], x).fit(disp=False)
+        residuals = np.hstack(list(fit.sampled.chances())).T - pooled.predict()
+        stepped = pooled.params.to_numpy() + residuals @ x @ pooled.cov_params().to_numpy()
+        np.testing.assert_allclose(stepped, fit.parameters["unweighted"].values.reshape(-1, 4), atol=1e-3)
 
 
 def test_a_damaged_or_foreign_file_is_refused(answers, tmp_path):
