@@ -24,6 +24,7 @@ from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 
 SOURCES = ("curve", "law")
+INDEPENDENT = "the interval takes the answers as independent"
 # In nine real sweeps, the law fitted without the top budget missed it by this much, in log-odds.
 DRIFT_PER_DOUBLING = 0.2
 _PLACES = 16  # the law is averaged over this many of the questions' distances and lengths
@@ -183,7 +184,7 @@ class Curve:
         ]
         if not table.clustered[runs].all():
             why = f"are under {MIN_VIDEOS} videos" if table.count(runs)[1] else "are no ids"
-            doubts.append(f"there {why}, so the interval takes the answers as independent")
+            doubts.append(f"there {why}, so {INDEPENDENT}")
         elif len(set(table.group[runs])) > 1:
             why = "the budgets have different questions"
             doubts.append(f"{why}, so they compare only if those were drawn at random")

@@ -65,12 +65,13 @@ def subgroups(
     """
     if (column := describing(study.results.table, column, "column")) == BENCHMARK:
         raise InputError("benchmarks are too few to pool; questions answer for each, and their mean")
-    # All configurations inform the pooling, so an answer does not depend on which ones are shown.
+    # All sweeps inform the pooling, so an answer does not depend on which ones are shown.
+    shown = {fit.config for fit in scope.named(study, config)}
+    informing = [name for name, fit in study.fits.items() if name in shown or len(fit.runs.used) != 1]
     pooled_together: dict[Labels, list[scope.Group]] = {}
-    for part in scope.divided(study, scope.each(study, None, by), column, least=1):
+    for part in scope.divided(study, scope.each(study, informing, by), column, least=1):
         others = tuple(label for label in part.labels if label[0] != column)
         pooled_together.setdefault(others, []).append(part)
-    shown = {fit.config for fit in scope.named(study, config)}
 
     def answers(group: scope.Group) -> Iterator[Answer]:
         for at, name in product(arguments.optional(distance, "distance"), scope.methods(group.views, method)):

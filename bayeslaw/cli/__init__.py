@@ -8,8 +8,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from importlib import import_module
 
+from bayeslaw.cli import calibrate, demo, fit, inputs, plan, questions
 from bayeslaw.cli.pipes import patient_streams
 from bayeslaw.errors import BayeslawError, InputError
 from bayeslaw.version import __version__
@@ -26,6 +26,18 @@ _COMMANDS = {
     "plan": "find the cheapest design for the next run",
     "calibrate": "measure how often the intervals hold the truth",
 }
+# What adds each command's arguments, and what runs it.
+_STEPS = {
+    "demo": (demo.add_arguments, demo.run),
+    "fit": (fit.add_arguments, fit.run),
+    "inspect": (inputs.add_results, fit.inspect),
+    "best": (questions.add_best, questions.run),
+    "leaderboard": (questions.add_leaderboard, questions.run),
+    "compare": (questions.add_compare, questions.run),
+    "report": (questions.add_report, questions.run),
+    "plan": (plan.add_arguments, plan.run),
+    "calibrate": (calibrate.add_arguments, calibrate.run),
+}
 # How the system's refusal of memory or of a thread reaches us through the loader, Python, Arrow and HDF5.
 _EXHAUSTED = r"(?i)failed to map segment|(cannot|unable to) allocate|start new thread|launch worker thread"
 _PARALLEL = {"fit", "plan", "calibrate"}
@@ -35,12 +47,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0; 2 for refused input or a failed write; 3 for no convergence; 130 after Ctrl-C."""
     parser = argparse.ArgumentParser(prog="bayeslaw", description="What more frames buy a video model.")
     parser.add_argument("--version", action="version", version=f"bayeslaw {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in _COMMANDS.items():
-        module = import_module(f"bayeslaw.cli.{name}")
+        add_arguments, run = _STEPS[name]
         command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        module.add_arguments(command)
-        command.set_defaults(run=module.run, scheduler=None)
+        add_arguments(command)
+        command.set_defaults(run=run, scheduler=None)
         if name in _PARALLEL:
             command.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     args = parser.parse_args(argv)

@@ -10,9 +10,9 @@ def positive(text: str) -> float:
     return value
 
 
-def add_distances(parser: argparse.ArgumentParser) -> None:
-    text = "a distance in seconds at which to give α; repeat for more (default: from the data)"
-    parser.add_argument("--distance", type=positive, action="append", metavar="D", help=text)
+def add_distances(parser: argparse.ArgumentParser, purpose: str = "") -> None:
+    purpose = purpose or "a distance in seconds at which to give α; repeat for more (default: from the data)"
+    parser.add_argument("--distance", type=positive, action="append", metavar="D", help=purpose)
 
 
 def add_out(parser: argparse.ArgumentParser, default: str) -> None:
@@ -20,26 +20,8 @@ def add_out(parser: argparse.ArgumentParser, default: str) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
 
 
-def add_study(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("study", type=Path, metavar="STUDY", help="a study.nc, or the folder that holds it")
-
-
-def add_budget(parser: argparse.ArgumentParser, purpose: str) -> None:
-    parser.add_argument("--frames", type=positive, metavar="N", help=purpose)
-    parser.add_argument(
-        "--budget", type=positive, metavar="B", help="the same, for a fraction or any other unit"
-    )
-
-
 def add_baseline(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--baseline", metavar="NAME", help="a configuration to set all the others against")
-
-
-def add_question(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--by", metavar="COLUMN", help="answer within each value of a column, such as task")
-    add("--level", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
-    add("--csv", metavar="FILE", help="also write the table here")
 
 
 def floor(text: str) -> float | str:
@@ -48,10 +30,6 @@ def floor(text: str) -> float | str:
 
 def add_adjust(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--adjust",
-        action="append",
-        metavar="COLUMN",
-        help="adjust the law for a column, such as task; repeat for more",
-    )
+    adjust = "adjust the law for a column, such as task; repeat for more"
+    add("--adjust", action="append", metavar="COLUMN", help=adjust)
     add("--floor", type=floor, metavar="X", help="take the law above this accuracy, or above: chance")

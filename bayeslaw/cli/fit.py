@@ -1,4 +1,4 @@
-"""`bayeslaw fit`"""
+"""`bayeslaw fit`, and `bayeslaw inspect`, which shows what it would fit."""
 
 import argparse
 import os
@@ -20,17 +20,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_adjust(parser)
     common.add_baseline(parser)
     add = parser.add_argument
-    add(
-        "--spec",
-        metavar="FILE",
-        help="a TOML file, or a shipped one such as: straight, curved, no-interaction",
-    )
+    shipped = "straight, curved, no-interaction"
+    add("--spec", metavar="FILE", help=f"a TOML file, or a shipped one such as: {shipped}")
     add("--by", metavar="COLUMN", help="fit each value of a column, such as task, separately")
     add("--draws", type=int, metavar="N", help="per chain (default: 250, with longer chains if needed)")
     add("--chains", type=int, metavar="N", help="default: 4")
     add("--distance-edges", type=common.positive, nargs="+", metavar="S", help="between the paper's tiers")
     add("--length-edges", type=common.positive, nargs="+", metavar="S", help="between its length buckets")
     add("--wls-only", action="store_true", help="the paper's estimator alone; writes estimates.csv only")
+
+
+def inspect(args: argparse.Namespace, executor: Executor | None) -> int:
+    from bayeslaw.design.audit import audit
+
+    print(audit(inputs.read_results(args)))
+    return 0
 
 
 def run(args: argparse.Namespace, executor: Executor | None) -> int:

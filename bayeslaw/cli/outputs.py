@@ -12,11 +12,10 @@ from bayeslaw.core import files
 from bayeslaw.errors import InputError
 
 if TYPE_CHECKING:
-    from bayeslaw.analysis.result import Result
+    from bayeslaw.fits.fit import Fit
     from bayeslaw.study import Study
 
 NOT_CONVERGED = 3
-_LONGEST_HEADER = 1000  # bytes; ours have under 300
 
 
 def guard(targets: Iterable[str | Path | None], inputs: Iterable[str | Path | None] = ()) -> None:
@@ -40,26 +39,9 @@ def locked(out: Path) -> Iterator[None]:
         yield
 
 
-def guard_table(csv: str | None) -> None:
-    """A study does not say which files it was read from, so `--csv` replaces only a table like its own."""
-    guard([csv])
-    if csv and Path(csv).is_file():
-        with Path(csv).open("rb") as file:
-            if (header := file.readline(_LONGEST_HEADER)) and b",estimate,lower,upper," not in header:
-                raise InputError(
-                    f"{csv}: is not a table that bayeslaw wrote, and would be lost; choose another name"
-                )
-
-
-def answered(study: Study, rows: Sequence[Result], csv: str | None) -> int:
-    """Write a question's table if that was asked for. Returns the exit status."""
-    from bayeslaw.analysis.result import frame
-    from bayeslaw.core.csvout import write_csv
-
-    if csv:
-        write_csv(frame(study, rows), csv)
-    names = {str(key) for row in rows for key in row.keys}
-    return NOT_CONVERGED if any(fit.failed for name, fit in study.fits.items() if name in names) else 0
+def status(fits: Iterable[Fit]) -> int:
+    """The exit status of a command whose numbers come from these fits."""
+    return NOT_CONVERGED if any(fit.failed for fit in fits) else 0
 
 
 def finish(
@@ -93,5 +75,4 @@ def finish(
     print(f"Wrote {', '.join(map(str, written))}")
     if kept:
         print(kept)
-    failed = any(fit.failed for fit in study.fits.values())
-    return NOT_CONVERGED if failed else 0
+    return status(study.fits.values())

@@ -73,13 +73,15 @@ class View:
     def through(self, keep: Array | None = None, **options: Any) -> "View":
         """The view of those of `answers` for which `keep` holds, with any changes to its options."""
         changed = replace(self.options, **options) if options else self.options
-        if keep is None or keep.all():
-            return self if changed == self.options else self._with(changed)
-        return replace(self, places=self.places[keep], options=changed)
+        places = self.places if keep is None else self.places[keep]
+        if len(places) == len(self.places) and changed == self.options:
+            return self
+        return self._with(places.tobytes(), changed, self.side)
 
     @remembered
-    def _with(self, options: LawOptions) -> "View":
-        return replace(self, options=options)
+    def _with(self, places: bytes, options: LawOptions, side: int) -> "View":
+        """Pairs often share the same rows, and the view then brings what was computed on them."""
+        return replace(self, places=np.frombuffer(places, self.places.dtype), options=options, side=side)
 
     @remembered
     def subgroups(self, column: str) -> dict[str, "View"]:

@@ -43,19 +43,15 @@ def of_standings(rows: list[Result], baseline: str | None) -> list[Statement]:
             continue
         at = f" at {terms.budget_of(field)}"
         if np.isnan(leader.columns.get("gap", np.nan)):
-            claim = (
-                f"{names(leader)[0]} scores highest{at}{', but not clearly' * int(leader['rank_upper'] > 1)}"
-            )
+            doubt = ", but not clearly" if leader["rank_upper"] > 1 else ""
+            claim = f"{names(leader)[0]} scores highest{at}{doubt}"
         else:
-            ahead = [row for row in field if row["gap_lower"] > 0]
-            said = []
+            ahead, said = [row for row in field if row["gap_lower"] > 0], []
             for doubt, sure in sorted(grouped_by(ahead, lambda row: hedge(row["p_greater"])).items()):
                 whom = wording.some([names(row)[0] for row in sure], 4)
                 said.append(f"{whom} {doubt}{'beat' if len(sure) > 1 else 'beats'} {baseline}")
-            claim = (
-                ", and ".join(said)
-                or f"{'no' if leader.opening else 'No'} configuration clearly beats {baseline}"
-            ) + at
+            nobody = f"{'no' if leader.opening else 'No'} configuration clearly beats {baseline}"
+            claim = (", and ".join(said) or nobody) + at
         statements.append(stated(leader, claim, f"{leader.claim}. {leader.basis}"))
     return statements
 
@@ -73,12 +69,11 @@ def _falls(study: Fitted) -> Statement | None:
         return None
     worst, *others = sorted(falling, key=lambda row: (hedge(row["p_change"]), row["change"]))
     end = terms.budget_of(selection.curves(study)[worst.key][-1:])
-    support = (
-        f"Its {study.measure} changes by {cells.bounded(worst, 'change', 1)} points from there to {end}."
-    )
+    change = cells.bounded(worst, "change", 1)
+    support = f"Its {study.measure} changes by {change} points from there to {end}."
     if others:
         support += f" The table also shows a fall for {wording.some([str(row.key) for row in others], 4)}."
-    if selection.crowded(study):
+    if selection.many_sweeps(study):
         support += f" Among {len(selection.advice(study))} curves, a few such falls arise by chance."
     return stated(worst, f"{names(worst)[0]} {selection.verdict(worst)}", support)
 
@@ -91,9 +86,8 @@ def _disagreement(study: Fitted) -> Statement | None:
         claim = f"The benchmarks disagree on what {buys} for {wording.some(list(dict.fromkeys(apart)))}."
         return Statement(claim, "Choose a budget for each benchmark, and not from the mean.")
     claim = f"The benchmarks do not clearly disagree on what {buys}."
-    return Statement(
-        claim, "That holds over the budgets that all of them span. The mean weighs them equally."
-    )
+    support = "That holds over the budgets that all of them span. The mean weighs them equally."
+    return Statement(claim, support)
 
 
 def _lead(study: Fitted, contest: Contest) -> Statement:
@@ -161,7 +155,6 @@ def _by_subgroup(rows: list[Result], column: str) -> dict[str, str]:
 def _blind(study: Fitted) -> Statement | None:
     if not (scores := terms.blind(study)):
         return None
-    ends = " to ".join(dict.fromkeys(f"{end(scores.values()):.1%}" for end in (min, max)))
-    return Statement(
-        f"With no video at all, the {study.measure} is {ends}.", "The figure shows this blind baseline."
-    )
+    ends = terms.extent(scores.values(), "{:.1%}".format)
+    claim = f"With no video at all, the {study.measure} is {ends}."
+    return Statement(claim, "The figure shows this blind baseline.")

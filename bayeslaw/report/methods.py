@@ -22,10 +22,10 @@ _SLOPES = {"intercept": "intercept", "budget": "budget slope", "distance": "dist
 
 def paragraph(study: Fitted) -> str:
     fits = list(study.fits.values())
-    posteriors = [fit.posterior for fit in fits if fit.posterior]
     sampled = [fit for fit in fits if fit.posterior]
+    posteriors = [fit.posterior.trace["posterior"] for fit in fits if fit.posterior]
     build, libraries = json.loads(fits[0].build), ["NumPy"]  # a saved study knows the versions that fitted it
-    if samplers := {posterior.trace["posterior"].attrs.get("inference_library") for posterior in posteriors}:
+    if samplers := {draws.attrs.get("inference_library") for draws in posteriors}:
         libraries += ["Numba"] if samplers == {"bayeslaw"} else ["nutpie", "Numba"]
     versions = wording.listing([f"{name} {build[name]}" for name in libraries if name in build])
     parts = ["All answers were simulated." if study.results.simulated else "", _data(study), _curves(study)]
@@ -57,10 +57,11 @@ def _curves(study: Fitted) -> str:
             "answer = run + question over all runs of the benchmark, plus the questions' mean term."
         )
     text += " Its interval is the answers' own, and uses no model: "
-    if (study.results.table["video"] == "").all():
-        text += "with no ids, it takes the answers as independent."
+    if all(map(terms.independent, (row for row in runs if not np.isnan(row["lower"])))):
+        text += "with no ids or too few videos, it takes the answers as independent."
     else:
         text += "it is clustered by video, with the jackknife's correction and Student's t tails."
+        text += " Runs with no ids or too few videos are not clustered." * any(map(terms.independent, runs))
     return text + (" Curves join the runs by straight lines in log budget." if selection.swept(study) else "")
 
 
@@ -86,9 +87,8 @@ def _model(study: Fitted, fits: list[Fit]) -> str:
     parts.append(f"normal varying effects ({effects})" if effects else "no varying effects")
     priors = f"Priors were Normal(0, {spec.coefficient_sd:g}) on the centred coefficients"
     if effects:
-        sds = sorted({term.sd for fit in fits for term in fit.structure.all_terms if term.level != "fixed"})
-        between = " to ".join(dict.fromkeys(f"{sd:g}" for sd in (sds[0], sds[-1])))
-        priors += f" and HalfNormal({between}) on the scales"
+        sds = [term.sd for fit in fits for term in fit.structure.all_terms if term.level != FIXED]
+        priors += f" and HalfNormal({extent(sds, '{:g}'.format)}) on the scales"
     if stated := [f"{name} (mean {mean:g}, sd {sd:g})" for name, mean, sd in spec.priors]:
         priors += f", except for {wording.listing(stated)}"
     for name, mean, sd, at in spec.population:
@@ -142,8 +142,7 @@ def _sampling(study: Fitted, fits: list[Fit]) -> str:
 
 
 def _intervals(fits: list[Fit]) -> str:
-    weights = sorted(fit.posterior.weight for fit in fits if fit.posterior)
-    weight = " to ".join(dict.fromkeys(f"{end:.1%}" for end in (weights[0], weights[-1])))
+    weight = extent((fit.posterior.weight for fit in fits if fit.posterior), "{:.1%}".format)
     return (
         "The law's coefficients are averages over questions. The “posterior” interval is the model's own "
         "credible interval, with new videos and questions integrated out. The one that we quote, "

@@ -17,7 +17,6 @@ from bayeslaw.core.memo import remembered
 from bayeslaw.design.regressions import Floor, adjustable
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.view import View
 
 MANY = 20  # past this many configurations nobody reads each one's rows, let alone each pair's
 
@@ -51,7 +50,7 @@ def plain_names(study: Fitted, configs: Iterable[str]) -> tuple[str, ...]:
 @remembered
 def swept(study: Fitted) -> list[str]:
     """The configurations with more than one budget. Only they get advice on budgets, and an α."""
-    return [name for name, fit in study.fits.items() if len(View.of(fit).runs.used) != 1]
+    return [name for name, fit in study.fits.items() if len(fit.runs.used) != 1]
 
 
 def by_distance_alone(study: Fitted) -> list[str]:
@@ -59,12 +58,22 @@ def by_distance_alone(study: Fitted) -> list[str]:
     return [name for name, fit in study.fits.items() if name not in swept(study) and "beta" in fit.form.terms]
 
 
-def with_term(study: Fitted, term: str) -> list[Form]:
-    return [fit.form for fit in study.fits.values() if term in fit.form.terms]
+def varying(study: Fitted) -> list[Form]:
+    """The laws in which α varies with distance."""
+    return [fit.form for fit in study.fits.values() if "e" in fit.form.terms]
 
 
 def crowded(study: Fitted) -> bool:
     return len(plain_names(study, study)) > MANY
+
+
+def many_sweeps(study: Fitted) -> bool:
+    return len(plain_names(study, swept(study))) > MANY
+
+
+def of_sweeps(study: Fitted) -> Fitted:
+    """The study for the law's tables. Among many configurations, they list only those that have an α."""
+    return replace(study, fits={name: study[name] for name in swept(study)}) if crowded(study) else study
 
 
 @remembered
@@ -108,14 +117,21 @@ def middle(rows: Iterable[Result]) -> list[Result]:
 
 
 @remembered
+def alphas_by(study: Fitted, column: str, configs: tuple[str, ...], at: float | None) -> list[Result]:
+    """The rows of `subgroups`, without the means over benchmarks."""
+    return [
+        row for row in results(subgroups.subgroups, study, column, configs, distance=at) if not row.is_mean
+    ]
+
+
+@remembered
 def by_subgroup(study: Fitted) -> tuple[str, list[Result]]:
     """The column whose subgroups the report shows, or "", and α in each."""
     column = "task" if any(adjustable(study[name].answers, "task") for name in swept(study)) else ""
     column = column if study.by in (None, BENCHMARK) else str(study.by)
-    if not column or not swept(study) or crowded(study):
+    if not column or not swept(study) or many_sweeps(study):
         return "", []
-    rows = results(subgroups.subgroups, study, column, swept(study))
-    return column, [row for row in rows if not row.is_mean]
+    return column, alphas_by(study, column, tuple(swept(study)), None)
 
 
 def sound(row: Result) -> bool:

@@ -73,24 +73,20 @@ def summary(
     if unswept := selection.by_distance_alone(study):
         shown = [name for name in unswept if study.keys[name].name in first][:_ROOMY] or unswept[:_ROOMY]
         parts.append(layouts.by_distance(study, shown, places))
-    return [*parts, _notes(study)]
+    said = " ".join(note for part in parts if isinstance(part, Table) for note in part.notes)
+    return [*parts, _notes(study, said)]
 
 
 def _curves(study: Fitted, curves: list[list[Result]]) -> Table:
     """Accuracy by budget, for curves in one unit."""
-    runs, advice = (
-        [run for curve in curves for run in curve],
-        {row.key: row for row in selection.advice(study)},
-    )
+    runs = [run for curve in curves for run in curve]
+    advice = {row.key: row for row in selection.advice(study)}
     budgets = dict.fromkeys(wording.amount(at) for at in sorted({run["budget"] for run in runs}))
     lines: list[dict[str, object]] = []
     for curve in curves:
         key, by_budget = curve[0].key, {wording.amount(run["budget"]): run for run in curve}
-        at, advised, blind = (
-            {budget: by_budget.get(budget) for budget in budgets},
-            advice.get(key),
-            terms.blind(study).get(str(key)),
-        )
+        at = {budget: by_budget.get(budget) for budget in budgets}
+        advised, blind = advice.get(key), terms.blind(study).get(str(key))
         if len(budgets) > _BUDGETS:
             at = {"least": curve[0], "given": advised, "greatest": curve[-1]}
         line: dict[str, object] = {CONFIG: key, "blind": blind is not None and cells.number(100 * blind, 1)}
@@ -98,9 +94,8 @@ def _curves(study: Fitted, curves: list[list[Result]]) -> Table:
         line["give it"] = advised and advised["recommended"] and Cell(wording.amount(advised["budget"]))
         line["at the top"] = advised and selection.verdict(advised)
         if advised and len(curves) > _ROOMY:
-            line["at the top"] = (
-                advised["trend"] != "unclear" and hedge(advised["p_change"]) + advised["trend"]
-            )
+            trend = advised["trend"]
+            line["at the top"] = trend != "unclear" and hedge(advised["p_change"]) + trend
         lines.append(line)
         if any((plain := {budget: run and cells.plain(run) for budget, run in at.items()}).values()):
             lines.append(dict.fromkeys(line) | {CONFIG: "  plain mean"} | plain)
@@ -113,35 +108,27 @@ def _laws(
     study: Fitted, distances: selection.Distances, adjust: Names | None, floor: Floor | None
 ) -> list[Table]:
     """α at each distance, and then e."""
-    rows, view = (
-        selection.side_by_side(study, distances, adjust, floor),
-        View.of(study[selection.swept(study)[0]]),
-    )
+    rows = selection.side_by_side(study, distances, adjust, floor)
+    view = View.of(study[selection.swept(study)[0]])
     taken = view.through(**scope.lens(study.results.table, adjust, floor)).taken
-    alphas = (
-        [selection.middle(rows)]
-        if distances is None
-        else [[row for row in rows if row["distance"] == at] for at in distances]
-    )
+    alphas = [[row for row in rows if row["distance"] == at] for at in distances or ()]
     tables = []
-    for part in alphas:
+    for part in alphas or [selection.middle(rows)]:
         heading, where = terms.alpha_heading(part)
         name = f"{heading}, the gain in log-odds from ten times the {terms.spent(study)}{taken}"
         tables.append(layouts.by_method(study, name, part, where, f"The paper is “{terms.PAPER}”."))
-    if len(study) <= _ROOMY and any(
-        map(selection.sound, changes := [row for row in rows if row["quantity"] == "e"])
-    ):
-        tables.append(
-            layouts.by_method(study, f"e, the change in α for ten times the {terms.axis(study)}", changes)
-        )
+    changes = [row for row in rows if row["quantity"] == "e"]
+    if len(study) <= _ROOMY and any(map(selection.sound, changes)):
+        name = f"e, the change in α for ten times the {terms.axis(study)}"
+        tables.append(layouts.by_method(study, name, changes))
     return tables
 
 
-def _notes(study: Fitted) -> str:
-    """What reading and the design had to say."""
+def _notes(study: Fitted, said: str) -> str:
+    """What reading and the design had to say, other than what the tables have `said`."""
     lines = []
     for notes, more in terms.findings(study):
-        if notes[0][0].kind in _WITH_THE_LAW:
+        if notes[0][0].kind in _WITH_THE_LAW or all(note.message in said for note, _ in notes + more):
             continue
         lines += [
             f"- {whom}: {'' if note.level == 'note' else 'warning: '}{note.message}" for note, whom in notes
@@ -195,8 +182,6 @@ def best(study: Fitted, rows: list[Result], within: float, level: float) -> list
             }
             for row in curve
         ]
-        parts += [
-            sentences(study, curve),
-            tabled(study, str(terms.keys(curve[0])[0]), lines, curve, legend, level=level),
-        ]
+        table = tabled(study, str(terms.keys(curve[0])[0]), lines, curve, legend, level=level)
+        parts += [sentences(study, curve), table]
     return parts

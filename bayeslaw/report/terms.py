@@ -1,10 +1,11 @@
 """What figures, tables, the report and the terminal call things."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from bayeslaw.analysis.curve import INDEPENDENT
 from bayeslaw.analysis.result import Result
 from bayeslaw.core import wording
 from bayeslaw.core.grouping import codes, items
@@ -49,10 +50,15 @@ def budget_of(rows: Sequence[Result]) -> str:
     return "n/a" if np.isnan(budget) else wording.budgets([budget], unit)
 
 
-def extent(counts: Iterable[float]) -> str:
-    """Such as "300" or "250 to 1,000"."""
-    ordered = sorted(counts)
-    return " to ".join(dict.fromkeys(f"{count:,.0f}" for count in (ordered[0], ordered[-1])))
+def extent(values: Iterable[float], written: Callable[[float], str] = "{:,.0f}".format) -> str:
+    """The least and the greatest, such as "300" or "250 to 1,000"."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(map(written, (ordered[0], ordered[-1]))))
+
+
+def independent(row: Result) -> bool:
+    """Whether a curve's interval could not be clustered by video."""
+    return any(INDEPENDENT in note.message for note in row.cautions)
 
 
 def spent(fits: Sequence[Fit] | Fitted) -> str:

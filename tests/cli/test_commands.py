@@ -161,13 +161,13 @@ def test_ctrl_c_in_a_finaliser_is_not_lost(monkeypatch):
         def __del__(self):
             raise KeyboardInterrupt
 
-    def run(args, executor):
+    def run(*arguments, **options):
         Unlucky()
         for _ in range(1000):
             time.sleep(0.01)
         return 0
 
-    monkeypatch.setattr("bayeslaw.cli.demo.run", run)
+    monkeypatch.setattr("bayeslaw.api.fit", run)
     assert main(["demo"]) == 130
 
 

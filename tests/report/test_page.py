@@ -235,6 +235,46 @@ def test_the_terminal_gives_accuracies_advice_and_the_alpha_that_was_asked_for(s
         assert with_interval(alpha) in said and ("above a floor of 25%" in said) == bool(floor)
 
 
+def test_the_terminal_does_not_list_again_what_its_tables_have_said():
+    random = np.random.default_rng(0)
+    rows = [
+        {"video": f"v{k}", "question": "q", "model": "A", "frames": frames, "correct": random.integers(2)}
+        for k in range(300)
+        for frames in [(8, 16), (16, 32), (32, 64)][k % 3]
+    ]
+    study = bl.wls(pd.DataFrame(rows))
+    assert any("estimator ignores" in note.message for note in study.findings)
+    *tables, notes = terminal.summary(study)
+    assert "estimator ignores" in terminal.text(tables) and "estimator ignores" not in notes
+
+
+def test_a_sweep_among_many_single_runs_keeps_its_analyses(tmp_path):
+    random = np.random.default_rng(0)
+    runs = [(f"m{k}", 16) for k in range(22)] + [("swept", frames) for frames in (8, 16, 32)]
+    questions = pd.DataFrame(
+        {"video": [f"v{k}" for k in range(60)], "question": "q", "task": ["x", "y"] * 30}
+    )
+    study = bl.wls(
+        pd.concat(
+            questions.assign(model=model, frames=frames, correct=random.integers(2, size=60))
+            for model, frames in runs
+        )
+    )
+    text = words(study.report(tmp_path / "report.html"))
+    assert "α by task" in text and "Coefficients of the law" in text and "Accuracy against budget" in text
+    papers = text[text.index("Fit and ablations") : text.rindex("Data audit")]
+    assert "swept" in papers and "m21" not in papers
+
+
+def test_intervals_of_few_videos_are_not_called_clustered(shaped):
+    table = shaped("hump").results.table
+    few = bl.wls(table.assign(question=table["video"], video=table["video"].str.len().astype(str)))
+    assert "takes the answers as independent" in paragraph(few)
+    assert "clustered by video" not in paragraph(few)
+    bl.plots.accuracy(few, ax=(figure := Figure()))
+    assert "(answers taken as independent)" in figure.legends[0].get_title().get_text()
+
+
 def test_the_posterior_stands_beside_the_default_and_the_papers(study, report):
     rows = study.summary(study.distance, config="=x").query("quantity == 'alpha'").set_index("method")
     cells = [with_interval(rows.loc[method]) for method in ("hierarchical", "posterior", "wls-cell")]

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from bayeslaw.analysis import accuracy as scores
 from bayeslaw.analysis import ranking, scope
 from bayeslaw.analysis.curve import SOURCES
+from bayeslaw.analysis.result import results
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.errors import InputError, NotEstimableError
@@ -113,8 +114,10 @@ def leaderboard(
         >>> bl.plots.leaderboard(study, frames=16, baseline="B").get_xlabel()
         'Gap to B at 16 frames (points)'
     """
-    options = {"budget": budget, "frames": frames, "baseline": baseline, "configs": configs}
-    table, why = _with_plain_means(selection.ask(ranking.leaderboard, study, means=True, **options))
+    rows = results(
+        ranking.leaderboard, study, budget=budget, frames=frames, baseline=baseline, configs=configs
+    )
+    table, why = _with_plain_means(selection.drawable(study, rows))
     table = table.sort_values("is_mean", ascending=False, kind="stable").assign(kind="", look=0)
     known = table.dropna(subset="estimate" if baseline is None else "gap")
     if known.empty:

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayeslaw.analysis import subgroups as pooling
-from bayeslaw.analysis import summary
+from bayeslaw.analysis import scope, summary
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import METHOD_NAMES, tails
@@ -17,6 +16,7 @@ from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import terms
 from bayeslaw.report.plots import labels, marks, selection
 from bayeslaw.report.plots.canvas import Drawn, Target
+from bayeslaw.report.selection import alphas_by
 
 # Methods differ in shape and weight, since colour belongs to the configurations.
 _SOLID: dict[str, Any] = {"marker": "o", "ms": 5, "lw": 2.2, "mfc": "auto"}
@@ -94,17 +94,16 @@ def subgroups(
         'A'
     """
     column = describing(study.results.table, column, "column")
-    table = selection.ask(pooling.subgroups, study, column, configs, distance=selection.one(distance))
+    names = tuple(fit.config for fit in scope.named(study, configs))
+    table = selection.drawable(study, alphas_by(study, column, names, selection.one(distance)))
     if table["separate"].isna().all():
         raise NotEstimableError(f"no {column} has an α ({table['note'].iloc[0]})")
     panel = [str(key.without(column)) for key in table["key"]]
     pooled = table.assign(panel=panel, row=[said[column] for said in table["labels"]], kind="partly pooled")
     separate = pooled.assign(kind="separate")
     separate[marks.BOUNDS] = pooled[["separate_lower", "separate", "separate_upper"]]
-    table, kinds = (
-        pd.concat([pooled, separate], ignore_index=True),
-        {"partly pooled": _SOLID, "separate": _HOLLOW},
-    )
+    table = pd.concat([pooled, separate], ignore_index=True)
+    kinds = {"partly pooled": _SOLID, "separate": _HOLLOW}
     note = f"{labels.alpha(study)}. {labels.intervals(table)}."
     x = terms.alpha_name(distance or np.nan)
     return marks.listing(ax, table, x, note, simulated=study.results.simulated, kinds=kinds, null=0)

@@ -6,19 +6,22 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from bayeslaw.analysis.result import results
+from bayeslaw.analysis.result import Result, results
 from bayeslaw.core import arguments
 from bayeslaw.core.draws import CLUSTERED, METHOD_NAMES, MODEL_METHODS
-from bayeslaw.design.sample import MIN_VIDEOS
 from bayeslaw.fits.fitted import Fitted
+from bayeslaw.report import terms
 from bayeslaw.report.plots import labels
 
 TOGETHER = 6  # more curves than this hide each other's bands
 
 
-def ask(
-    question: Callable[..., Any], study: Fitted, *given: Any, means: bool = False, **options: Any
-) -> pd.DataFrame:
+def ask(question: Callable[..., Any], study: Fitted, *given: Any, **options: Any) -> pd.DataFrame:
+    """A question's results for `drawable`, without the means over benchmarks."""
+    return drawable(study, [row for row in results(question, study, *given, **options) if not row.is_mean])
+
+
+def drawable(study: Fitted, answers: list[Result]) -> pd.DataFrame:
     """Each result's columns, its `key`, and how it is drawn.
 
     `panel` names its benchmark or subgroup. `row` is its name there, `other` that of the one it is compared
@@ -26,25 +29,22 @@ def ask(
     """
     looks = {name: k for k, name in enumerate(dict.fromkeys(key.name for key in study.keys.values()))}
     rows = []
-    for result in results(question, study, *given, **options):
+    for result in answers:
         key, other, method = result.key, result.keys[-1], result["method"]
         fit, rival = (study.fits.get(str(side)) for side in (key, other))
         sampled, said = method in MODEL_METHODS, dict(result.labels)
-        few = fit is not None and (not fit.sample.has_ids or len(fit.sample.videos) < MIN_VIDEOS)
+        curve = "answers taken as independent" if terms.independent(result) else "clustered by video"
         drawn = {
             "name": labels.name(fit if sampled else None, str(key)),
             "row": labels.name(fit if sampled else None, str(key.without(*said))),
             "other": labels.name(rival if sampled else None, str(other.without(*said))),
             "panel": ", ".join(said.values()),
             "look": looks.get(key.name, 0),
-            "interval": "answers taken as independent"
-            if few and method == CLUSTERED
-            else METHOD_NAMES[method],
+            "interval": curve if method == CLUSTERED else METHOD_NAMES[method],
             "note": "; ".join(note.message for note in result.remarks),
         }
         about = {"key": key, "config": str(key), "labels": said, "is_mean": result.is_mean}
-        if means or not result.is_mean:
-            rows.append({**result.columns, **about, **drawn})
+        rows.append({**result.columns, **about, **drawn})
     return pd.DataFrame(rows)
 
 
