@@ -104,9 +104,8 @@ def wls(
     """
     inputs = gather(results, *more, **reading)
     edges = {"distance_edges": distance_edges, "length_edges": length_edges}
-    return _study(
-        inputs, Fitter(inputs.settings(spec=spec, seed=seed, hierarchical=False, **edges), executor), by
-    )
+    settings = inputs.settings(spec=spec, seed=seed, hierarchical=False, **edges)
+    return _study(inputs, Fitter(settings, executor), by)
 
 
 def load(path: str | Path) -> Study:

@@ -12,6 +12,7 @@ from bayeslaw.analysis.accuracy import accuracy, gain
 from bayeslaw.analysis.budgets import best, budget_for, match
 from bayeslaw.analysis.checks import Check
 from bayeslaw.analysis.compare import compare, pairs, strategies
+from bayeslaw.analysis.effects import effects, variance_shares
 from bayeslaw.analysis.family import family
 from bayeslaw.analysis.paper import cells, cross_validation, paper
 from bayeslaw.analysis.ranking import leaderboard, ranks
@@ -79,6 +80,7 @@ class Study(Fitted):
     paper = paper
     cells = cells
     cross_validation = cross_validation
+    effects = effects
     check = checks.table
 
     def checks(self, config: str) -> dict[str, Check]:
@@ -109,28 +111,7 @@ class Study(Fitted):
             >>> study.variance_shares().groupby("config")["share"].sum().round(6).tolist()
             [1.0, 1.0]
         """
-        from bayeslaw.analysis import effects
-
-        return marked(self, effects.variance_shares(self.fits.values(), level))
-
-    def effects(self, config: str, of: str = "video", level: float = 0.95) -> pd.DataFrame:
-        """How each video or question departs from the rest, in the log-odds of one typical question.
-
-        Args:
-            config: A configuration's name.
-            of: "video" or "question".
-            level: See `Study`.
-
-        Returns:
-            A row per video or question, and term.
-
-        Example:
-            >>> study.effects("A")["term"].iloc[0]
-            'intercept'
-        """
-        from bayeslaw.analysis import effects
-
-        return marked(self, effects.effects(self[config], of, level))
+        return marked(self, variance_shares(self.fits.values(), level))
 
     def compare_specs(
         self,

@@ -45,7 +45,7 @@ def _ranks(template: Structure, seed: int, run: int) -> dict[str, int]:
         template, sample=replace(template.sample, rows=template.sample.rows.assign(correct=correct))
     )
     settings = Settings(template.spec, int(rng.integers(2**31)), _DRAWS, 1)
-    draws = sampling.stacked(sampling.sampler(structure, settings)(_EFFORT, False)[0], structure.dims)
+    draws = sampling.stacked(sampling.sample(structure, settings, effort=_EFFORT)[0], structure.dims)
     ranks = {
         f"{name}[{label}]": int((draws[name][:, k] < truth[name][0, k]).sum())
         for name, dims in structure.dims.items()

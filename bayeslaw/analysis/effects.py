@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from bayeslaw.analysis.result import marked
 from bayeslaw.core import arguments
 from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.core.grouping import first_rows
 from bayeslaw.core.spec import LEVELS
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fit import Fit
+from bayeslaw.fits.fitted import Fitted
 from bayeslaw.hierarchical.terms import factors_of
 
 if TYPE_CHECKING:
@@ -48,8 +50,22 @@ def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["config", "level", "term", "sd", "share", "lower", "upper"])
 
 
-def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
-    """A row per video or question, and term: its departure from θ, or a question's from its video."""
+def effects(study: Fitted, config: str, of: str = "video", level: float = 0.95) -> pd.DataFrame:
+    """How each video or question departs from the rest, in the log-odds of one typical question.
+
+    Args:
+        config: A configuration's name.
+        of: "video" or "question". A question's departure is from its video.
+        level: See `Study`.
+
+    Returns:
+        A row per video or question, and term.
+
+    Example:
+        >>> study.effects("A")["term"].iloc[0]
+        'intercept'
+    """
+    fit = study[config]
     arguments.choice(of, "of", LEVELS)
     structure, variables = fit.structure, _built_in(fit.sampled).variables
     if of not in structure.effects:
@@ -62,13 +78,9 @@ def effects(fit: Fit, of: str, level: float) -> pd.DataFrame:
     estimate, lower, upper = bounds.reshape(3, -1)
     first = first_rows(structure.groups[of])
     ids = fit.sample.rows[["config", *LEVELS[: LEVELS.index(of) + 1]]].iloc[first.repeat(len(terms))]
-    return ids.reset_index(drop=True).assign(
-        term=terms * len(first),
-        estimate=estimate,
-        lower=lower,
-        upper=upper,
-        scale=[_scale(term) for term in terms] * len(first),
-    )
+    table = ids.reset_index(drop=True).assign(term=terms * len(first), estimate=estimate)
+    table = table.assign(lower=lower, upper=upper, scale=[_scale(term) for term in terms] * len(first))
+    return marked(study, table)
 
 
 def _built_in(posterior: "Posterior") -> "Posterior":

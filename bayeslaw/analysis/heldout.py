@@ -101,7 +101,7 @@ def _predict(structure: Structure, held: Array, seed: int, fold: int) -> Array:
     """For each held-out video: its log predictive probability, that number's error, and the fit's R-hat."""
     out, rng = held[structure.sample.video], stream(seed, "held-out videos", fold)
     short = Settings(structure.spec, int(rng.integers(2**62)), _DRAWS, _CHAINS)
-    draws, _ = sampling.sampler(structure.on_rows(~out), short, effects=False)(1, False)
+    draws, _ = sampling.sample(structure.on_rows(~out), short, effects=False)
     variables = sampling.stacked(draws, structure.priors)
     rhat, _ = diagnose(np.hstack(list(variables.values())), _CHAINS)
     thinned = {name: values[::_THINNING] for name, values in variables.items()}

@@ -61,7 +61,7 @@ def robustness(
         variants = [(name, views, asked) for name, views in _variants(study, group.views)]
         if priors and not study.own_model and all(view.fit.posterior for view in group.views):
             for name, factor in PRIOR_FACTORS.items():
-                fits = under_scaled_priors(study, [view.fit for view in group.views], factor)
+                fits = [under_scaled_priors(view.fit, factor, study.fitter) for view in group.views]
                 views = [replace(view, fit=fit) for fit, view in zip(fits, group.views, strict=True)]
                 variants.append((name, views, replace(asked, method="hierarchical")))
         variants.append(("the paper's estimator", group.views, replace(asked, method="wls-cell")))

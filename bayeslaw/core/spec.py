@@ -134,12 +134,10 @@ class Spec:
         """
         usual = self.coefficient_sd
         if name.startswith(stated_priors.SCALES):
-            intercept, slope = _USUAL_SCALES[
-                "video" if name.startswith("sd_video") and not innermost else "question"
-            ]
-            usual = self.scale_sd or self.scale_factor * (
-                intercept if name.endswith("[intercept]") else slope
-            )
+            level = "video" if name.startswith("sd_video") and not innermost else "question"
+            intercept, slope = _USUAL_SCALES[level]
+            scale = intercept if name.endswith("[intercept]") else slope
+            usual = self.scale_sd or self.scale_factor * scale
         return next(((mean, sd) for stated, mean, sd in self.priors if stated == name), (0.0, usual))
 
     def scaled(self, factor: float) -> "Spec":

@@ -1,8 +1,7 @@
-"""The same fits under wider or narrower priors."""
+"""The same fit under wider or narrower priors."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,6 @@ import numpy as np
 from bayeslaw.core.law import Array
 from bayeslaw.core.memo import remembered
 from bayeslaw.fits.fit import Fit
-from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.runner import Fitter
 
 if TYPE_CHECKING:
@@ -20,13 +18,9 @@ if TYPE_CHECKING:
 _ENOUGH = 0.25  # of the draws: with fewer effective ones, reweighting would miss what the new priors allow
 
 
-def under_scaled_priors(study: Fitted, fits: Sequence[Fit], factor: float) -> list[Fit]:
-    """Fits with every prior's sd times `factor`: reweighted where that is sound, and else made anew."""
-    return [_scaled(fit, factor, study.fitter) for fit in fits]
-
-
 @remembered
-def _scaled(fit: Fit, factor: float, fitter: Fitter) -> Fit:
+def under_scaled_priors(fit: Fit, factor: float, fitter: Fitter) -> Fit:
+    """The fit with every prior's sd times `factor`: reweighted where that is sound, and else made anew."""
     settings = replace(fit.settings, spec=fit.settings.spec.scaled(factor))
     if fit.posterior and (log_prior := fit.posterior.log_prior) is not None:
         logs = (factor**-2 - 1) * log_prior

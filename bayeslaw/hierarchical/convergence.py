@@ -3,9 +3,7 @@
 ArviZ has both, but importing it takes longer than a fit. A test holds these equal to its own.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,17 +32,9 @@ class Convergence:
         return self.rhat <= rhat and self.ess >= GOOD_ESS and self.divergent <= GOOD_DIVERGENT
 
     @property
-    def reached(self) -> bool:
-        return self.within(GOOD_RHAT)
-
-    @property
     def failure(self) -> str:
         """Why the estimates must not be used, or ""."""
         return "" if self.rhat <= WORST_RHAT else f"did not converge (R-hat {self.rhat:.2f})"
-
-    @classmethod
-    def from_attrs(cls, attrs: Mapping[Any, Any]) -> "Convergence":
-        return cls(*(float(attrs[field.name]) for field in fields(cls)))
 
 
 def diagnose(values: Array, chains: int) -> tuple[float, float]:

@@ -30,10 +30,8 @@ def prior_predictive(structure: Structure, posterior: Posterior | None, seed: in
     _refuse_own_model(posterior, "pm.sample_prior_predictive")
     rng = stream(seed, "prior predictive")
     parameters = forward.prior(structure, arguments.whole(draws, "draws"), rng)
-    prior, chances = (
-        sampling.labelled(structure, parameters, 1),
-        forward.chances(structure, parameters, new=rng),
-    )
+    prior = sampling.labelled(structure, parameters, 1)
+    chances = forward.chances(structure, parameters, new=rng)
     return _tree(structure, prior=prior, prior_predictive=_by_row(_answers(structure, chances, rng), prior))
 
 
@@ -66,10 +64,8 @@ def _thinned(posterior: Posterior, draws: int | None) -> tuple[Array, dict[str, 
     """About `draws` evenly spaced draws over all chains, or all for None: their numbers, and their groups."""
     chains, length = posterior.draws.sizes["chain"], posterior.draws.sizes["draw"]
     each = length if draws is None else min(-(-arguments.whole(draws, "draws") // chains), length)
-    kept, groups = (
-        np.arange(each) * length // each,
-        {"posterior": posterior.draws, "log_prior": posterior.log_priors},
-    )
+    kept = np.arange(each) * length // each
+    groups = {"posterior": posterior.draws, "log_prior": posterior.log_priors}
     chosen = np.add.outer(np.arange(chains) * length, kept).ravel()
     return chosen, {name: group.isel(draw=kept) for name, group in groups.items() if group}
 

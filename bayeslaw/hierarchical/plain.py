@@ -61,7 +61,7 @@ class OwnModel:
 
         self.parameters = [variable.name for variable in self.model.free_RVs if not is_effect(variable)]
 
-    def sample(self, effort: int, careful: bool) -> tuple[xr.Dataset, xr.Dataset]:
+    def sample(self, *, effort: int, careful: bool) -> tuple[xr.Dataset, xr.Dataset]:
         """The model's variables and the sampler's statistics."""
         trace = self._run(effort, careful)
         names = [variable.name for variable in self.model.free_RVs + self.model.deterministics]

@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property, partial
 
 import numpy as np
 import xarray as xr
@@ -40,7 +40,8 @@ class Posterior:
 
     @property
     def convergence(self) -> Convergence:
-        return Convergence.from_attrs(self.trace["posterior"].attrs)
+        attrs = self.trace["posterior"].attrs
+        return Convergence(*(float(attrs[field.name]) for field in fields(Convergence)))
 
     @property
     def weight(self) -> float:
@@ -116,12 +117,12 @@ def sample_posterior(
         from bayeslaw.hierarchical.plain import OwnModel  # each back end is slow to import
 
         own = OwnModel(structure, settings, builder)
-    run = own.sample if own else sampling.sampler(structure, settings)
+    run = own.sample if own else partial(sampling.sample, structure, settings)
     seconds, careful, efforts = 0.0, False, _EFFORTS if settings.draws is None else _EFFORTS[:1]
     for effort in efforts:
         draws = groups = posterior = None  # a large run must not stay in memory beside the next
         began = time.perf_counter()
-        draws, statistics = run(effort, careful)
+        draws, statistics = run(effort=effort, careful=careful)
         seconds += time.perf_counter() - began
         groups = {"posterior": rounded(draws), "sample_stats": statistics}
         posterior = Posterior(structure, xr.DataTree.from_dict(groups))

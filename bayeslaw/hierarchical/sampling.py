@@ -11,25 +11,23 @@ from bayeslaw.core.settings import Settings
 from bayeslaw.hierarchical.structure import Structure
 
 Builder = Callable[[Any], Any]  # from `Parts` to a `pm.Model`
-Run = Callable[[int, bool], tuple[xr.Dataset, xr.Dataset]]
 
 
-def sampler(structure: Structure, settings: Settings, *, effects: bool = True) -> Run:
-    """A function of `effort` and `careful` that gives the kernel's draws and statistics.
+def sample(
+    structure: Structure, settings: Settings, *, effort: int = 1, careful: bool = False, effects: bool = True
+) -> tuple[xr.Dataset, xr.Dataset]:
+    """The kernel's draws and statistics.
 
     With more effort, chains run that many times as long and are thinned. Careful chains take smaller
     steps. Without `effects`, only θ and the scales are kept.
     """
     from bayeslaw.hierarchical.fast import chains
 
-    def run(effort: int, careful: bool) -> tuple[xr.Dataset, xr.Dataset]:
-        variables, statistics = chains.sample(structure, settings, effort, careful, effects)
-        attrs = {"inference_library": "bayeslaw", "tuning_steps": sum(chains.WINDOWS) * effort}
-        attrs["thinning"] = chains.THINNING * effort
-        posterior = labelled(structure, variables, settings.chains).assign_attrs(attrs)
-        return posterior, labelled(structure, statistics, settings.chains)
-
-    return run
+    variables, statistics = chains.sample(structure, settings, effort, careful, effects)
+    attrs = {"inference_library": "bayeslaw", "tuning_steps": sum(chains.WINDOWS) * effort}
+    attrs["thinning"] = chains.THINNING * effort
+    posterior = labelled(structure, variables, settings.chains).assign_attrs(attrs)
+    return posterior, labelled(structure, statistics, settings.chains)
 
 
 def labelled(structure: Structure, variables: Mapping[str, Array], chains: int) -> xr.Dataset:

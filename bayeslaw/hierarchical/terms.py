@@ -77,10 +77,8 @@ def named_terms(sample: Sample, spec: Spec, families: Mapping[str, Mapping[str, 
     added = [source for source in spec.added_terms if _supported(source, sample)]
     if spec.curved and "budget:budget" in added:
         certain.append(added.pop(0))
-    fixed, values = (
-        expanded(certain + added),
-        {k: v for family in families.values() for k, v in family.items()},
-    )
+    fixed = expanded(certain + added)
+    values = {name: factor for family in families.values() for name, factor in family.items()}
     x = np.array([multiplied((values[name] for name in term.factors), len(sample.rows)) for term in fixed])
     return [fixed[k] for k in _independent(x @ x.T, len(certain))] + _varying(sample, spec, law, values)
 

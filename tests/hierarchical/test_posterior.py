@@ -68,7 +68,7 @@ def test_real_answers_give_the_reference_values(mlvu_study, config):
     alpha = mlvu_study.draws(500)["alpha"].sel(config=config)
     assert float(alpha.median()) == pytest.approx(estimate, abs=0.02)
     assert float(alpha.std()) == pytest.approx(error, rel=0.15)
-    assert mlvu_study[config].convergence.reached
+    assert mlvu_study[config].convergence.within(1.01)
 
 
 @pytest.mark.slow

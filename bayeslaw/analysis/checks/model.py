@@ -111,10 +111,8 @@ def sensitivity(fit: Fit) -> Check | None:
     pulls = (quantiles(stated, tails(LEVEL)) - quantiles(flat, tails(LEVEL))) / flat.std(axis=0)
 
     if not len(law):  # the law on these very videos will do
-        law = (
-            fit.parameters["unweighted"].values.reshape(len(log_prior), -1)
-            @ np.eye(len(TERMS))[fit.form.mask]
-        )
+        unweighted = fit.parameters["unweighted"].values.reshape(len(log_prior), -1)
+        law = unweighted @ np.eye(len(TERMS))[fit.form.mask]
     values = values_of(fit, law)
     moves, batch = _moves(values, log_prior), np.arange(len(values)) * _BATCHES // len(values)
     # A jackknife over runs of consecutive draws allows for autocorrelation.
