@@ -19,6 +19,7 @@ from bayeslaw.errors import InputError
 
 SIGNS = {"fail": "‡", "warn": "†"}
 _TERMINAL = 100  # letters in a line
+_PARAGRAPH = textwrap.TextWrapper(_TERMINAL, "", "  ", break_on_hyphens=False, break_long_words=False)
 _PAGE = 40  # rows that a LaTeX float can hold
 _PROSE = 60  # letters beyond which a column wraps
 _COLUMN = 50  # letters in a row that fit one column of a paper; past them, intervals go under estimates
@@ -112,19 +113,16 @@ class Table:
     def to_html(self, colours: Mapping[str, str] | None = None) -> str:
         """The <table> element alone. The names in `colours` are set apart, each with a dot of any colour."""
         many = any(sum(bool(cell.interval) for cell in row) > 3 for row in self.rows)
-        kinds = [
-            f"{side} prose" if n > _PROSE else side for side, n in zip(self.align, self._widest, strict=True)
-        ]
+        widest = self._widest
+        kinds = [side + " prose" * (n > _PROSE) for side, n in zip(self.align, widest, strict=True)]
         head = [
             f'<th scope="col" class="{k}">{escape(t)}</th>' for k, t in zip(kinds, self.header, strict=True)
         ]
-        lines = ['<table class="crowded">' if many or sum(self._widest) > _SCREEN else "<table>"]
+        lines = ['<table class="crowded">' if many or sum(widest) > _SCREEN else "<table>"]
         lines.append(f"<thead><tr>{' '.join(head)}</tr></thead><tbody>")
         for above, row in zip([[], *self.rows], self.rows, strict=False):
-            cells = [
-                f'<td class="{k}">{_html(cell, colours or {})}</td>'
-                for k, cell in zip(kinds, row, strict=False)
-            ]
+            texts = [_html(cell, colours or {}) for cell in row]
+            cells = [f'<td class="{k}">{text}</td>' for k, text in zip(kinds, texts, strict=False)]
             opening = '<tr class="again">' if above[:1] == row[:1] else "<tr>"
             lines.append(f"{opening}{' '.join(cells)}</tr>")
         return "\n".join([*lines, "</tbody></table>"])
@@ -249,11 +247,8 @@ class Table:
             >>> bl.tables.overview(study).save("gains.tex", label="tab:gains").name
             'gains.tex'
         """
-        writers: dict[str, Callable[..., str]] = {
-            ".csv": self.to_csv,
-            ".md": self.to_markdown,
-            ".tex": self.to_latex,
-        }
+        writers: dict[str, Callable[..., str]] = {".csv": self.to_csv, ".md": self.to_markdown}
+        writers[".tex"] = self.to_latex
         if (suffix := Path(path).suffix.lower()) not in writers:
             raise InputError(f"{path}: a table is saved as one of: {', '.join(writers)}")
         if unused := set(options) - ({"caption", "label", "width"} if suffix == ".tex" else set()):
@@ -263,9 +258,7 @@ class Table:
 
 def wrapped(text: str) -> str:
     """A paragraph for a terminal."""
-    return _plain(
-        textwrap.fill(text, _TERMINAL, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False)
-    )
+    return _plain(_PARAGRAPH.fill(text))
 
 
 def _line(*texts: str) -> str:
@@ -273,9 +266,8 @@ def _line(*texts: str) -> str:
     start, last = "".join(f"{text}  " for text in texts[:-1]), texts[-1].rstrip()
     if len(last) <= _PROSE // 2:
         return _plain(start + last).rstrip()
-    return _plain(
-        start + f"\n{' ' * len(start)}".join(textwrap.wrap(last, max(_TERMINAL - len(start), _PROSE // 2)))
-    )
+    lines = textwrap.wrap(last, max(_TERMINAL - len(start), _PROSE // 2))
+    return _plain(start + f"\n{' ' * len(start)}".join(lines))
 
 
 def _plain(text: str) -> str:

@@ -50,16 +50,8 @@ def tabled(
         remarks += (why_plain(study, numbers), _legend(numbers, level) * bracketed, *_remarks(numbers))
         # In a table, a mean over benchmarks is named like them.
         numbers = frame(study, [replace(row, claim="", is_mean=False) for row in numbers])
-    return Table(
-        list(columns),
-        rows,
-        align,
-        name,
-        caption or f"{name}.",
-        numbers,
-        remarks,
-        simulated=study.results.simulated,
-    )
+    caption, simulated = caption or f"{name}.", study.results.simulated
+    return Table(list(columns), rows, align, name, caption, numbers, remarks, simulated=simulated)
 
 
 def number(value: float, digits: int = 2) -> Cell:

@@ -19,17 +19,12 @@ def of_the_law(study: Fitted, alphas: list[Result], distance: float | None) -> l
     swept = selection.swept(study)
     said = _slopes(study, slopes(study, distance, swept))
     said += of_distance(study, "beta", swept) + of_distance(study, "e", swept)
-    if names := [
-        str(row.key) for row in alphas if sound(row) and row["method"] == "wls-cell" and not row.is_mean
-    ]:
+    usable = [row for row in alphas if sound(row) and not row.is_mean]
+    if names := [str(row.key) for row in usable if row["method"] == "wls-cell"]:
+        claim = f"The intervals for {wording.some(names)} ignore videos, and may be far off."
         why = f"They come from the paper's cell bootstrap: {study[names[0]].sample.unclustered}."
-        said.append(
-            Statement(f"The intervals for {wording.some(names)} ignore videos, and may be far off.", why)
-        )
-    unusable = [row for row in alphas if not sound(row) and str(row.key) in swept]
-    for why, whom in _whom(
-        unusable, lambda row: wording.notes(*(n.message for n in row.notes if n.level != "warn"))
-    ):
+        said.append(Statement(claim, why))
+    for why, whom in _whom([row for row in alphas if not sound(row) and str(row.key) in swept], _obstacle):
         said.append(Statement(f"There is no usable α for {whom}.", wording.sentence(why)))
     return said
 
@@ -47,10 +42,12 @@ def example(study: Fitted, alphas: list[Result]) -> str:
 
 def _whom(rows: Sequence[Result], verdict: Callable[[Result], str]) -> list[tuple[str, str]]:
     """Each verdict, with the names that have it."""
-    return [
-        (said, wording.some([str(row.key) for row in have], 4))
-        for said, have in grouped_by(rows, verdict).items()
-    ]
+    alike = grouped_by(rows, verdict)
+    return [(said, wording.some([str(row.key) for row in have], 4)) for said, have in alike.items()]
+
+
+def _obstacle(row: Result) -> str:
+    return wording.notes(*(note.message for note in row.notes if note.level != "warn"))
 
 
 def _allowing(rows: Sequence[Result]) -> str:
@@ -75,12 +72,9 @@ def _slopes(study: Fitted, alphas: list[Result]) -> list[Statement]:
     first, *others = (f"{said} {names}" for said, names in _whom(rows, verb))
     support = [f"{wording.by_number(noun, 'They', 'It')} {phrase}." for phrase in others]
     rising = {row.key for row in rows if row["estimate"] > 0}
-    if falling := [
-        str(row.key) for row in selection.advice(study) if row["trend"] == "falling" and row.key in rising
-    ]:
-        support.append(
-            f"The line is an average over budgets, and hides the fall of {wording.some(falling, 4)}."
-        )
+    falls = [row.key for row in selection.advice(study) if row["trend"] == "falling"]
+    if hidden := wording.some([str(key) for key in falls if key in rising], 4):
+        support.append(f"The line is an average over budgets, and hides the fall of {hidden}.")
     if apart := [str(row.key) for row in alphas if row.is_mean and row["disagree"]]:
         support.append(f"The benchmarks disagree behind {wording.some(apart)}.")
     return [Statement(f"Along that line, more {noun} {first}{where}.", " ".join(support) + _allowing(rows))]
@@ -99,22 +93,19 @@ def of_distance(study: Fitted, term: str, configs: Sequence[str]) -> list[Statem
     elif any("delta" in study[name].form.terms for name in configs):
         axis += " on videos of equal length"
     axis += " within tasks" if any(row["adjusted"] for row in rows) else ""
-    clear = sorted(
-        (row for row in rows if row["side"]), key=lambda row: (hedge(row["p_greater"]), -abs(row["estimate"]))
-    )
+    rows.sort(key=lambda row: row["estimate"])
+    clear = [row for row in rows if row["side"]]
+    clear.sort(key=lambda row: (hedge(row["p_greater"]), -abs(row["estimate"])))
     if not clear:
-        ends = dict.fromkeys(
-            str(cells.bounded(end(rows, key=lambda row: row["estimate"]))) for end in (min, max)
-        )
+        ends = dict.fromkeys(str(cells.bounded(row)) for row in (rows[0], rows[-1]))
         support = f"{meaning} {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}.{_allowing(rows)}"
         return [Statement(f"{subject} does not clearly change with {axis}.", support)]
     (verb, names), *others = _whom(clear, lambda row: hedge(row["p_greater"]) + verbs[row["side"] > 0])
     support = f"{meaning} is {cells.bounded(clear[0])} for {clear[0].key}."
     support += "".join(f" It {said} for {whom}." for said, whom in others)
     support += " It is not clear for the rest." if len(clear) < len(rows) else ""
-    return [
-        Statement(f"{subject} {verb} with {axis} for {names}.", support + _allowing(rows), clear[0].cautions)
-    ]
+    support += _allowing(rows)
+    return [Statement(f"{subject} {verb} with {axis} for {names}.", support, clear[0].cautions)]
 
 
 def of_pairs(study: Fitted, gaps: list[Result], variants: list[Result]) -> list[Statement]:
@@ -134,10 +125,9 @@ def of_pairs(study: Fitted, gaps: list[Result], variants: list[Result]) -> list[
     bounded = 0 < gap["ratio_lower"] <= gap["ratio_upper"] < np.inf
     support += f", and their ratio is {cells.bounded(gap, 'ratio')}." if bounded else "."
     if len(gaps) > 1:
-        support += (
-            f" That is the clearest gap. {sum(row['lower'] > 0 for row in gaps)} of the {len(gaps)} pairs"
-        )
-        support += " differ, by intervals that are widened to hold for all pairs at once."
+        differ = sum(row["lower"] > 0 for row in gaps)
+        support += f" That is the clearest gap. {differ} of the {len(gaps)} pairs differ,"
+        support += " by intervals that are widened to hold for all pairs at once."
     return [Statement(claim, support, cells.cautions(gap)), *_robustness(variants)]
 
 
@@ -148,11 +138,7 @@ def _robustness(variants: list[Result]) -> list[Statement]:
     a, b = others[0].keys
     kept = len(others) - len(lost)
     claim = f"The gap between {a} and {b} stays clear in {kept} of {len(others)} other analyses."
-    if not lost:
-        return [
-            Statement(
-                claim, "They leave out each budget or task in turn, or change the law or its estimator."
-            )
-        ]
-    said = [f"{cells.bounded(row)} for “{row['variant']}”" for row in lost]
-    return [Statement(claim, f"It is {wording.some(said, 4)}.")]
+    if said := [f"{cells.bounded(row)} for “{row['variant']}”" for row in lost]:
+        return [Statement(claim, f"It is {wording.some(said, 4)}.")]
+    how = "They leave out each budget or task in turn, or change the law or its estimator."
+    return [Statement(claim, how)]

@@ -29,33 +29,26 @@ def standings(study: Fitted, rows: list[Result], baseline: str | None, level: fl
         on: {terms.keys(row)[0].without(BENCHMARK): row for row in part} for on, part in by_benchmark.items()
     }
     judged = [study.mean] if study.mean in columns else list(columns)
-    tops = {
-        labels: cells.percent(field[0]).text
-        for labels, field in grouped_by(rows, lambda row: row.labels).items()
-    }
+    fields = grouped_by(rows, lambda row: row.labels)
     measure, at, lines = f"{study.measure.capitalize()} (%)", terms.budget_of(rows), []
     for key in dict.fromkeys(key for on in [*judged, *columns] for key in columns[on]):
         line: dict[str, object] = {CONFIG: key}
         for on, column in columns.items():
             row, where = column.get(key), f" on {on}" if len(columns) > 1 else ""
             score = cells.percent(row) if row else Cell("")
-            best = bool(row and score.interval and score.text == tops[row.labels])
+            best = bool(row and score.interval and score.text == cells.percent(fields[row.labels][0]).text)
             line[on or measure] = replace(score, strong=best, interval="" if where else score.interval)
             line[PLAIN + where] = row and cells.plain(row)
             if on in judged:
                 ranked = row if row and not np.isnan(row["rank_lower"]) else None
                 where = where if len(judged) > 1 else ""
-                line[f"Rank{where}"] = ranked and Cell(
-                    terms.extent([ranked["rank_lower"], ranked["rank_upper"]])
-                )
+                ranks = ranked and terms.extent([ranked["rank_lower"], ranked["rank_upper"]])
+                line[f"Rank{where}"] = ranks and Cell(ranks)
                 rival = ranked if baseline not in (None, key.name) else None
                 line[f"Gap to {baseline}{where}"] = rival and cells.bounded(rival, "gap", 1, 100)
         lines.append(line)
-    remarks = [
-        f"{row.key} stands at its only budget, {only}."
-        for row in rows
-        if (only := terms.budget_of([row])) != at
-    ]
+    apart = [row for row in rows if terms.budget_of([row]) != at]
+    remarks = [f"{row.key} stands at its only budget, {terms.budget_of([row])}." for row in apart]
     if study.mean in columns:
         remarks.append("The mean weighs the benchmarks equally, and any rank or gap is its own.")
     if any(np.isnan(row["estimate"]) for row in rows):
@@ -83,10 +76,9 @@ def advice(study: Fitted) -> Table:
         for row in advised
     ]
     unsure = wording.some([str(row.key) for row in advised if row["p_within"] < SURE], 3)
+    fractions = any(row["unit"] == "fraction" for row in advised)
     remarks = [
-        "B is the share of the frames that a model sees."
-        if any(row["unit"] == "fraction" for row in advised)
-        else "",
+        "B is the share of the frames that a model sees." if fractions else "",
         GIVE,
         unsure and f"For {unsure} no budget is that likely, so it is the likeliest.",
         "Gain: what that adds to the least budget that was run.",
@@ -99,9 +91,8 @@ def leaders(study: Fitted, contests: list[Contest]) -> Table:
     """Who leads and who needs less, in each benchmark and subgroup."""
     lines = []
     for lead, _, saving in contests:
-        saver = saving and (
-            hedge(saving["p_fewer"]) + saving.key.name if saving["lower"] > 1 else "not clear"
-        )
+        clear = saving and saving["lower"] > 1
+        saver = saving and (hedge(saving["p_fewer"]) + saving.key.name if clear else "not clear")
         lines.append(
             {
                 ", ".join(study.splits).capitalize(): ", ".join(value for _, value in lead.labels),
@@ -109,7 +100,7 @@ def leaders(study: Fitted, contests: list[Contest]) -> Table:
                 "Next": lead.keys[1].name,
                 "Lead (points)": cells.percent(lead),
                 f"Needs {wording.fewer(terms.spent(study))}": saver,
-                "Factor": saving and saving["lower"] > 1 and Cell(saving["factor"]),
+                "Factor": saving and clear and Cell(saving["factor"]),
             }
         )
     remark = "Each of the two is at its best budget. A lead whose interval includes zero is not clear."
@@ -161,10 +152,8 @@ def contrasts(
             }
         )
     unpaired = any(not row["paired"] and not np.isnan(row["estimate"]) for row in gaps)
-    remarks += (
-        "" if sides else f"A is {a} and B is {b}.",
-        "Sides with no questions in common are unpaired." * unpaired,
-    )
+    remarks += ("" if sides else f"A is {a} and B is {b}.",)
+    remarks += ("Sides with no questions in common are unpaired." * unpaired,)
     return tabled(study, name, lines, rows, *remarks, level=level)
 
 

@@ -57,7 +57,7 @@ def _curves(study: Fitted) -> str:
             "answer = run + question over all runs of the benchmark, plus the questions' mean term."
         )
     text += " Its interval is the answers' own, and uses no model: "
-    if all(map(terms.independent, (row for row in runs if not np.isnan(row["lower"])))):
+    if {terms.independent(row) for row in runs if not np.isnan(row["lower"])} == {True}:
         text += "with no ids or too few videos, it takes the answers as independent."
     else:
         text += "it is clustered by video, with the jackknife's correction and Student's t tails."

@@ -21,19 +21,9 @@ from bayeslaw.report.plots.selection import TOGETHER
 from bayeslaw.report.plots.style import colour
 from bayeslaw.version import __version__
 
-_MODULES = (
-    decisions,
-    findings,
-    firmness,
-    layouts,
-    leaders,
-    methods,
-    plots,
-    selection,
-    tables,
-    terms,
-    wording,
-)
+# The modules that the template calls on: for its sentences, and for its tables and figures.
+_WORDS = (decisions, findings, firmness, methods, terms, wording)
+_EXHIBITS = (layouts, leaders, plots, selection, tables)
 
 
 def write(study: Fitted, path: str | Path, distances: Numbers | None, baseline: str | None) -> Path:
@@ -43,12 +33,11 @@ def write(study: Fitted, path: str | Path, distances: Numbers | None, baseline: 
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     jinja.filters |= {"embedded": _embedded, "slug": _slug, "explained": explained, "latex": escape.latex}
-    jinja.globals |= {module.__name__.rpartition(".")[2]: module for module in _MODULES}
+    jinja.globals |= {module.__name__.rpartition(".")[2]: module for module in _WORDS + _EXHIBITS}
     jinja.globals |= {"drawn": _drawn, "signs": SIGNS, "together": TOGETHER, "version": __version__}
     # A dot beside a name helps only where one curve has that colour.
-    colours = {
-        name: "" if study.splits or selection.crowded(study) else colour(study, name) for name in study
-    }
+    dotted = not (study.splits or selection.crowded(study))
+    colours = {name: colour(study, name) if dotted else "" for name in study}
     page = jinja.get_template("page.html").render(
         study=study, baseline=baseline, distances=selection.distances(study, distances), colours=colours
     )

@@ -178,6 +178,13 @@ def comparable(study: Fitted) -> bool:
     return len({study.labels(name) for name in swept(study)}) < len(swept(study))
 
 
+def challengers(study: Fitted, baseline: str | None) -> list[str]:
+    """The other sweeps that share a benchmark and subgroup with the baseline's, by plain name."""
+    common = {study.labels(name) for name in swept(study) if study.keys[name].name == baseline}
+    beside = plain_names(study, (name for name in swept(study) if study.labels(name) in common))
+    return [name for name in beside if name != baseline]
+
+
 def variants(study: Fitted, at: float | None) -> list[Result]:
     """The clearest gap under the other analyses that need no new fit; none where no gap is clear."""
     for gap in clearest(study, at):

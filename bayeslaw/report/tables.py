@@ -74,27 +74,26 @@ def overview(study: Fitted, distance: float | None = None) -> Table:
     (heading, where), lines = terms.alpha_heading(alphas), []
     for row in alphas:
         change, curve = gains.get(row.key), curves.get(row.key, [])
-        ends = " to ".join(dict.fromkeys(wording.amount(run["budget"], 4) for run in curve[:1] + curve[-1:]))
+        budgets = "each one's own"
+        if change and not np.isnan(change["from"] + change["to"]):
+            ends = terms.extent((run["budget"] for run in curve), lambda at: wording.amount(at, 4))
+            budgets = wording.in_unit(ends, curve[0]["unit"])
+        mean = curve and Cell(f"{number(100 * np.mean([run['estimate'] for run in curve]), 1)}%")
         lines.append(
             {
                 CONFIG: row.key,
-                "Budgets": "each one's own"
-                if not change or np.isnan(change["from"] + change["to"])
-                else wording.in_unit(ends, curve[0]["unit"]),
-                study.measure.capitalize(): curve
-                and Cell(f"{number(100 * np.mean([run['estimate'] for run in curve]), 1)}%"),
+                "Budgets": budgets,
+                study.measure.capitalize(): mean,
                 PLAIN: cells.plain(*curve),
-                "Gain (points)": change and cells.estimate(change, 1),
-                heading: cells.estimate(row),
             }
+            | {"Gain (points)": change and cells.estimate(change, 1), heading: cells.estimate(row)}
         )
     uneven = "Each row uses its own budgets, so rows with different budgets are not comparable."
     remarks = [terms.alpha_is(study), where, uneven if len({line["Budgets"] for line in lines}) > 1 else ""]
     remarks.append(cells.why_plain(study, chain(*curves.values())))
     numbers = alphas + [replace(row, columns={**row.columns, "quantity": "gain"}) for row in gains.values()]
-    caption = (
-        f"Mean {study.measure}, and its gain in percentage points from the least to the greatest budget."
-    )
+    span = "from the least to the greatest budget"
+    caption = f"Mean {study.measure}, and its gain in percentage points {span}."
     return tabled(study, "What a greater budget buys", lines, numbers, *remarks, caption=caption)
 
 
@@ -112,11 +111,8 @@ def alpha(study: Fitted, distances: Numbers | None = None) -> Table:
         >>> bl.tables.alpha(study, 300).header
         ['Configuration', 'Method', 'α(300 s)']
     """
-    alphas = [
-        row
-        for row in selection.laws(study, selection.distances(study, distances), None)
-        if row["quantity"] == "alpha"
-    ]
+    laws = selection.laws(study, selection.distances(study, distances), None)
+    alphas = [row for row in laws if row["quantity"] == "alpha"]
     names = dict.fromkeys(terms.alpha_name(row["distance"]) for row in alphas)  # each benchmark has its own
     lines = [
         {CONFIG: key, "Method": METHOD_NAMES[method], **names}
@@ -143,9 +139,8 @@ def coefficients(study: Fitted, method: str | None = None) -> Table:
         ['Configuration', 'c', 'a']
     """
     present = {term for fit in study.fits.values() for term in fit.form.terms}
-    values = [
-        row for row in selection.laws(study, None, method or scope.TRUSTED) if row["quantity"] in present
-    ]
+    laws = selection.laws(study, None, method or scope.TRUSTED)
+    values = [row for row in laws if row["quantity"] in present]
     lines = [
         {CONFIG: key} | {wording.symbol(row["quantity"]): cells.estimate(row) for row in rows}
         for key, rows in selection.by_key(values).items()
@@ -168,20 +163,18 @@ def accuracy(study: Fitted) -> Table:
         >>> bl.tables.accuracy(study).to_frame()["Budget"][0]
         '8 frames'
     """
-    measure, lines = study.measure.capitalize(), []
+    measure = study.measure.capitalize()
+    heading, lines = f"{measure} (%)", []
     curves, blind = {str(key): curve for key, curve in selection.curves(study).items()}, terms.blind(study)
     for name in curves | blind:
-        scores: list[tuple[str, Cell, Cell | None]] = []
-        scores += [("blind (no video)", number(100 * blind[name], 1), None)] if name in blind else []
-        scores += [
-            (terms.budget_of([run]), cells.percent(run), cells.plain(run)) for run in curves.get(name, [])
-        ]
-        lines += [
-            {CONFIG: name, "Budget": at, f"{measure} (%)": score, PLAIN: plain} for at, score, plain in scores
-        ]
-    caption = (
-        f"The {'mean score' if study.graded else 'share of questions answered correctly'} at each budget."
-    )
+        if name in blind:
+            score = number(100 * blind[name], 1)
+            lines.append({CONFIG: name, "Budget": "blind (no video)", heading: score, PLAIN: None})
+        for run in curves.get(name, []):
+            at = terms.budget_of([run])
+            lines.append({CONFIG: name, "Budget": at, heading: cells.percent(run), PLAIN: cells.plain(run)})
+    meaning = "mean score" if study.graded else "share of questions answered correctly"
+    caption = f"The {meaning} at each budget."
     table = tabled(study, f"{measure} by budget", lines, list(chain(*curves.values())), caption=caption)
     unseen = [{"config": name, "budget": 0, "estimate": score} for name, score in blind.items()]
     columns = ["config", "unit", "budget", "estimate", "lower", "upper", "observed", "questions"]
@@ -216,12 +209,10 @@ def comparisons(
         "shares, so a gap need not be the difference of the separate estimates. "
         "A ratio is unknown when both α may be zero."
     )
-    joint = (
-        "The intervals are widened to hold for all pairs at once." if simultaneous and len(rows) > 2 else ""
-    )
-    table = layouts.contrasts(
-        study, f"Comparisons of {heading}", rows, terms.alpha_is(study), where, remark, joint
-    )
+    remarks = [terms.alpha_is(study), where, remark]
+    if simultaneous and len(rows) > 2:
+        remarks.append("The intervals are widened to hold for all pairs at once.")
+    table = layouts.contrasts(study, f"Comparisons of {heading}", rows, *remarks)
     table.caption = f"Which of two configurations gains more from a greater budget, by {heading}."
     return table
 
@@ -241,11 +232,8 @@ def savings(study: Fitted, configs: Names, baseline: str) -> Table:
         >>> bl.tables.savings(study, "A", "B").header[-1]
         'Times fewer frames'
     """
-    rows = [
-        row
-        for name in arguments.names(configs, "configs")
-        for row in results(rivals.saving, study, name, baseline)
-    ]
+    names = arguments.names(configs, "configs")
+    rows = [row for name in names for row in results(rivals.saving, study, name, baseline)]
     fewer = wording.fewer(terms.spent(study))
     lines = [
         {CONFIG: row.key.name, **{column.capitalize(): value for column, value in row.labels}}
@@ -299,9 +287,7 @@ def cross_validation(study: Fitted) -> Table:
         >>> bl.tables.cross_validation(study).header[1:3]
         ['R² in sample', 'Held out']
     """
-    folds = paper.cross_validation(study)[["config", "budget", "cells", "r2"]].rename(
-        columns={"r2": "fold_r2"}
-    )
+    folds = paper.cross_validation(study).rename(columns={"r2": "fold_r2"})
     pooled, lines = _statistics(study, None)[["config", "r2", "cv_r2"]], []
     for name, r2, held_out in pooled.itertuples(index=False):
         scores = folds[folds["config"] == name].set_index("budget")["fold_r2"].dropna()
@@ -313,9 +299,8 @@ def cross_validation(study: Fitted) -> Table:
         )
     remark = "Each fold is fitted without one budget, and scored on that budget's cells."
     caption = "How well the least-squares regression predicts a budget that it has not seen, as R²."
-    return tabled(
-        study, "Leave one budget out", lines, pooled.merge(folds, how="left"), remark, caption=caption
-    )
+    table = pooled.merge(folds[["config", "budget", "cells", "fold_r2"]], how="left")
+    return tabled(study, "Leave one budget out", lines, table, remark, caption=caption)
 
 
 def interpretability(study: Fitted, distance: float | None = None) -> Table:
@@ -339,19 +324,10 @@ def interpretability(study: Fitted, distance: float | None = None) -> Table:
     (heading, where), lines = terms.alpha_heading(list(alphas.values())), []
     for name, r2, passes, mode, _ in table.itertuples(index=False):
         verdict = "n/a" if np.isnan(slopes[name]["estimate"]) else "passes" if passes else "does not pass"
+        slope = replace(cells.bounded(slopes[name]), cautions=cells.cautions(slopes[name]))
         lines.append(
-            {
-                CONFIG: name,
-                "R²": number(r2),
-                "a, cell bootstrap": replace(
-                    cells.bounded(slopes[name]), cautions=cells.cautions(slopes[name])
-                ),
-            }
-            | {
-                "Paper's test": verdict,
-                "Paper's failure mode": mode or "none",
-                heading: cells.estimate(alphas[name]),
-            }
+            {CONFIG: name, "R²": number(r2), "a, cell bootstrap": slope, "Paper's test": verdict}
+            | {"Paper's failure mode": mode or "none", heading: cells.estimate(alphas[name])}
         )
     remark = (
         "The paper reads α only when R² ≥ 0.20 and the cell bootstrap's interval for a excludes 0. Nothing "
@@ -374,14 +350,11 @@ def checks(study: Fitted) -> Table:
         >>> bl.tables.checks(study).header
         ['Configuration', 'Check', 'Status', 'Detail']
     """
-    table, headings = (
-        checking.table(study),
-        {"config": CONFIG, "check": "Check", "status": "Status", "detail": "Detail"},
-    )
+    table = checking.table(study)
+    headings = {"config": CONFIG, "check": "Check", "status": "Status", "detail": "Detail"}
     lines = [{headings[key]: row[key] for key in headings} for row in table.to_dict("records")]
-    return tabled(
-        study, "Checks", lines, table, caption="Checks of the statistical model against the answers."
-    )
+    caption = "Checks of the statistical model against the answers."
+    return tabled(study, "Checks", lines, table, caption=caption)
 
 
 def data(study: Fitted) -> Table:
@@ -397,13 +370,8 @@ def data(study: Fitted) -> Table:
         >>> bl.tables.data(study).data["budgets"].tolist()
         [4, 4]
     """
-    counts = {
-        "videos": "Videos",
-        "questions": "Questions",
-        "budgets": "Budgets",
-        "rows": "Rows read",
-        "fitted": "Rows fitted",
-    }
+    counts = {name: name.capitalize() for name in ("videos", "questions", "budgets")}
+    counts |= {"rows": "Rows read", "fitted": "Rows fitted"}
     lines = [
         {CONFIG: row["config"]}
         | {counts[key]: Cell(f"{row[key]:,}" if row[key] or key == "fitted" else "no ids") for key in counts}

@@ -196,6 +196,19 @@ def test_configurations_on_different_benchmarks_have_no_winner(shaped, tmp_path)
     assert "No two of peaked and slow share a benchmark" in words(tmp_path / "report.html")
 
 
+def test_a_sweep_on_another_benchmark_than_the_baselines_gets_no_saving(shaped, tmp_path):
+    table = shaped("hump").results.table.drop(columns="config")
+    elsewhere = table.query("model == 'peaked'").assign(model="elsewhere", benchmark="two")
+    study = bl.wls(
+        pd.concat([table.assign(benchmark="one"), elsewhere])
+        .drop(columns="unit")
+        .rename(columns={"budget": "frames"})
+    )
+    text = words(study.report(tmp_path / "report.html", baseline="slow"))
+    savings = text[text.index("Savings") : text.index("Above 1, it needs less than slow")]
+    assert "peaked" in savings and "elsewhere" not in savings
+
+
 def test_a_blind_run_is_a_baseline(shaped):
     study = shaped("blind")
     score = study.results.blind.query("config == 'slow'")["correct"].mean()

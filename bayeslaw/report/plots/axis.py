@@ -49,9 +49,7 @@ def logarithmic(ax: Axes, values: ArrayLike, letters: float, margin: float = 0.0
         marks = np.asarray(ticker.LogLocator(subs=steps, numticks=50).tick_values(low, high))
     kept: list[float] = []
     for at in marks[(marks >= low) & (marks <= high)]:  # without those that would touch the one before
-        if (
-            not kept
-            or letters * math.log(at / kept[-1], high / low) > len(short(at) + short(kept[-1])) / 2 + 0.8
-        ):
+        room = letters * math.log(at / kept[-1], high / low) if kept else math.inf
+        if not kept or room > len(short(at) + short(kept[-1])) / 2 + 0.8:
             kept.append(at)
     ticks(ax.xaxis, kept, [short(at) for at in kept])

@@ -60,10 +60,8 @@ def accuracy(
     points = selection.arranged(study, points, ax, np.inf if dots else selection.TOGETHER)
     if dots and points["x"].nunique() <= 4:
         points = points.assign(kind=_budgets(points, "x"), look=pd.factorize(points["x"], sort=True)[0])
-        points["best"], points["blind"] = (
-            points.groupby("row")["estimate"].transform("max"),
-            points["config"].map(blind),
-        )
+        points["best"] = points.groupby("row")["estimate"].transform("max")
+        points["blind"] = points["config"].map(blind)
         points = points.sort_values(["best", "row", "x"], ascending=[False, True, True])
         return marks.listing(ax, points, measure, note, simulated=study.results.simulated, percent=True)
     panels = list(points.groupby(["panel"] if isinstance(ax, Axes) else ["panel", "unit"], sort=False))
@@ -123,9 +121,8 @@ def leaderboard(
     if known.empty:
         raise NotEstimableError(table["note"].iloc[0])
     base = known[[baseline in (str(key), key.name) for key in known["key"]]]
-    at = " or ".join(
-        dict.fromkeys(_budgets(known.drop(base.index) if len(base) < len(known) else known, "budget"))
-    )
+    others = known.drop(base.index) if len(base) < len(known) else known
+    at = " or ".join(dict.fromkeys(_budgets(others, "budget")))
     x, note = f"{study.measure.capitalize()} at {at}", labels.intervals(known)
     drawn = table[table["row"].isin(known["row"])].copy()
     if baseline is not None:
@@ -171,7 +168,8 @@ def accuracy_by_distance(
         2
     """
     arguments.choice(source, "source", SOURCES)
-    fits = [fit for fit in scope.named(study, configs) if "beta" in fit.form.terms and not fit.sample.unfit]
+    named = scope.named(study, configs)
+    fits = [fit for fit in named if "beta" in fit.form.terms and not fit.sample.unfit]
     if not fits:
         raise NotEstimableError("no configuration has answers at several distances")
     if len({fit.form.unit for fit in fits}) > 1:
@@ -184,10 +182,7 @@ def accuracy_by_distance(
         [_at_distance(study, fit, at, source) for at in distances for fit in fits], ignore_index=True
     )
     if all("a" in fit.form.absent for fit in fits):
-        table, x = (
-            selection.arranged(study, table.assign(x=table["distance"]), ax),
-            labels.distance(fits),
-        )
+        table, x = selection.arranged(study, table.assign(x=table["distance"]), ax), labels.distance(fits)
     else:
         word = "Length" if all(fit.form.distance_is_length for fit in fits) else "D ="
         titles = [f"{word} {wording.amount(at, 4)} s" for at in table["distance"]]
@@ -200,9 +195,7 @@ def accuracy_by_distance(
             axis.percentages(axes.yaxis)
         canvas.titles(table["panel"].unique().tolist())
         note = f"Points: answers near each distance. Lines: fitted, with {labels.intervals(table)}."
-        note += labels.left_out(
-            "No curve", [fit.config for fit in scope.named(study, configs)], table["config"]
-        )
+        note += labels.left_out("No curve", [fit.config for fit in named], table["config"])
         return canvas.finish(x, study.measure.capitalize(), note)
 
 
@@ -229,9 +222,7 @@ def _law(study: Fitted, run: pd.DataFrame, **where: Any) -> pd.DataFrame:
     for config, unit, row, look in run[["config", "unit", "row", "look"]].drop_duplicates().to_numpy():
         rows = run[run["config"] == config]
         budgets = np.union1d(np.geomspace(rows["x"].min(), rows["x"].max(), 12), rows["x"]).tolist()
-        where |= (
-            {"frames": budgets, "budget": None} if unit == "frames" else {"frames": None, "budget": budgets}
-        )
+        where |= {"frames": None, "budget": None, "frames" if unit == "frames" else "budget": budgets}
         line = selection.ask(scores.accuracy, study, config, source="law", method=scope.TRUSTED, **where)
         lines.append(line.assign(x=line["budget"], row=row, look=look))
     return pd.concat(lines)

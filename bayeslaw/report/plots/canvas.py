@@ -150,35 +150,26 @@ class Canvas:
         """It lies below the panels, and so covers no data. In a paper, the caption replaces the note."""
         filled = self.axes == self.figure.axes and self.figure.get_constrained_layout()
         whole = self.ours or (filled and len(self.axes) > 1)
-        room = int(
-            (self.width * self.across if whole else self.width - self.margin)
-            / (_LETTER * _size("legend.fontsize"))
-        )
+        width = self.width * self.across if whole else self.width - self.margin
+        room = int(width / (_LETTER * _size("legend.fontsize")))
         keys = sorted(self.keys, key=lambda label: isinstance(self.keys[label], Patch))
         texts = labels.distinct(keys, int(np.clip(room - 4, 12, 45)))
         widths = [4 + labels.letters(text) for text in texts]  # a handle takes four letters
         across = max(1, len(texts) if sum(widths) <= room else (room + 3) // max(widths))
         entries = [self.keys[label] for label in keys], texts
+        layout: dict[str, Any] = _TIGHT | {"ncols": across}
         if not whole:
             ax = self.axes[self.corners.index(min(self.corners))]
             depth = 72 * (ax.bbox.y0 - ax.get_tightbbox().y0) / self.figure.dpi  # type: ignore[union-attr]
             gap = 0.3 + depth / _size("legend.fontsize")
-            ax.legend(
-                *entries,
-                loc="upper center",
-                bbox_to_anchor=(0.5, 0),
-                borderaxespad=gap,
-                ncols=across,
-                **_TIGHT,
-            )
+            ax.legend(*entries, bbox_to_anchor=(0.5, 0), borderaxespad=gap, loc="upper center", **layout)
             return
-        legend = self.figure.legend(*entries, loc="outside lower center", ncols=across, **_TIGHT)
+        legend = self.figure.legend(*entries, loc="outside lower center", **layout)
         if self.ours:
             legend.set_title(labels.plain(note, 115, 6), prop={"size": 7.5})
             legend.get_title().set(color=ink(0.75), multialignment="center")
-            self.figure.set_figheight(
-                self.figure.get_figheight() + legend.get_window_extent().height / self.figure.dpi
-            )
+            inches = legend.get_window_extent().height / self.figure.dpi
+            self.figure.set_figheight(self.figure.get_figheight() + inches)
 
 
 def _size(setting: str) -> float:

@@ -60,9 +60,8 @@ def predicted(study: Fitted, configs: Names | None = None, *, ax: Target = None)
             axis.linear(axes, canvas.letters(), percent=True)
             axis.percentages(axes.yaxis)
         names = " or ".join(METHOD_NAMES[method] for method in dict.fromkeys(methods.values()))
-        note = (
-            f"A point for each cell of budget, distance and length. Bars: the law's 95% intervals ({names})."
-        )
+        note = "A point for each cell of budget, distance and length."
+        note += f" Bars: the law's 95% intervals ({names})."
         return canvas.finish("Predicted", "Observed", note)
 
 
@@ -111,22 +110,19 @@ def predictive(
             else:
                 x = rows[statistic].to_numpy()
                 axis.logarithmic(axes, x, canvas.letters(), margin=0.1)
-            axes.vlines(
-                x, rows["lower"], rows["upper"], color=look.colour, lw=min(7, 50 / len(x)), alpha=0.45
-            )
+            width = min(7, 50 / len(x))
+            axes.vlines(x, rows["lower"], rows["upper"], color=look.colour, lw=width, alpha=0.45)
             held = rows["observed"].between(rows["lower"], rows["upper"]).to_numpy()
             for chosen, marker, label in ((held, ".", "observed"), (~held, "x", "observed, outside the bar")):
                 if chosen.any():
-                    canvas.key(
-                        axes.plot(x[chosen], rows["observed"][chosen], marker, color=ink(), ms=5)[0], label
-                    )
+                    (dots,) = axes.plot(x[chosen], rows["observed"][chosen], marker, color=ink(), ms=5)
+                    canvas.key(dots, label)
         for axes in canvas.axes:
             axis.percentages(axes.yaxis)
         along = {"budget": labels.budget(*(fit.form.unit for fit in fits)), "distance": labels.distance(fits)}
         note = f"Bars: where the model puts replicated answers for {videos} videos."
-        return canvas.finish(
-            along.get(statistic, ""), study.measure.capitalize() if statistic in along else "Share", note
-        )
+        y = study.measure.capitalize() if statistic in along else "Share"
+        return canvas.finish(along.get(statistic, ""), y, note)
 
 
 def cross_validation(study: Fitted, configs: Names | None = None, *, ax: Target = None) -> Drawn:
@@ -154,17 +150,15 @@ def cross_validation(study: Fitted, configs: Names | None = None, *, ax: Target 
             below, r2 = r2 < _WORST_R2, r2.clip(_WORST_R2)
             axis.logarithmic(axes, x, canvas.letters(), margin=0.1)
             axes.axhline(0, color=ink(0.7), lw=0.7)
-            canvas.key(
-                axes.axhline(in_sample[fit.config], color=ink(), lw=0.8, ls=(0, (3, 2))), "R² in sample"
-            )
+            level = axes.axhline(in_sample[fit.config], color=ink(), lw=0.8, ls=(0, (3, 2)))
+            canvas.key(level, "R² in sample")
             axes.vlines(x, 0, r2, color=look.colour, lw=0.9)
             axes.plot(x[~below], r2[~below], **look.points())
             if below.any():
                 canvas.key(axes.plot(x[below], r2[below], "v", color=ink(), mfc=ink(0), ms=5)[0], "below −1")
             axes.set_ylim(min(0, r2.min()) - 0.1, 1.05)
-        note = (
-            "The paper's estimator. Below zero, a budget's own mean predicts its cells better than the law."
-        )
+        note = "The paper's estimator."
+        note += " Below zero, a budget's own mean predicts its cells better than the law."
         return canvas.finish(labels.budget(*(fit.form.unit for fit in fits)), "Held-out R²", note)
 
 

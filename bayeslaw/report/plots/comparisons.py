@@ -46,9 +46,8 @@ def pairs(
     if count > _MATRIX and configs is not None:
         raise InputError(f"configs names {count} configurations; a figure of pairs holds {_MATRIX}")
     ask = partial(selection.ask, compare.pairs, study, at, simultaneous=simultaneous, method=scope.TRUSTED)
-    table = pd.concat(
-        ask(configs=names) for names in ([configs] if count <= _MATRIX else _extremes(study, at))
-    )
+    chosen = [configs] if count <= _MATRIX else _extremes(study, at)
+    table = pd.concat(ask(configs=names) for names in chosen)
     table = table[table["quantity"] == "gap"]
     if (known := table.dropna(subset="estimate")).empty:
         raise NotEstimableError(f"no pair could be compared: {table['note'].iloc[0]}")
@@ -67,9 +66,8 @@ def pairs(
             texts = np.array([[_gap(gap, room) for gap in row] for row in gaps])
             np.fill_diagonal(texts, "")
             clear = (gaps[..., 0] > 0) | (gaps[..., 2] < 0)
-            marks.matrix(
-                canvas, axes, clear * gaps[..., 1] / (known["estimate"].abs().max() or 1), texts, clear
-            )
+            shades = clear * gaps[..., 1] / (known["estimate"].abs().max() or 1)
+            marks.matrix(canvas, axes, shades, texts, clear)
             if room >= _INTERVAL:
                 axis.ticks(axes.xaxis, range(len(order)), labels.distinct(order, room - 1))
         canvas.titles([labels.under(rows, f"{labels.alpha_at(rows)}, row − column") for rows in panels])
@@ -119,10 +117,8 @@ def ranks(
     ranked = table.dropna(subset="mean_rank")
     note = f"Rank 1 gains most, on the budgets that they all share ({ranked['interval'].iloc[0]})."
     note += labels.left_out("No α", table["config"], ranked["config"])
-    panels, chances = (
-        [rows for _, rows in ranked.groupby("panel")],
-        ranked.filter(regex=r"^rank_\d").fillna(0),
-    )
+    panels = [rows for _, rows in ranked.groupby("panel")]
+    chances = ranked.filter(regex=r"^rank_\d").fillna(0)
     if chances.shape[1] > _MATRIX:
         ends = [(chances.cumsum(axis=1) < share).sum(axis=1) + 1 for share in (0.025, 0.5, 0.975)]
         ranked = ranked.assign(**dict(zip(marks.BOUNDS, ends, strict=True)), kind="", look=0)

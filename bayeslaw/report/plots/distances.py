@@ -138,19 +138,16 @@ def contrast(study: Fitted, a: str, b: str, distances: Numbers | None = None, *,
     grid = _grid(fits, distances)
     if compare.compare(study, a, b, method=scope.TRUSTED).query("quantity == 'gap'")["estimate"].mean() < 0:
         a, b = b, a
-    table = selection.ask(compare.compare, study, a, b, grid, method=scope.TRUSTED).rename(
-        columns={"distance": "x"}
-    )
+    table = selection.ask(compare.compare, study, a, b, grid, method=scope.TRUSTED)
     if table["estimate"].isna().all():
         raise NotEstimableError(table["note"].iloc[0])
-    panels = list(table.assign(row="").groupby(["panel", "quantity"], sort=False))
+    panels = list(table.assign(row="", x=table["distance"]).groupby(["panel", "quantity"], sort=False))
     with drawing(ax, study.results.simulated, len(panels), across=2) as canvas:
         for axes, ((_, quantity), rows) in zip(canvas.axes, panels, strict=True):
             # A ratio runs off to infinity where its denominator nears zero.
             cap = 3 * max(1, rows["estimate"].replace([-np.inf, np.inf], np.nan).abs().median())
-            marks.curves(
-                canvas, axes, rows.assign(**rows[marks.BOUNDS].clip(-cap, 2 * cap)), rows[:0], grid, margin=0
-            )
+            capped = rows.assign(**rows[marks.BOUNDS].clip(-cap, 2 * cap))
+            marks.curves(canvas, axes, capped, rows[:0], grid, margin=0)
             axes.axhline(quantity == "ratio", color=ink(0.7), lw=0.7)
             axes.set_ylim(*np.clip(axes.get_ylim(), -cap / 2, cap))
         canvas.titles([labels.under(rows, _CONTRASTS[str(quantity)]) for (_, quantity), rows in panels])

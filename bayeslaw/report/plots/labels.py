@@ -63,7 +63,8 @@ def name(fit: Fit | None, text: str) -> str:
 
 def intervals(rows: pd.DataFrame) -> str:
     """Such as "95% intervals (hierarchical)"."""
-    return f"95% intervals ({' or '.join(rows['interval'].unique())})"
+    names = " or ".join(rows.dropna(subset="lower")["interval"].unique())
+    return f"95% intervals ({names})" if names else "no intervals"
 
 
 def budget(*units: str) -> str:

@@ -51,14 +51,8 @@ class Look:
 
     def points(self, size: float = 5, **more: Any) -> dict[str, Any]:
         size *= 1 if self.marker in "osD" else 1.3  # pointed markers hold less ink
-        return {
-            "color": self.colour,
-            "ls": "",
-            "marker": self.marker,
-            "ms": size,
-            "mec": ink(0),
-            "mew": 0.4,
-        } | more
+        edge = {"mec": ink(0), "mew": 0.4}
+        return {"color": self.colour, "ls": "", "marker": self.marker, "ms": size} | edge | more
 
     def handle(self) -> Line2D:
         return Line2D([], [], **self.points(ls=self.line, lw=1.5))
