@@ -51,7 +51,8 @@ assert (e["lower"] * e["upper"] < 0).all() and (delta["upper"] < 0).all()
 for alone, beside_length in without_length.values():
     assert alone["upper"] < 0 and beside_length["lower"] < 0 < beside_length["upper"]
 verdicts = study.check()
-assert (verdicts["status"] == "pass").all()
+warned = verdicts.query("status != 'pass'")
+assert warned[["config", "check"]].values.tolist() == [[AKS, "posterior against answers"]]
 
 page.write(
     "longvideobench.md",
@@ -84,8 +85,8 @@ same five terms in statsmodels, with standard errors clustered by video.
 
 {page.table(pd.DataFrame(compared, columns=["Frames by", "Effect on the log-odds", "Hierarchical model", "Clustered regression"]))}
 
-- **The two methods agree.** The estimates are within {most["estimate"]:.2f} of each other, and the bounds within {most[["lower", "upper"]].max():.2f}. All {len(verdicts)}
-  [checks](../docs/checks.md) on the two fits pass.
+- **The two methods agree.** The estimates are within {most["estimate"]:.2f} of each other, and the bounds within {most[["lower", "upper"]].max():.2f}. Of {len(verdicts)}
+  [checks](../docs/checks.md) on the two fits, one warns: for `aks`, the model's own `posterior` interval departs from the answers. It is not used here.
 - **There is no sign that distance changes what frames buy.** Both intervals for e include zero. They are wide, so they do not show that
   e is zero either.
 - **Longer videos are probably harder**, even when the evidence is equally far back. Both intervals for δ lie below zero, but not by much.

@@ -49,10 +49,12 @@ def _weights(video: str, seed: int) -> Array:
 @lru_cache(maxsize=256)
 def student_scales(degrees: float, count: int, seed: int) -> Array:
     """Factors that turn normal draws into Student's t. Draw k has the same rank at any degrees of freedom."""
-    from scipy.special import chdtri  # slow to import, and the paper's estimator has no use for it
-
+    # The quantiles of log(χ² ÷ degrees), from its density. SciPy has them, but is slow to import.
+    logs = np.linspace(-20, 7, 20_000) * np.sqrt(2 / degrees)
+    density = np.exp(degrees / 2 * (logs - np.expm1(logs)))
+    below = (density.cumsum() - density / 2) / density.sum()
     ranks = stream(seed, "student").permutation(count)
-    return np.sqrt(degrees / chdtri(degrees, (ranks + 0.5) / count))
+    return np.exp(-np.interp(1 - (ranks + 0.5) / count, below, logs) / 2)
 
 
 def widening(effective_videos: float) -> float:
