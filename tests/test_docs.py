@@ -79,7 +79,11 @@ def agree(shown, printed):
 def rewrite(page, outputs, printed):
     text = page.read_text(encoding="utf-8")
     for shown, actual in zip(outputs, printed, strict=True):
-        if shown is not None and shown.split() != actual.split():
+        if (
+            shown is not None
+            and shown.split() != actual.split()
+            and not (shown.endswith("...\n") and agree(shown, actual))
+        ):
             lines = [
                 textwrap.fill(line, 110, subsequent_indent="  ", break_on_hyphens=False)
                 if len(line) > 120
