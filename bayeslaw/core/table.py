@@ -277,12 +277,11 @@ def _plain(text: str) -> str:
 
 def explained(cautions: Iterable[Note]) -> list[tuple[Note, str]]:
     """One caution of each kind, failures first, with its mark and whom it concerns in a sentence."""
-    return [(note, f"{SIGNS[note.level]} {concerning(note, names)}") for note, names in grouped(cautions)]
-
-
-def concerning(note: Note, names: Sequence[str]) -> str:
-    """A note as a sentence, with the configurations that it concerns."""
-    return f"For {wording.some(names, 3)}, {note.message}." if names else wording.sentence(note.message)
+    said = []
+    for note, names in grouped(cautions):
+        words = f"For {wording.some(names, 3)}, {note.message}." if names else wording.sentence(note.message)
+        said.append((note, f"{SIGNS[note.level]} {words}"))
+    return said
 
 
 def _styled(cell: Cell, escaped: Callable[[str], str], bold: str, end: str) -> str:

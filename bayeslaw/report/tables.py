@@ -268,7 +268,8 @@ def ablations(study: Fitted) -> Table:
     remark = (
         "A cell is the answers at one budget and similar distances and lengths. R² is weighted, over the "
         f"cells' log-odds; r is between their predicted and observed {study.measure}. e and β are the terms "
-        "for distance. Majority is the score from always guessing the commoner outcome."
+        "for distance. Majority is the score from always guessing the commoner outcome. With as many terms "
+        "as cells, R² is 1 and says nothing."
     )
     caption = "How well the least-squares regression fits, with and without its terms for distance."
     return tabled(study, "Fit and ablations", lines, table, remark, caption=caption)
