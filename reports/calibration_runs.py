@@ -32,7 +32,7 @@ CACHE = "bayeslaw-calibration/runs"
 def real(pool: Executor) -> pd.DataFrame:
     sweeps = {"MLVU": page.mlvu(), "LongVideoBench": page.longvideobench()}
     settings = {f"{name}, {n} videos": (sweep, n) for name, sweep in sweeps.items() for n in (30, 100, 300)}
-    return bl.calibrate(settings, draws=DRAWS, cache=CACHE, executor=pool)
+    return bl.calibrate(settings, runs=100, draws=DRAWS, cache=CACHE, executor=pool)
 
 
 def simulated(pool: Executor) -> pd.DataFrame:
@@ -43,7 +43,7 @@ def simulated(pool: Executor) -> pd.DataFrame:
         "MLVU-like, 150 videos": "mlvu",
         "LVOmniBench's size": "lvomnibench",
     }
-    return bl.calibrate(settings, runs=40, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
+    return bl.calibrate(settings, runs=20, level=[0.95, 0.99], draws=DRAWS, cache=CACHE, executor=pool)
 
 
 def _study(table: pd.DataFrame, seed: int, *, sampled: bool = True) -> Fitted:
@@ -102,7 +102,7 @@ def joint(pool: Executor) -> pd.DataFrame:
     }
     measured = []
     for name, setting in settings.items():
-        runs = [one for _, one in run_jobs(_joint_run, [(*setting, run) for run in range(60)], executor=pool)]
+        runs = [one for _, one in run_jobs(_joint_run, [(*setting, run) for run in range(87)], executor=pool)]
         measured.append((name, len(runs), *np.mean(runs, axis=0)))
     return pd.DataFrame(measured, columns=["setting", "runs", "one_by_one", "jointly"])
 

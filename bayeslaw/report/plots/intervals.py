@@ -142,6 +142,7 @@ def coverage(table: pd.DataFrame, ax: Target = None, *, level: float = 0.95) -> 
         kind=table["method"].replace(METHOD_NAMES),
     )
     note = f"Bars: two standard errors. Vertical line: the nominal {wording.percent(level)}."
+    label, simulated = "Intervals that held the truth", "simulated" not in table or table["simulated"].any()
     return marks.listing(
-        ax, listed, "Intervals that held the truth", note, simulated=True, null=level, percent=True, across=2
+        ax, listed, label, note, simulated=bool(simulated), null=level, percent=True, across=2
     )
