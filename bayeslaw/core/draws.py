@@ -86,7 +86,7 @@ class Value:
     @property
     def p_positive(self) -> float:
         """The share of draws above zero, with ties counting half."""
-        return self.share(lambda draws: (np.sign(draws) + 1) / 2)
+        return self.share(lambda draws: (np.sign(draws.round(9)) + 1) / 2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -217,5 +217,5 @@ def test_the_real_sweep(mlvu_study):
     assert (lead["upper"] - lead["lower"]) / 3.92 == pytest.approx(0.011, rel=0.15)
     assert (
         mlvu_study.summary([23, 500]).query("quantity == 'alpha'")["extrapolated"].tolist()
-        == [True, False] * 12
+        == [True, False] * 16
     )

@@ -69,13 +69,13 @@ for spare in range(8 * 2**20, 9 * 2**20, 4096):  # about a thread's stack
     [MemoryError(), RuntimeError("can't start new thread"), ImportError("x.so: failed to map segment")],
 )
 def test_the_command_says_in_one_line_that_it_ran_out(error, monkeypatch, capsys):
-    def run(*_):
+    def run(*_, **__):
         try:
             raise error
         except Exception:
             raise OSError("could not load a library") from None
 
-    monkeypatch.setattr("bayeslaw.cli.plan.run", run)
+    monkeypatch.setattr("bayeslaw.planning.plan", run)
     assert main(["plan"]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert "out of memory or threads" in line
