@@ -99,24 +99,27 @@ class Targets:
             )
 
     def questions(self) -> None:
-        study = bl.fit(self.sweep, progress=False)
-        a, b, path = "InternVL3.5-8B", "Qwen2.5-VL-7B", study.save(self.scratch / "questions.nc")
-        one, _ = timed(partial(bl.fit, bl.Results(study[a].answers), progress=False))
-        asked = dict.fromkeys(("summary", "pairs", "ranks", "accuracy", "gain", "best"), ())
-        asked |= dict.fromkeys(("compare", "crossing", "saving"), (a, b)) | {"budget_for": (0.65,)}
-        seconds = {}
-        for name, arguments in asked.items():
-            loaded = bl.load(path)  # so that no question uses an earlier one's work
-            seconds[name] = timed(partial(getattr(loaded, name), *arguments))[0]
-        seconds["match"] = timed(partial(bl.load(path).match, a, b, frames=32))[0]
-        for name, own in seconds.items():
-            show(
-                f"`{name}` on that study, loaded",
-                f"{own:.2f} s",
-                f"one fit: {one:.2f} s",
-                f"{own / one:.2f}",
-                "0.1",
+        """The first question about the curve builds the table of runs, which later ones share."""
+        pairs = {
+            "mlvu-frame-sweep.csv": ("InternVL3.5-8B", "Qwen2.5-VL-7B", "50 ms"),
+            "longvideobench-search.parquet": ("alpha0.9_sup2.0_temporal", "aks", "1 s"),
+        }
+        for name, (a, b, goal) in pairs.items():
+            command(
+                *self.python["new"], "-m", "bayeslaw", "fit", self.data / name, "--out", self.scratch / name
             )
+            study = bl.load(self.scratch / name)
+            asked = {question: getattr(study, question) for question in ("accuracy", "gain", "best")}
+            asked |= {
+                question: partial(getattr(study, question), a, b)
+                for question in ("match", "crossing", "saving")
+            }
+            asked |= {
+                question: partial(getattr(study, question), frames=16) for question in ("ranks", "pairs")
+            }
+            asked["leaderboard"] = partial(study.leaderboard, frames=16, baseline=b)
+            for question, ask in asked.items():
+                show(f"`{question}` on {name}", f"{1000 * timed(ask)[0]:.0f} ms", "", "", goal)
 
     def report(self) -> None:
         seconds = {}
