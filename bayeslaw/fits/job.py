@@ -30,25 +30,26 @@ def fitted(answers: pd.DataFrame, settings: Settings, builder: Builder | None, c
     # A law that is only an intercept leaves the model nothing to say. A user's own cannot be sampled later.
     if builder or sample.form.terms != ("c",):
         fit = _with_posterior(fit, builder)
-    add_posterior(fit)
+    else:
+        add_posterior(fit)
     fit.checks.update(check(fit) if check else {})
     return fit
 
 
 def sampled(fit: Fit) -> Posterior | None:
-    """A fit's posterior, as its own job would have sampled it."""
+    """A fit's posterior, from a job like its own: sums depend on the number of BLAS threads."""
     ((_, again),) = parallel.run(_with_posterior, [(fit, None)])
-    add_posterior(again)
     return again.posterior
 
 
 def _with_posterior(fit: Fit, builder: Builder | None) -> Fit:
-    if not fit.settings.hierarchical or fit.sample.unclustered:
-        return fit
-    from bayeslaw.hierarchical.posterior import sample_posterior
+    if fit.settings.hierarchical and not fit.sample.unclustered:
+        from bayeslaw.hierarchical.posterior import sample_posterior
 
-    posterior = sample_posterior(fit.structure, fit.settings, builder)
-    return Fit(fit.sample, fit.settings, {}, fit.answers, posterior, sampler=sampled)
+        posterior = sample_posterior(fit.structure, fit.settings, builder)
+        fit = Fit(fit.sample, fit.settings, {}, fit.answers, posterior, sampler=sampled)
+    add_posterior(fit)
+    return fit
 
 
 def add_posterior(fit: Fit) -> None:
