@@ -10,6 +10,8 @@ from bayeslaw.core.law import SAME, Array
 
 NO_RUNS = "the rows' budgets do not show which run each is from, so there is no curve; add a `setting` column"
 _COMMON = 0.05  # of the rows: a budget that has this many is a run, even if it is the last of all its items
+_FILLED = 0.75  # of the rows of the run below
+_LUMP = 0.2  # of the rows between two runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +141,7 @@ def _on_grid(rows: pd.DataFrame, label: Array) -> Runs | None:
     item = np.arange(len(rows)) if is_run.all() else items(rows)  # slow, and a plain grid has no use for it
     is_last = level == _greatest(level, item)[item]
     is_run[level[~is_last]] = is_run[-1] = True
+    is_run |= _stopped_early(level, is_run, one_a_second | _exhausted(label, length, ~is_run[level]))
     on_run, count = is_run[level], is_run.sum()
     values = np.unique(label[on_run])
     # Logged costs run into each other, and a sweep with many budgets fills most of its table.
@@ -149,11 +152,25 @@ def _on_grid(rows: pd.DataFrame, label: Array) -> Runs | None:
     runs = _placed(rows, label, np.searchsorted(np.flatnonzero(is_run), level))
     if on_run.all():
         return runs
-    # A length shows that a video has no more frames only if one rate gives the short ones all theirs.
-    most = length * np.median((label / length)[~on_run])
-    exhausted = is_last & (label >= most / SAME - 1) & (label <= most * SAME + 1).all()
-    last = np.where(exhausted, len(runs.budgets) - 1, runs.first)
+    last = np.where(is_last & _exhausted(label, length, ~on_run), len(runs.budgets) - 1, runs.first)
     return replace(runs, last=last, remark="a video too short for a budget counts there with all that it has")
+
+
+def _exhausted(label: Array, length: Array, short: Array) -> Array:
+    """A length shows that a video has no more frames only if one rate gives the short ones all theirs."""
+    most = length * (np.median((label / length)[short]) if short.any() else np.nan)
+    return (label >= most / SAME - 1) & (label <= most * SAME + 1).all()
+
+
+def _stopped_early(level: Array, is_run: Array, explained: Array) -> Array:
+    """Which levels between runs are small runs too.
+
+    Short videos fill up the next greater run, or scatter over many values, or have lengths that show it.
+    """
+    size, run = np.bincount(level), np.searchsorted(np.flatnonzero(is_run), np.arange(len(is_run)))
+    filled = np.bincount(run, size) >= _FILLED * np.r_[0, size[is_run][:-1]]
+    lumped = np.bincount(level, ~explained) > _LUMP * np.bincount(run, size * ~is_run)[run]
+    return lumped & ~filled[run]
 
 
 def _by_rank(label: Array, item: Array) -> Array | None:
