@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 BENCHMARK = "benchmark"
+BLANK = " (blank)"  # without brackets, so that no label reads the same
 
 Labels = tuple[tuple[str, str], ...]  # (column, value): the benchmark first, then subgroups
 
@@ -15,7 +16,7 @@ class Key:
     labels: Labels = ()
 
     def __str__(self) -> str:
-        return self.name + "".join(f" [{value}]" for _, value in self.labels)
+        return self.name + "".join(f" [{value}]" if value else BLANK for _, value in self.labels)
 
     def label(self, column: str) -> str | None:
         return dict(self.labels).get(column)

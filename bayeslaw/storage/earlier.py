@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from bayeslaw.core.draws import METHODS
+from bayeslaw.core.key import BLANK
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
 from bayeslaw.fits.fit import Fit
@@ -17,6 +18,11 @@ from bayeslaw.hierarchical.packing import EFFECTS, unpacked
 from bayeslaw.storage import record
 
 _PLACE = "place in answers"
+
+
+def name(config: str) -> str:
+    """A blank label was written as empty brackets."""
+    return config.replace(" []", BLANK)
 
 
 def settings(text: str) -> Settings:

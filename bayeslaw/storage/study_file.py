@@ -65,7 +65,7 @@ def load[S: Fitted](path: str | Path, kind: type[S]) -> S:
             fitted = _to_frame(tree["fitted_rows"].to_dataset())
             fits = list(earlier.fits(tree, contents["configs"], table, fitted, settings))
         else:
-            stored, configs = tree["fits"].variables, enumerate(contents["configs"])
+            stored, configs = tree["fits"].variables, enumerate(map(earlier.name, contents["configs"]))
             fits = [record.decoded(stored[f"fit_{k}"], answers[config], settings) for k, config in configs]
         blind = _to_frame(tree["blind"].to_dataset()) if "blind" in tree.children else pd.DataFrame()
         findings = tuple(Note(**note) for note in contents["findings"])
@@ -97,5 +97,6 @@ def _to_frame(dataset: xr.Dataset) -> pd.DataFrame:
     columns = {}
     for place, (name, levels) in enumerate(json.loads(dataset["columns"].item()).items()):
         values = dataset[f"column_{place}"].values
+        levels = list(map(earlier.name, levels)) if name == "config" else levels
         columns[name] = values if levels is None else pd.array(levels, dtype="str").take(values)
     return pd.DataFrame(columns)
