@@ -1,4 +1,4 @@
-"""The command line. Each command's module imports numerical libraries only when it runs."""
+"""The command line. A command's module, with its numerical libraries, is imported only when it runs."""
 
 import _thread
 import argparse
@@ -8,54 +8,20 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from pkgutil import resolve_name
 
-from bayeslaw.cli import calibrate, demo, fit, inputs, plan, questions
+from bayeslaw.cli import arguments
 from bayeslaw.cli.pipes import patient_streams
 from bayeslaw.errors import BayeslawError, InputError
-from bayeslaw.version import __version__
 
 REFUSED, INTERRUPTED = 2, 130
-_COMMANDS = {
-    "demo": "fit a simulated study of three configurations",
-    "fit": "fit results, and write estimates.csv, study.nc and report.html",
-    "inspect": "show what would be fitted, and all that is set aside",
-    "best": "say which budget each configuration of a saved study should get",
-    "leaderboard": "rank a saved study's configurations at one budget, against a baseline",
-    "compare": "compare two configurations of a saved study, or all pairs",
-    "report": "write a saved study's report",
-    "plan": "find the cheapest design for the next run",
-    "calibrate": "measure how often the intervals hold the truth",
-}
-# What adds each command's arguments, and what runs it.
-_STEPS = {
-    "demo": (demo.add_arguments, demo.run),
-    "fit": (fit.add_arguments, fit.run),
-    "inspect": (inputs.add_results, fit.inspect),
-    "best": (questions.add_best, questions.run),
-    "leaderboard": (questions.add_leaderboard, questions.run),
-    "compare": (questions.add_compare, questions.run),
-    "report": (questions.add_report, questions.run),
-    "plan": (plan.add_arguments, plan.run),
-    "calibrate": (calibrate.add_arguments, calibrate.run),
-}
 # How the system's refusal of memory or of a thread reaches us through the loader, Python, Arrow and HDF5.
 _EXHAUSTED = r"(?i)failed to map segment|(cannot|unable to) allocate|start new thread|launch worker thread"
-_PARALLEL = {"fit", "plan", "calibrate"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0; 2 for refused input or a failed write; 3 for no convergence; 130 after Ctrl-C."""
-    parser = argparse.ArgumentParser(prog="bayeslaw", description="What more frames buy a video model.")
-    parser.add_argument("--version", action="version", version=f"bayeslaw {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, purpose in _COMMANDS.items():
-        add_arguments, run = _STEPS[name]
-        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        add_arguments(command)
-        command.set_defaults(run=run, scheduler=None)
-        if name in _PARALLEL:
-            command.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    args = parser.parse_args(argv)
+    args = arguments.parser().parse_args(argv)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # Greek letters, on a console that has none
     with patient_streams():
@@ -64,8 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(args: argparse.Namespace) -> int:
     try:
-        with _sure_interrupts(), _executor(args.scheduler) as executor:
-            status = int(args.run(args, executor))
+        with _sure_interrupts(), _executor(args.scheduler) as args.executor:
+            status = resolve_name(args.run)(args) or 0
         sys.stdout.flush()
         return status
     except Exception as error:

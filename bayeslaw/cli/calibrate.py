@@ -1,73 +1,32 @@
 """`bayeslaw calibrate`"""
 
-import argparse
-from concurrent.futures import Executor
+from argparse import Namespace
 
-from bayeslaw.cli import common, outputs
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "designs",
-        nargs="*",
-        metavar="DESIGN[:VIDEOS]",
-        default=["river", "river:20", "mlvu", "lvomnibench"],
-        help="river, mlvu, lvomnibench, or a file of annotations or results; :20 draws 20 of its videos "
-        "for each run (default: river river:20 mlvu lvomnibench)",
-    )
-    common.add_out(parser, "bayeslaw-calibration")
-    add("--runs", type=int, default=200, metavar="N", help="per setting (default: 200)")
-    add(
-        "--process",
-        choices=["logit", "memory", "peaked", "real"],
-        action="append",
-        help=(
-            "a simulator, or real to resample the videos of a file of results (default: the three simulators)"
-        ),
-    )
-    add("--budgets", type=common.positive, nargs="+", metavar="B", help="default: the design's own")
-    add(
-        "--distance",
-        type=common.positive,
-        metavar="D",
-        help="for α (default: 1000, or a real sweep's median)",
-    )
-    add("--level", type=float, default=0.95, metavar="P", help="of the intervals (default: 0.95)")
-    add("--spec", metavar="FILE", help="a TOML file or a shipped specification")
-    add("--draws", type=int, default=500, metavar="N", help="per fit (default: 500)")
+from bayeslaw.calibration import coverage
+from bayeslaw.cli import outputs
+from bayeslaw.cli.arguments import given
+from bayeslaw.core.csvout import write_csv
+from bayeslaw.core.table import Table
+from bayeslaw.core.wording import percent
 
 
-def run(args: argparse.Namespace, executor: Executor | None) -> int:
-    from bayeslaw.calibration.coverage import calibrate
-    from bayeslaw.core.csvout import write_csv
-    from bayeslaw.core.table import Table
-    from bayeslaw.core.wording import percent
-
+def calibrate(args: Namespace) -> None:
     designs: list[str | tuple[str, int]] = []
-    for given in args.designs:
-        source, _, videos = given.rpartition(":")
-        designs.append((source, int(videos)) if source and videos.isdecimal() else given)
-    outputs.guard(
-        [args.out / "calibration.csv"], [entry[0] if isinstance(entry, tuple) else entry for entry in designs]
-    )
-    options = {
-        name: getattr(args, name)
-        for name in ("runs", "budgets", "distance", "level", "spec", "seed", "draws")
-    }
-    table = calibrate(designs, processes=args.process, cache=args.out / "runs", executor=executor, **options)
+    for text in args.designs:
+        source, _, videos = text.rpartition(":")
+        designs.append((source, int(videos)) if source and videos.isdecimal() else text)
+    path = args.out / "calibration.csv"
+    outputs.guard([path], [entry[0] if isinstance(entry, tuple) else entry for entry in designs])
+    options = given(args, "runs", "budgets", "distance", "level", "spec", "seed", "draws", "executor")
+    options |= {"processes": args.process, "cache": args.out / "runs"}
+    table = coverage.calibrate(designs or coverage.STANDARD, **options)
+
     flags = table["verdict"].map({"low": "!", "high": "+", "ok": " "})
-    cells = table.assign(
-        cell=table["coverage"].map("{:.2f}".format) + flags + table["width"].map(" ({:.2f})".format)
-    )
-    wide = cells.pivot_table("cell", ["setting", "process", "quantity"], "method", "first", sort=False)
+    cells = table["coverage"].map("{:.2f}".format) + flags + table["width"].map(" ({:.2f})".format)
+    rows = ["setting", "process", "quantity"]
+    wide = table.assign(cell=cells).pivot_table("cell", rows, "method", "first", "", sort=False).reset_index()
     kinds = table["simulated"].map({True: "simulated studies", False: "resampled real answers"}).unique()
     title = f"Coverage of {percent(args.level)} intervals (median width) in {' and '.join(kinds)}"
-    wide, legend = wide.fillna("").reset_index(), "! clearly too low; + clearly high."
-    print(
-        Table(
-            wide.columns.tolist(), wide.to_numpy().tolist(), "l" * wide.shape[1], name=title, remarks=[legend]
-        )
-    )
-    print(f"\nWrote {write_csv(table, args.out / 'calibration.csv')}")
-    return 0
+    legend = "! clearly too low; + clearly high."
+    print(Table(wide.columns.tolist(), wide.to_numpy(), "l" * wide.shape[1], title, remarks=[legend]))
+    print(f"\nWrote {write_csv(table, path)}")

@@ -1,7 +1,6 @@
 """What can answer a simulated question, and the checks on its values."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -52,21 +51,3 @@ def validate(process: Process, name: str = "a process") -> None:
             arguments.number(value, field.name)
     if isinstance(process, Logit) and process.c is not None and process.accuracy != Logit.accuracy:
         raise InputError("c and accuracy both set the intercept; give one of them")
-
-
-def parse(kind: str, settings: Sequence[str]) -> Process:
-    """A process from its name and texts such as "accuracy=0.4"."""
-    process = Memory() if kind == "memory" else Logit()
-    known, values = [field.name for field in fields(process)], {}
-    for text in settings:
-        name, _, given = text.partition("=")
-        try:
-            numbers = tuple(map(float, given.split(",")))
-        except ValueError:
-            numbers = ()
-        if name not in known or not numbers:
-            raise InputError(f"{text!r} is not NAME=NUMBER with a name from: {', '.join(known)}")
-        if name in values:
-            raise InputError(f"{name} is set twice")
-        values[name] = numbers if len(numbers) > 1 else numbers[0]
-    return replace(process, **values)  # type: ignore[arg-type]

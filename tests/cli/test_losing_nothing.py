@@ -52,6 +52,12 @@ def contents(place):
     }
 
 
+def test_the_demo_writes_nothing_if_its_answers_cannot_be_written(tmp_path):
+    (tmp_path / "simulated-results.csv").mkdir()
+    assert main(["demo", "--out", str(tmp_path)]) == 2
+    assert not contents(tmp_path)
+
+
 def test_what_a_new_study_lacks(table):
     old = bl.wls(first := table[table["model"] == "A"].assign(task="count"))
     assert folder.lacks(bl.wls(table.assign(task="count").iloc[::-1]), old) is None
