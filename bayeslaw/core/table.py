@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
@@ -110,8 +110,8 @@ class Table:
         title = [wrapped(self.title)] if self.title else []
         return "\n".join([*title, *self.lines(), *map(wrapped, self.notes)])
 
-    def to_html(self, colours: Mapping[str, str] | None = None) -> str:
-        """The <table> element alone. The names in `colours` are set apart, each with a dot of any colour."""
+    def to_html(self, names: Collection[str] = ()) -> str:
+        """The <table> element alone. Cells that hold one of the `names` are set apart, and may wrap."""
         many = any(sum(bool(cell.interval) for cell in row) > 3 for row in self.rows)
         widest = self._widest
         kinds = [side + " prose" * (n > _PROSE) for side, n in zip(self.align, widest, strict=True)]
@@ -121,7 +121,7 @@ class Table:
         lines = ['<table class="crowded">' if many or sum(widest) > _SCREEN else "<table>"]
         lines.append(f"<thead><tr>{' '.join(head)}</tr></thead><tbody>")
         for above, row in zip([[], *self.rows], self.rows, strict=False):
-            texts = [_html(cell, colours or {}) for cell in row]
+            texts = [_html(cell, names) for cell in row]
             cells = [f'<td class="{k}">{text}</td>' for k, text in zip(kinds, texts, strict=False)]
             opening = '<tr class="again">' if above[:1] == row[:1] else "<tr>"
             lines.append(f"{opening}{' '.join(cells)}</tr>")
@@ -289,11 +289,10 @@ def _styled(cell: Cell, escaped: Callable[[str], str], bold: str, end: str) -> s
     return (f"{bold}{text}{end}" if cell.strong else text) + escaped(cell.suffix)
 
 
-def _html(cell: Cell, colours: Mapping[str, str]) -> str:
+def _html(cell: Cell, names: Collection[str]) -> str:
     text = f"<strong>{escape(cell.text)}</strong>" if cell.strong else escape(cell.text)
-    if cell.text in colours:
-        dot = f'<i style="background: {colours[cell.text]}"></i>' if colours[cell.text] else ""
-        text = f'<span class="name">{dot}<bdi>{text}</bdi></span>'
+    if cell.text in names:
+        text = f"<bdi>{text}</bdi>"
     if cell.interval:
         text += f' <span class="interval">({escape(cell.interval)})</span>'
     if cell.level:

@@ -81,7 +81,8 @@ def advice(study: Fitted) -> Table:
         "B is the share of the frames that a model sees." if fractions else "",
         GIVE,
         unsure and f"For {unsure} no budget is that likely, so it is the likeliest.",
-        "Gain: what that adds to the least budget that was run.",
+        "Gain: what that adds to the least budget that was run."
+        * any(line["Gain (points)"] for line in lines),
         "Change: past the budget named, or over the last step if it still gains.",
     ]
     return tabled(study, "What to give each configuration", lines, advised, *remarks)

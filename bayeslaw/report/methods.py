@@ -32,7 +32,7 @@ def paragraph(study: Fitted) -> str:
     parts += [_laws(study)] if sampled or selection.swept(study) else []
     parts += [_model(study, sampled), _sampling(study, sampled), _intervals(sampled)] if sampled else []
     parts.append(_least_squares(study, "For comparison, we also fitted" if sampled else "We fitted"))
-    if len(selection.plain_names(study, selection.swept(study))) > 1:
+    if selection.comparable(study) and not selection.many_sweeps(study):
         parts.append("We compared α on the questions and budgets that each pair shares.")
     parts += ["Means over benchmarks weigh them equally."] if BENCHMARK in study.splits else []
     parts.append(f"Intervals are equal-tailed, at {terms.LEVEL:.0%}.")
@@ -114,15 +114,14 @@ def _added(study: Fitted, fits: list[Fit]) -> list[str]:
 
 def _effects(fits: list[Fit]) -> str:
     varying: dict[str, dict[str, None]] = {}
-    for fit in fits:
-        for level, slopes in fit.structure.effects.items():
+    for effects in (designs := [fit.structure.effects for fit in fits]):
+        for level, slopes in effects.items():
             varying.setdefault(level, {}).update(dict.fromkeys(_SLOPES.get(t, "interaction") for t in slopes))
     levels: dict[str, list[str]] = {}
     for level, names in varying.items():
         levels.setdefault(wording.listing(list(names)), []).append(f"by {level}")
-    effects = "; ".join(f"{names} {wording.listing(by)}" for names, by in levels.items())
-    differ = len({str(fit.structure.effects) for fit in fits}) > 1
-    return f"{effects}, where the design allowed" if differ else effects
+    said = "; ".join(f"{names} {wording.listing(by)}" for names, by in levels.items())
+    return said if all(effects == designs[0] for effects in designs) else f"{said}, where the design allowed"
 
 
 def _sampling(study: Fitted, fits: list[Fit]) -> str:

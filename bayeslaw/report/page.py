@@ -15,14 +15,13 @@ from bayeslaw.core.files import write_text
 from bayeslaw.core.table import SIGNS, explained
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.report import decisions, findings, layouts, methods, plots, selection, tables, terms
+from bayeslaw.report import findings, layouts, methods, plots, selection, tables, terms
 from bayeslaw.report.plots.canvas import svg
 from bayeslaw.report.plots.selection import TOGETHER
-from bayeslaw.report.plots.style import colour
 from bayeslaw.version import __version__
 
 # The modules that the template calls on: for its sentences, and for its tables and figures.
-_WORDS = (decisions, findings, firmness, methods, terms, wording)
+_WORDS = (findings, firmness, methods, terms, wording)
 _EXHIBITS = (layouts, leaders, plots, selection, tables)
 
 
@@ -35,12 +34,8 @@ def write(study: Fitted, path: str | Path, distances: Numbers | None, baseline: 
     jinja.filters |= {"embedded": _embedded, "slug": _slug, "explained": explained, "latex": escape.latex}
     jinja.globals |= {module.__name__.rpartition(".")[2]: module for module in _WORDS + _EXHIBITS}
     jinja.globals |= {"drawn": _drawn, "signs": SIGNS, "together": TOGETHER, "version": __version__}
-    # A dot beside a name helps only where one curve has that colour.
-    dotted = not (study.splits or selection.crowded(study))
-    colours = {name: colour(study, name) if dotted else "" for name in study}
-    page = jinja.get_template("page.html").render(
-        study=study, baseline=baseline, distances=selection.distances(study, distances), colours=colours
-    )
+    at = selection.distances(study, distances)
+    page = jinja.get_template("page.html").render(study=study, baseline=baseline, distances=at)
     return write_text(path, page)
 
 

@@ -16,7 +16,7 @@ from bayeslaw.core.table import Cell, Table, wrapped
 from bayeslaw.design.regressions import Floor
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
-from bayeslaw.report import cells, decisions, layouts, selection, terms
+from bayeslaw.report import cells, findings, layouts, selection, terms
 from bayeslaw.report.cells import CONFIG, tabled
 from bayeslaw.report.selection import MANY, grouped_by
 
@@ -134,8 +134,7 @@ def _notes(study: Fitted, said: str) -> str:
             f"- {whom}: {'' if note.level == 'note' else 'warning: '}{note.message}" for note, whom in notes
         ]
         lines[-1] += f" (and {len(more)} more like it, which `bayeslaw inspect` lists)" if more else ""
-    others = [(name, score) for name, score in terms.blind(study).items() if name not in study.fits]
-    return "\n".join(lines + [f"- {name} scores {score:.1%} blind, with no video" for name, score in others])
+    return "\n".join(lines)
 
 
 def checked(study: Fitted) -> str:
@@ -152,7 +151,7 @@ def checked(study: Fitted) -> str:
 
 def verdict(rows: list[Result], baseline: str | None) -> str:
     """What a leaderboard comes to."""
-    return "\n".join(f"{said.claim} {said.support}" for said in decisions.of_standings(rows, baseline))
+    return "\n".join(f"{said.claim} {said.support}" for said in findings.of_standings(rows, baseline))
 
 
 def sentences(study: Fitted, rows: Sequence[Result]) -> str:

@@ -97,7 +97,7 @@ def test_decisions_follow_the_answers(shaped, tmp_path):
     )
     fall, lead, saving = list(said)[:3]
     assert fall == "peaked gets worse past 32 frames."
-    assert f"−{100 * (scores['peaked', 32] - scores['peaked', 64]):.1f} (" in said[fall]
+    assert f"loses {100 * (scores['peaked', 32] - scores['peaked', 64]):.1f} points (" in said[fall]
     assert lead == "peaked is the most accurate."
     assert f"by {100 * (scores['peaked', 32] - scores['slow', 64]):.1f} points" in said[lead]
     assert "peaked leads at 8, 16 and 32 frames." in said[lead]
@@ -209,6 +209,16 @@ def test_a_sweep_on_another_benchmark_than_the_baselines_gets_no_saving(shaped, 
     assert "peaked" in savings and "elsewhere" not in savings
 
 
+def test_the_terminal_gives_a_configuration_that_was_only_run_blind_once(shaped):
+    table = shaped("hump").results.table.query("config == 'slow' or budget == 8")
+    study = bl.wls(
+        table[["model", "video", "question", "correct"]].assign(
+            frames=table["budget"].where(table["config"] == "slow", 0)
+        )
+    )
+    assert printed(study).count(f"{table.query('config == "peaked"')['correct'].mean():.1%}") == 1
+
+
 def test_a_blind_run_is_a_baseline(shaped):
     study = shaped("blind")
     score = study.results.blind.query("config == 'slow'")["correct"].mean()
@@ -314,6 +324,7 @@ def test_many_configurations_get_a_leaderboard_and_no_pairs(tmp_path, monkeypatc
     assert next(iter(said)).endswith("scores highest at B = 0.5, but not clearly.")
     assert any(claim.startswith("Along that line, more frames do not clearly help") for claim in said)
     assert "too many pairs to list" in words(tmp_path / "report.html")
+    assert "We compared α" not in paragraph(study)
     assert len(repr(study).splitlines()) <= 42
 
 

@@ -187,6 +187,8 @@ def test_the_leaderboard_shows_gaps_in_points_or_else_accuracies(search):
         assert shows(gaps, 100 * result[["gap_lower", "gap", "gap_upper"]].to_numpy(float), row)
         assert shows(gaps, 100 * (means[result["config"]] - means["setting-00"]), row)
         assert shows(scores, result[["lower", "estimate", "upper"]].to_numpy(float), row)
+    assert "gap between plain means" in legend_of(gaps.figure)
+    assert "plain mean" in set(legend_of(scores.figure)) - set(legend_of(gaps.figure))
     leader = table["expected_gap"].idxmax()
     assert shows(gaps, 100 * table["expected_gap"][leader], leader)
     assert_legible(gaps.figure)
@@ -230,6 +232,12 @@ def test_each_benchmark_gets_a_panel(shaped):
     assert (titles(figure), legend_of(figure)) == (["one", "two"], ["peaked", "slow"])
 
 
+def test_each_unit_gets_a_panel_with_no_title(shaped):
+    figure = drawn(bl.plots.accuracy, shaped("disjoint"))
+    assert [ax.get_xlabel() for ax in figure.axes] == ["Share of frames, B", "Frames"]
+    assert titles(figure) == ["", ""]
+
+
 @pytest.fixture(scope="module")
 def benchmarks():
     """Simulated. The steeper model differs between two benchmarks, of which one is called "mean"."""
@@ -261,6 +269,18 @@ def test_contrast_takes_plain_names_and_follows_compare_on_each_benchmark(benchm
         table = benchmarks.compare(f"{a} [{benchmark}]", f"{b} [{benchmark}]", x, method="trusted")
         np.testing.assert_allclose(y, table.query("quantity == 'gap'")["estimate"])
     assert_legible(figure)
+
+
+def test_an_infinite_ratio_has_no_line():
+    """Simulated. Both α fall below zero, so the ratio runs off to infinity and comes back."""
+    processes = {"A": bl.Logit(a=5, e=-1.6), "B": bl.Logit(a=3, e=-1.6)}
+    study = bl.wls(bl.simulate(processes, designs.river(60), budgets=[0.05, 0.2, 0.75]).results)
+    x, y = max(
+        (line.get_xydata() for line in bl.plots.contrast(study, "A", "B", ax=Figure())[0].lines), key=len
+    ).T
+    ratios = study.compare("A", "B", x, method="trusted").query("quantity == 'ratio'")["estimate"]
+    assert np.isinf(ratios).any()
+    np.testing.assert_allclose(y, ratios)
 
 
 def test_subgroups_draw_pooled_beside_separate(shaped):

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from bayeslaw.analysis import accuracy as scores
 from bayeslaw.analysis import ranking, scope
 from bayeslaw.analysis.curve import SOURCES
-from bayeslaw.analysis.result import results
+from bayeslaw.analysis.result import Result, results
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.errors import InputError, NotEstimableError
@@ -115,6 +115,10 @@ def leaderboard(
     rows = results(
         ranking.leaderboard, study, budget=budget, frames=frames, baseline=baseline, configs=configs
     )
+    return standings(study, rows, baseline, ax)
+
+
+def standings(study: Fitted, rows: list[Result], baseline: str | None, ax: Target) -> Drawn:
     table, why = _with_plain_means(selection.drawable(study, rows))
     table = table.sort_values("is_mean", ascending=False, kind="stable").assign(kind="", look=0)
     known = table.dropna(subset="estimate" if baseline is None else "gap")
@@ -128,11 +132,10 @@ def leaderboard(
     if baseline is not None:
         stands = _budgets(base, "budget")[0]
         x = f"Gap to {baseline}{f' ({stands})' * (stands != at)} at {at} (points)"
-        note += ", which hold for all of a panel's gaps at once"
+        note += ", which hold at once" + " within each panel" * (drawn["panel"].nunique() > 1)
         plain = drawn["observed"] - drawn["panel"].map(base.set_index("panel")["observed"])
-        drawn["plain"] = plain if why else np.nan
-        gaps = drawn[["gap_lower", "gap", "gap_upper", "expected_gap", "plain"]]
-        drawn[[*marks.BOUNDS, "expected", "plain"]] = 100 * gaps
+        drawn = drawn.assign(plain=np.nan, plain_gap=100 * plain.drop(base.index) if why else np.nan)
+        drawn[[*marks.BOUNDS, "expected"]] = 100 * drawn[["gap_lower", "gap", "gap_upper", "expected_gap"]]
     if drawn["panel"].nunique() > 2:  # too narrow for the whole label
         x, note = "Gap (points)" if baseline else study.measure.capitalize(), f"{x}. {note}"
     note += f".{why}" + labels.left_out(f"No value at {at}", table["config"], known["config"])

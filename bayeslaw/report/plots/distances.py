@@ -144,9 +144,9 @@ def contrast(study: Fitted, a: str, b: str, distances: Numbers | None = None, *,
     panels = list(table.assign(row="", x=table["distance"]).groupby(["panel", "quantity"], sort=False))
     with drawing(ax, study.results.simulated, len(panels), across=2) as canvas:
         for axes, ((_, quantity), rows) in zip(canvas.axes, panels, strict=True):
-            # A ratio runs off to infinity where its denominator nears zero.
+            # A ratio runs off to infinity where its denominator nears zero. Its line stops there.
             cap = 3 * max(1, rows["estimate"].replace([-np.inf, np.inf], np.nan).abs().median())
-            capped = rows.assign(**rows[marks.BOUNDS].clip(-cap, 2 * cap))
+            capped = rows.assign(**rows[["lower", "upper"]].clip(-cap, 2 * cap))
             marks.curves(canvas, axes, capped, rows[:0], grid, margin=0)
             axes.axhline(quantity == "ratio", color=ink(0.7), lw=0.7)
             axes.set_ylim(*np.clip(axes.get_ylim(), -cap / 2, cap))

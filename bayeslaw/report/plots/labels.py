@@ -26,7 +26,7 @@ def distinct(texts: Sequence[str], width: int = 30, lines: int = 3) -> list[str]
         alike = {other for other, same in zip(texts, cuts, strict=True) if same == cut}
         start = max(0, len(commonprefix(list(alike))) - 4)  # noqa: RUF071
         written.append(_wrap(cut if len(alike) == 1 else _cut(f"…{text[start:]}", len(cut)), width, lines))
-    return [f"{text} #{k}" if written.count(text) > 1 else text for k, text in enumerate(written, 1)]
+    return [f"{one} #{k}" if one and written.count(one) > 1 else one for k, one in enumerate(written, 1)]
 
 
 def listed(names: Sequence[str], width: int = 46) -> list[str]:

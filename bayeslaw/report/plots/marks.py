@@ -20,6 +20,7 @@ _NUDGE = 0.005  # of the axis, between points at one budget, so that their bars 
 # Columns that are marked beside an estimate, where they have a value.
 _BESIDE = {
     "plain": ("x", "plain mean"),
+    "plain_gap": ("x", "gap between plain means"),
     "expected": ("d", "leader's expected value on new videos"),
     "blind": ("|", "blind (no video)"),
 }

@@ -10,8 +10,6 @@ from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 
-from bayeslaw.fits.fitted import Fitted
-
 ALERT = "#a8420a"
 # From Okabe and Ito's palette and Paul Tol's. The counts are coprime, so 70 pairs pass before one repeats.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#332288", "#56b4e9")
@@ -63,11 +61,6 @@ def nth(index: int) -> Look:
     colours = rcParams["axes.prop_cycle"].by_key().get("color", [ink()])
     turn, colour = divmod(index, len(colours))
     return Look(to_hex(colours[colour]), _MARKERS[index % len(_MARKERS)], _LINES[turn % len(_LINES)])
-
-
-def colour(study: Fitted, config: str) -> str:
-    """A configuration's colour in our own style."""
-    return _COLOURS[study.configs.index(config) % len(_COLOURS)]
 
 
 def ink(share: float = 1) -> str:
