@@ -13,9 +13,7 @@ from .planning import Plan, plan
 from .reading.read import read
 from .reading.results import Results
 from .report import plots, tables
-from .simulation.logit import Logit
-from .simulation.memory import Memory
-from .simulation.processes import NearCopy
+from .simulation.processes import Logit, Memory, NearCopy
 from .simulation.simulator import simulate
 from .study import Study
 from .version import __version__

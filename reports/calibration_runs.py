@@ -47,8 +47,7 @@ def simulated(pool: Executor) -> pd.DataFrame:
 
 
 def _study(table: pd.DataFrame, seed: int, *, sampled: bool = True) -> Fitted:
-    tables = {str(name): rows.reset_index(drop=True) for name, rows in table.groupby("config")}
-    return unchecked(tables, Settings(seed=seed, draws=DRAWS, chains=1), sampled=sampled)
+    return unchecked(table, Settings(seed=seed, draws=DRAWS, chains=1), sampled=sampled)
 
 
 def _pooling_run(table: pd.DataFrame, run: int) -> pd.DataFrame:

@@ -1,10 +1,8 @@
 """How often each method's intervals hold the truth, over many studies drawn from one population."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -13,34 +11,21 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
-from bayeslaw.calibration.judged import KEYS, Questions, unchecked
-from bayeslaw.calibration.populations import REAL, SIMULATED, Design, Population, population
+from bayeslaw.calibration.judged import Judge
+from bayeslaw.calibration.populations import REAL, SIMULATED, Population
 from bayeslaw.core import arguments, parallel
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import tails
 from bayeslaw.core.files import write_text
 from bayeslaw.core.settings import Settings
 from bayeslaw.core.spec import Spec
-from bayeslaw.core.streams import stream
 from bayeslaw.errors import InputError
-from bayeslaw.fits.fitted import Fitted
 from bayeslaw.reading.results import Results
-from bayeslaw.version import build
+from bayeslaw.simulation.designs import Design
 
 STANDARD: Sequence[Design | tuple[Design, int]] = ("river", ("river", 20), "mlvu", "lvomnibench")
 MAX_RUNS = 100_000
-_SIMULATED_DISTANCE = 1000.0  # where the paper reads α
 _ALLOWED_MISSES = 1.4  # times the nominal share, so that 95% intervals may cover 93%
-
-
-@dataclass(frozen=True, eq=False)
-class _Setting:
-    name: str
-    process: str
-    population: Population
-    questions: Questions
-    settings: Settings
-    levels: list[float]
 
 
 def calibrate(
@@ -61,7 +46,7 @@ def calibrate(
 ) -> pd.DataFrame:
     """Measure how often each method's intervals hold the truth, on simulated answers or on a real sweep.
 
-    A real sweep's videos are taken as the population. Each run draws some of them, with reindexment, and is
+    A real sweep's videos are taken as the population. Each run draws some of them, with replacement, and is
     judged against the whole sweep. Each method is judged against its own value for the population.
 
     Args:
@@ -90,71 +75,42 @@ def calibrate(
     runs = arguments.whole(runs, "runs", 1, MAX_RUNS)
     settings, levels = Settings(Spec.load(spec), seed, draws, chains), arguments.positive(level, "level")
     tails(max(levels))
-    if not isinstance(design, Mapping):
-        several = isinstance(design, Sequence) and not isinstance(design, str) and not _has_count(design)
-        design = {_name(entry, k): entry for k, entry in enumerate(design if several else [design])}  # type: ignore[arg-type]
-    prepared, truths = [], []
-    for name, entry in design.items():
-        source, videos = entry if _has_count(entry) else (entry, None)
+    judges = {}
+    for name, (source, videos) in _named(design).items():
         usual = [REAL] if isinstance(source, Results) and not source.simulated else SIMULATED
         for process in arguments.names(usual if processes is None else processes, "processes"):
-            drawn = population(source, videos, process, budgets, settings.spec)
-            whole = unchecked(drawn.whole, settings, sampled=False)
-            at = whole.distance if process == REAL else _SIMULATED_DISTANCE
-            at = at if distance is None else arguments.one(distance, "distance")
-            questions = Questions.of(drawn, whole, at)
-            prepared.append(_Setting(name, process, drawn, questions, settings, levels))
-            simulated = process != REAL or (isinstance(source, Results) and source.simulated)
-            truths.append(_truth(questions, whole).assign(setting=name, process=process, simulated=simulated))
-    intervals = _runs(prepared, runs, cache, executor, progress)
-    return _summarise(intervals.merge(pd.concat(truths), on=["setting", "process", *KEYS]))
+            population = Population(source, videos, process, budgets)
+            judges[name, process] = Judge(population, settings, distance, levels)
+
+    digests = {key: judge.digest() for key, judge in judges.items()}
+    # Run by run across the settings, so that a study that is stopped early is still balanced.
+    paths = {(key, n): Path(cache or "", f"{digests[key]}-{n}.json") for n in range(runs) for key in judges}
+    done = {job: rows for job, path in paths.items() if cache and (rows := _kept(path)) is not None}
+    wanted, label = [job for job in paths if job not in done], "Calibrating" if progress else None
+    jobs = [(judges[key], run) for key, run in wanted]
+    for index, rows in parallel.run(Judge.run, jobs, executor=executor, progress=label):
+        done[wanted[index]] = rows
+        if cache:
+            write_text(paths[wanted[index]], json.dumps(rows))
+    intervals = {key: pd.DataFrame([row for run in range(runs) for row in done[key, run]]) for key in judges}
+    return _summarise(pd.concat(intervals, names=["setting", "process"]).reset_index())
+
+
+def _named(design: Any) -> dict[str, tuple[Design, int | None]]:
+    """Each setting's design and number of videos, by its name."""
+    if isinstance(design, Mapping):
+        return {name: entry if _has_count(entry) else (entry, None) for name, entry in design.items()}
+    named = {}
+    several = isinstance(design, Sequence) and not isinstance(design, str) and not _has_count(design)
+    for number, (source, videos) in _named(dict(enumerate(design if several else [design], 1))).items():
+        name = Path(source).stem if isinstance(source, str | Path) else f"design {number}"
+        size = "" if videos is None else f", {videos} videos"
+        named[f"{source}{size}" if name + size in named else name + size] = source, videos
+    return named
 
 
 def _has_count(entry: Any) -> bool:
     return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[1], Integral)
-
-
-def _name(entry: Any, index: int) -> str:
-    source, videos = entry if _has_count(entry) else (entry, None)
-    name = Path(source).stem if isinstance(source, str | Path) else f"design {index + 1}"
-    return name if videos is None else f"{name}, {videos} videos"
-
-
-def _truth(questions: Questions, whole: Fitted) -> pd.DataFrame:
-    """The population's values. A saving with one bound only has none."""
-    answers = questions.ask(whole, 0.95).query("method != 'posterior'")
-    truth = answers[KEYS].assign(truth=answers["estimate"]).dropna()
-    return pd.concat([truth, truth[truth["method"] == "hierarchical"].assign(method="posterior")])
-
-
-def _runs(
-    prepared: list[_Setting], runs: int, cache: str | Path | None, executor: Executor | None, progress: bool
-) -> pd.DataFrame:
-    digests = [_digest(setting) for setting in prepared]
-    # Run by run across the settings, so that a study that is stopped early is still balanced.
-    jobs = {
-        (k, run): Path(cache or "", f"{digests[k]}-{run}.json")
-        for run in range(runs)
-        for k in range(len(prepared))
-    }
-    done = {job: rows for job, path in jobs.items() if cache and (rows := _kept(path)) is not None}
-    wanted = [job for job in jobs if job not in done]
-    work = [(prepared[k], run) for k, run in wanted]
-    label = "Calibrating" if progress else None
-    for index, rows in parallel.run(_run, work, executor=executor, progress=label):
-        done[wanted[index]] = rows
-        if cache:
-            write_text(jobs[wanted[index]], json.dumps(rows))
-    labels = [{"setting": setting.name, "process": setting.process} for setting in prepared]
-    return pd.DataFrame([labels[k] | {"run": run} | row for k, run in sorted(done) for row in done[k, run]])
-
-
-def _digest(setting: _Setting) -> str:
-    words = [build(), setting.process, setting.population.videos, setting.questions, setting.levels]
-    digest = hashlib.sha256(f"{words} {setting.settings.to_json()}".encode())
-    for rows in setting.population.whole.values():
-        digest.update(pd.util.hash_pandas_object(rows, index=False).to_numpy().tobytes())
-    return digest.hexdigest()[:16]
 
 
 def _kept(path: Path) -> list[dict[Any, Any]] | None:
@@ -162,14 +118,6 @@ def _kept(path: Path) -> list[dict[Any, Any]] | None:
         return json.loads(path.read_text())
     except (OSError, ValueError):
         return None  # absent or damaged: it is run again
-
-
-def _run(setting: _Setting, run: int) -> list[dict[Any, Any]]:
-    rng = stream(setting.settings.seed, "calibration", run)
-    tables = setting.population.study(rng)
-    study = unchecked(tables, replace(setting.settings, seed=int(rng.integers(2**31))))
-    answers = [setting.questions.ask(study, level).assign(level=level) for level in setting.levels]
-    return pd.concat(answers).to_dict("records")
 
 
 def _summarise(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,27 +1,20 @@
 """What a calibration draws its studies from: a simulated process, or the videos of a real sweep."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayeslaw.core import arguments
-from bayeslaw.core.spec import Spec
 from bayeslaw.errors import InputError
 from bayeslaw.reading.read import read
 from bayeslaw.reading.results import Results
 from bayeslaw.simulation import designs
-from bayeslaw.simulation.logit import Logit
-from bayeslaw.simulation.memory import Memory
-from bayeslaw.simulation.processes import NearCopy, Process
+from bayeslaw.simulation.processes import Logit, Memory, NearCopy, Process
 from bayeslaw.simulation.simulator import Simulator
-
-Design = str | Path | pd.DataFrame | Results
-Tables = dict[str, pd.DataFrame]
 
 SIMULATED = ("logit", "memory", "peaked")
 REAL = "real"
@@ -29,7 +22,6 @@ MLVU_SCALES: dict[str, Any] = {"sd_video": (0.7, 0.9, 0, 0), "sd_question": (5.6
 _ENDLESS = 10**6  # trials a row, with which expected answers stand for endless videos
 
 
-@dataclass(frozen=True, eq=False)
 class Population:
     """Configurations' rows whose values are the truth, and how to draw a study of `videos` like them.
 
@@ -39,65 +31,50 @@ class Population:
         pairs: Those that are compared, each with the word that its quantities start with.
     """
 
-    whole: Tables
-    videos: int | None
-    singles: list[str]
-    pairs: list[tuple[str, str, str]]
-    simulator: Simulator | None = None
+    def __init__(
+        self, source: designs.Design, videos: int | None, process: str, budgets: Sequence[float] | None
+    ) -> None:
+        if arguments.choice(process, "process", (*SIMULATED, REAL)) == REAL:
+            sweep = _sweep(source, budgets)
+            self.simulator, self.whole, self.simulated = None, sweep.table, sweep.simulated
+            self.singles = list(self.whole["config"].unique())
+            self.pairs = [(a, b, "") for a, b in combinations(self.singles, 2)]
+        else:
+            design = designs.load(source, budgets)
+            self.simulator = Simulator(design, _configs(process, design))
+            rows = self.simulator.rows.assign(trials=self.simulator.rows["trials"] * _ENDLESS)
+            self.whole = pd.concat(
+                rows.assign(config=name, correct=rows["trials"] * expected)
+                for name, expected in self.simulator.expected.items()
+            )
+            self.simulated, self.singles = True, ["A"]
+            self.pairs = [("A", "B", ""), ("A", "twin", "twin "), ("A", "near-copy", "near-copy ")]
+        self.ids = np.unique(self.whole["video"].unique())
+        videos = len(self.ids) if videos is None else videos
+        self.videos = arguments.whole(videos, "the number of videos to draw", 1, len(self.ids))
 
-    def study(self, rng: np.random.Generator) -> Tables:
-        ids = np.unique(np.concatenate([rows["video"].unique() for rows in self.whole.values()]))
+    def study(self, rng: np.random.Generator) -> pd.DataFrame:
         if self.simulator:
-            tables, kept = self.simulator.answers(rng), rng.permutation(ids)[: self.videos]
-            return {
-                name: rows[rows["video"].isin(kept)].reset_index(drop=True) for name, rows in tables.items()
-            }
+            rows = pd.concat(self.simulator.answers(rng).values())
+            return rows[rows["video"].isin(rng.permutation(self.ids)[: self.videos])]
         # With replacement, so that the sweep is the population at any size. A repeat is a new video.
-        drawn = pd.DataFrame({"video": pd.array(rng.choice(ids, self.videos or len(ids)), dtype="str")})
-        drawn["copy"] = drawn.index.astype("str")
-        merged = {name: rows.merge(drawn, on="video") for name, rows in self.whole.items()}
-        return {
-            name: rows.assign(video=rows["copy"]).drop(columns="copy")
-            for name, rows in merged.items()
-            if len(rows)
-        }
+        drawn = pd.DataFrame({"video": pd.array(rng.choice(self.ids, self.videos), dtype="str")})
+        rows = self.whole.merge(drawn.assign(copy=drawn.index.astype("str")), on="video")
+        return rows.assign(video=rows["copy"]).drop(columns="copy")
 
 
-def population(
-    source: Design, videos: int | None, process: str, budgets: Sequence[float] | None, spec: Spec
-) -> Population:
-    if arguments.choice(process, "process", (*SIMULATED, REAL)) == REAL:
-        return _real(source, videos, budgets)
-    rows = designs.load(source.table if isinstance(source, Results) else source, budgets)
-    arguments.whole(
-        1 if videos is None else videos, "the number of videos to draw", 1, rows["video"].nunique()
-    )
-    simulator = Simulator(rows, _configs(process, bool(rows["distance"].isna().all())), spec.terms)
-    trials = simulator.rows["trials"] * _ENDLESS
-    whole = {
-        name: simulator.rows.assign(config=name, trials=trials, correct=trials * expected)
-        for name, expected in simulator.expected.items()
-    }
-    pairs = [("A", "B", ""), ("A", "twin", "twin "), ("A", "near-copy", "near-copy ")]
-    return Population(whole, videos, ["A"], pairs, simulator)
-
-
-def _real(source: Design, videos: int | None, budgets: Sequence[float] | None) -> Population:
+def _sweep(source: designs.Design, budgets: Sequence[float] | None) -> Results:
     if budgets is not None:
         raise InputError("a real sweep has its own budgets, so it takes no budgets=")
     if isinstance(source, str) and source in designs.BUILT_IN:
         raise InputError(f"{source} is a design with no answers; give a file of results")
-    table = read(source).table
+    table = (sweep := read(source)).table
     if (table["video"] == "").any() or ("benchmark" in table and table["benchmark"].nunique() > 1):
         raise InputError("a real sweep is resampled by video, so it needs video ids and one benchmark")
-    arguments.whole(
-        1 if videos is None else videos, "the number of videos to draw", 1, table["video"].nunique()
-    )
-    whole = {str(name): rows.reset_index(drop=True) for name, rows in table.groupby("config", sort=False)}
-    return Population(whole, videos, list(whole), [(a, b, "") for a, b in combinations(whole, 2)])
+    return sweep
 
 
-def _configs(process: str, distance_is_length: bool) -> dict[str, Process | NearCopy]:
+def _configs(process: str, design: pd.DataFrame) -> dict[str, Process | NearCopy]:
     """A, a different model, A's twin and a near-copy of A.
 
     The twin has A's effects, every answer drawn anew and a slightly lower α. The near-copy has a tenth of
@@ -109,7 +86,7 @@ def _configs(process: str, distance_is_length: bool) -> dict[str, Process | Near
     if process == "memory":
         a, b, twin = Memory(), Memory(known=0.35, horizon=0.2), Memory(horizon=0.7)
     else:
-        a = Logit(**MLVU_SCALES if distance_is_length else {})
+        a = Logit(**MLVU_SCALES if design["distance"].isna().all() else {})
         b, twin = replace(a, a=0.6, e=-0.1), replace(a, a=1.15)
         if process == "peaked":  # A's accuracy peaks between the middle budget and the top one
             a = replace(a, a=0.7, e=-0.1, bend=-1.0)

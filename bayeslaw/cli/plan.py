@@ -14,9 +14,7 @@ from bayeslaw.core.files import atomic, together
 from bayeslaw.errors import InputError
 from bayeslaw.planning import planner, sheet
 from bayeslaw.planning.result import NoSheetError, Plan
-from bayeslaw.simulation.logit import Logit
-from bayeslaw.simulation.memory import Memory
-from bayeslaw.simulation.processes import Process
+from bayeslaw.simulation.processes import Logit, Memory, Process
 
 _PASSED_ON = (
     *("pilot", "config", "width", "points", "gap", "lead", "power", "correlation", "distance", "cost"),

@@ -1,7 +1,7 @@
 """What a fitted pilot says about the answers to come."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
-from bayeslaw.simulation.logit import Logit, LogitChances, bent
+from bayeslaw.simulation.processes import Chances, Logit, solve
 
 _EDGE = 0.01  # keeps the log-odds of a perfect score finite
 _AXES = ["budget", "distance", "length"]
@@ -69,7 +69,7 @@ class Pilot:
         coefficients = _at(fit.laws["hierarchical"].values, share)
         straight = law.columns(*(sample.centred + sample.centres).T) @ coefficients
         offsets = _between(budgets, bends, sample)
-        change = bent(sample.x, sample.trials, straight, offsets) - offsets - straight
+        change = solve(sample.x, sample.trials, straight, 0 * offsets, offsets)[1] - offsets - straight
         c, a, beta, e, delta = (coefficients + np.linalg.lstsq(sample.x, change)[0] @ sample.to_law).tolist()
         centres = tuple(np.where(np.isin(_AXIS_TERMS, fit.form.terms), sample.centres, np.nan))
         video, question = (tuple(scales.tolist()) for scales in _scales(fit, share))
@@ -99,15 +99,6 @@ def _check(fit: Fit) -> None:
         raise InputError(f"{fit.config} has no varying budget slope, so its plan would be too hopeful")
 
 
-@dataclass(frozen=True, eq=False)
-class _Recentred(Sample):
-    middle: tuple[float, ...] = ()
-
-    @property
-    def centres(self) -> Array:
-        return np.array(self.middle)
-
-
 @dataclass(frozen=True)
 class PilotProcess(Logit):
     """A pilot's curve and scales. Its scales hold at its own centre, whatever the design's is."""
@@ -116,21 +107,18 @@ class PilotProcess(Logit):
     budgets: tuple[float, ...] = ()
     bends: tuple[float, ...] = ()  # log-odds to add to the law at `budgets`
 
-    def chances(self, sample: Sample) -> LogitChances:
-        pilot, varies = np.array(self.centres), np.isin(_AXIS_TERMS, sample.form.terms)
-        middle = np.where(varies & ~np.isnan(pilot), pilot, sample.centres)
+    def chances(self, sample: Sample) -> Chances:
+        logs, pilot = sample.centred + sample.centres, np.array(self.centres)
         # A term that the design lacks is held at the design's one value, or else at the pilot's centre.
-        at = 10 ** np.where(sample.rows[_AXES].isna().all().to_numpy(), pilot, middle)
-        coefficients = np.array([self.c, self.a, self.beta, self.e, self.delta])
-        slope = self.a if "e" in sample.form.terms else float(law.alpha(coefficients, at[1]))
-        local = replace(self, a=slope, c=None, accuracy=float(law.accuracy(coefficients, *at)))
-        sample = _Recentred(sample.rows, sample.form, middle=tuple(middle))
+        held = np.where(sample.rows[_AXES].isna().all(), np.nan_to_num(pilot), sample.centres)
+        at = np.where(np.isin(_AXIS_TERMS, sample.form.terms), logs, held)
+        straight = law.columns(*at.T) @ np.array([self.c, self.a, self.beta, self.e, self.delta])
         offsets = _between(self.budgets, self.bends, sample)
         x, rest = sample.x, _unexplained(offsets, sample.x)
         if rest.std() > 1e-6:  # two budgets have no bend
             x = np.column_stack([x, rest / rest.std()])
-        target = local._straight(sample) + offsets
-        return LogitChances.matching(x, sample.trials, target, local._loadings(sample))
+        centred = np.where(np.isnan(pilot), sample.centred, logs - pilot)
+        return self._matching(sample, x, straight + offsets, centred)
 
 
 def _at(draws: Array, share: float | None) -> Array:

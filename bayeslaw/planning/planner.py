@@ -24,8 +24,7 @@ from bayeslaw.planning.result import Plan
 from bayeslaw.planning.sheet import STRATEGIES, check_fps
 from bayeslaw.planning.table import check_cost, judged, with_costs
 from bayeslaw.simulation.designs import RIVER_BUDGETS
-from bayeslaw.simulation.logit import Logit
-from bayeslaw.simulation.processes import Process, validate
+from bayeslaw.simulation.processes import Logit, Process, checked
 
 _PILOT_DRAWS = 20  # give the spread of a width to a sixth of itself, which is enough for a caution
 
@@ -170,8 +169,7 @@ def plan(
 def _stated(assume: Process | None) -> tuple[Process, str]:
     if assume is None:
         return Logit(), f"no pilot, so the default assumptions, which may not fit your model: {Logit()}"
-    validate(assume, "assume")
-    return assume, f"as stated: {assume}"
+    return checked(assume, "assume"), f"as stated: {assume}"
 
 
 def _with_pilot_error(made: Plan, pilot: Pilot, executor: Executor | None) -> Plan:

@@ -11,6 +11,9 @@ from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError
 from bayeslaw.reading.annotations import read_annotations
 from bayeslaw.reading.read import read
+from bayeslaw.reading.results import Results
+
+Design = str | Path | pd.DataFrame | Results
 
 RIVER_BUDGETS = (0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9)
 _RIVER_TIERS = {"short": (15, 30), "medium": (30, 60), "long": (300, 900), "very long": (1800, 3600)}
@@ -58,10 +61,10 @@ def lvomnibench(videos: int = 50) -> pd.DataFrame:
 BUILT_IN = {"river": river, "mlvu": mlvu, "lvomnibench": lvomnibench}
 
 
-def load(source: str | Path | pd.DataFrame, budgets: Sequence[float] | None = None) -> pd.DataFrame:
+def load(source: Design, budgets: Sequence[float] | None = None) -> pd.DataFrame:
     """A built-in design by name, a file of annotations or results, or a table of items."""
-    if isinstance(source, pd.DataFrame):
-        rows = _complete(source)
+    if isinstance(source, pd.DataFrame | Results):
+        rows = _complete(source.table if isinstance(source, Results) else source)
     elif not isinstance(source, str | Path):
         raise InputError(f"design is a {type(source).__name__}; it takes a name, a file or a table")
     elif str(source) in BUILT_IN:
@@ -94,13 +97,8 @@ def _complete(items: pd.DataFrame) -> pd.DataFrame:
 
 def _questions(counts: Array, lengths: Array) -> pd.DataFrame:
     video = np.repeat(np.arange(len(counts)), counts)
-    return pd.DataFrame(
-        {
-            "video": [f"v{number:05d}" for number in video],
-            "question": [f"q{number:06d}" for number in range(len(video))],
-            "length": lengths[video],
-        }
-    )
+    videos, questions = [f"v{n:05d}" for n in video], [f"q{n:06d}" for n in range(len(video))]
+    return pd.DataFrame({"video": videos, "question": questions, "length": lengths[video]})
 
 
 def _log_uniform(rng: np.random.Generator, low: float, high: float, count: int) -> Array:

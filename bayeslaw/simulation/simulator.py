@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,47 +15,31 @@ from bayeslaw.design.sample import prepare
 from bayeslaw.errors import InputError
 from bayeslaw.reading.results import COLUMNS, Results
 from bayeslaw.simulation import designs
-from bayeslaw.simulation.logit import Logit
-from bayeslaw.simulation.processes import Chances, NearCopy, Process, validate
+from bayeslaw.simulation.processes import Chances, Logit, NearCopy, Process, checked
 
 
 class Simulator:
-    """Processes laid over a design. Making one solves for the truth; drawing answers is then quick."""
+    """Processes laid over a design. Making one solves for their chances; drawing answers is then quick."""
 
-    def __init__(
-        self, design: pd.DataFrame, configs: Mapping[str, Process | NearCopy], terms: Sequence[str] = TERMS
-    ) -> None:
+    def __init__(self, design: pd.DataFrame, configs: Mapping[str, Process | NearCopy]) -> None:
         rows = design.sort_values(["video", "question", "distance", "tier", "budget"], ignore_index=True)
         self.rows = rows.assign(config="", model="", strategy="", correct=rows["trials"] / 2, invalid=0)
         self.configs = dict(configs)
         self._video, self._question = codes(rows, "video"), codes(rows, "video", "question")
-        # Processes act on every row, and the truth is the law of those that the estimators keep.
-        self.sample = prepare(self.rows.assign(row=np.arange(len(rows))), terms)
         whole = prepare(self.rows.assign(video="", question=""), paper_range=False)
         self.chances: dict[str, Chances] = {}
         self.expected: dict[str, Array] = {}
         for name, given in self.configs.items():
-            if isinstance(given, NearCopy):
-                arguments.number(given.changed, "changed", 0, 1)
-                if given.process is not None:
-                    validate(given.process)
-                if given.of not in self.chances:
-                    raise InputError(f"{name} copies {given.of!r}, which must come before it")
-                chances = given.process.chances(whole) if given.process else self.chances[given.of]
-                expected = given.changed * chances.expected + (1 - given.changed) * self.expected[given.of]
-            else:
-                validate(given)
-                chances = given.chances(whole)
-                expected = chances.expected
-            self.chances[name], self.expected[name] = chances, expected
-
-    def truth(self, config: str) -> Array:
-        """The population law's five coefficients: what endless videos would show."""
-        sample = self.sample
-        coefficients = logistic(
-            sample.x, sample.trials * self.expected[config][sample.rows["row"]], sample.trials
-        )
-        return np.full(len(TERMS), np.nan) if coefficients is None else coefficients @ sample.to_law
+            if not isinstance(given, NearCopy):
+                self.chances[name] = checked(given).chances(whole)
+                self.expected[name] = self.chances[name].expected
+                continue
+            changed = arguments.number(given.changed, "changed", 0, 1)
+            if given.of not in self.chances:
+                raise InputError(f"{name} copies {given.of!r}, which must come before it")
+            anew = self.chances[given.of] if given.process is None else checked(given.process).chances(whole)
+            self.chances[name] = anew
+            self.expected[name] = changed * anew.expected + (1 - changed) * self.expected[given.of]
 
     def effects(self, rng: np.random.Generator) -> Array:
         """Fresh unit effects for `Chances.given`: (video and question, rows, effects)."""
@@ -65,20 +48,17 @@ class Simulator:
 
     def answers(self, rng: np.random.Generator, shared: float = 0.5) -> dict[str, pd.DataFrame]:
         """Each configuration's rows. `shared` is the correlation of their video and question effects."""
-        common, correct = self.effects(rng), {}
+        common, tables = self.effects(rng), dict[str, pd.DataFrame]()
         effects: dict[str, Array] = {}
         for name, given in self.configs.items():
             fresh = np.sqrt(shared) * common + np.sqrt(1 - shared) * self.effects(rng)
             effects[name] = effects[given.of] if isinstance(given, NearCopy) else fresh
-            p = self.chances[name].given(effects[name])
-            correct[name] = rng.binomial(self.rows["trials"], p)
+            correct = rng.binomial(self.rows["trials"], self.chances[name].given(effects[name]))
             if isinstance(given, NearCopy):
                 anew = (rng.random(self._question.max() + 1) < given.changed)[self._question]
-                correct[name] = np.where(anew, correct[name], correct[given.of])
-        tables = {}
-        for name, values in correct.items():
+                correct = np.where(anew, correct, tables[given.of]["correct"])
             model, _, strategy = name.partition("/")
-            named = self.rows.assign(config=name, model=model, strategy=strategy, correct=values)
+            named = self.rows.assign(config=name, model=model, strategy=strategy, correct=correct)
             tables[name] = named[list(COLUMNS)].astype(COLUMNS)
         return tables
 
@@ -93,7 +73,7 @@ class Simulation:
 
 def simulate(
     configs: Mapping[str, Process | NearCopy] | None = None,
-    design: str | Path | pd.DataFrame | Results = "river",
+    design: designs.Design = "river",
     *,
     budgets: Sequence[float] | None = None,
     seed: int = 0,
@@ -124,10 +104,13 @@ def simulate(
     if not isinstance(configs, Mapping) or not configs or not all(isinstance(k, str) and k for k in configs):
         raise InputError('configs takes names with their processes, such as {"A": bayeslaw.Logit()}')
     arguments.number(shared, "shared", 0, 1)
-    rows = designs.load(design.table if isinstance(design, Results) else design, budgets)
-    simulator = Simulator(rows, configs)
+    simulator = Simulator(designs.load(design, budgets), configs)
     # The seed's own stream, which no named stream shares: users' scripts rely on the answers that it gives.
     tables = simulator.answers(np.random.default_rng(Settings(seed=seed).seed), shared)
     table = pd.concat([tables[name] for name in sorted(tables)], ignore_index=True)
-    truth = pd.DataFrame([simulator.truth(name) for name in tables], index=list(tables), columns=TERMS)
+    # Processes act on every row, and the truth is the law of those that the estimators keep.
+    sample, truth = prepare(simulator.rows), pd.DataFrame(np.nan, list(configs), TERMS)
+    for name, expected in simulator.expected.items():
+        if (fitted := logistic(sample.x, sample.trials * expected[sample.places], sample.trials)) is not None:
+            truth.loc[name] = fitted @ sample.to_law
     return Simulation(Results(table, simulated=True), truth)

@@ -65,8 +65,8 @@ def test_the_command_resumes(tmp_path, monkeypatch):
         "--runs",
     ]
     assert main([*command, "2"]) == 0
-    ran, original = [], coverage._run
-    monkeypatch.setattr(coverage, "_run", lambda setting, run: ran.append(run) or original(setting, run))
+    ran, original = [], coverage.Judge.run
+    monkeypatch.setattr(coverage.Judge, "run", lambda judge, run: ran.append(run) or original(judge, run))
     assert main([*command, "3"]) == 0
     assert ran == [2]
     fresh = bl.calibrate("lvomnibench", processes=["memory"], runs=3, draws=50, progress=False)
@@ -92,3 +92,11 @@ def test_a_sweep_whose_answers_never_change_can_be_resampled(answers):
     table["correct"] = table.groupby("question")["correct"].transform("first")
     found = bl.calibrate((bl.read(table), 30), runs=2, draws=50, progress=False)
     assert found.query("method == 'hierarchical' and quantity == 'alpha'")["coverage"].item() == 1
+
+
+def test_files_with_one_name_stay_apart_and_simulated_answers_say_so(tmp_path):
+    results = bl.simulate(design=designs.mlvu(30), budgets=(8, 16)).results
+    paths = [results.to_csv(tmp_path / folder / "results.csv") for folder in "ab"]
+    table = bl.calibrate(paths, processes="real", runs=1, draws=50, progress=False)
+    assert table["setting"].unique().tolist() == ["results", str(paths[1])]
+    assert table["simulated"].all()

@@ -63,7 +63,7 @@ def test_without_effects_the_error_is_that_of_logistic_regression():
 def test_error_and_power_match_repeated_studies():
     design, gap, runs = designs.grid(designs.mlvu(200), (8, 32, 128)), 0.4, 300
     simulator = Simulator(design, {"A": bl.Logit(a=0.6 + gap, e=0), "B": bl.Logit(a=0.6, e=0)})
-    sample, rng = simulator.sample, np.random.default_rng(0)
+    sample, rng = prepare(simulator.rows), np.random.default_rng(0)
     laws = [
         [
             logistic(sample.x, rows["correct"].to_numpy(), sample.trials)
@@ -123,8 +123,9 @@ def test_a_design_with_one_distance_gets_the_pilots_alpha_there(pilot, monkeypat
 def test_a_pilots_process_does_not_move_with_the_design(pilot, annotations):
     process = Pilot.load(pilot, None).process()
 
-    def loadings(budgets):
+    def shifts(budgets):
         rows = designs.grid(annotations, budgets).assign(config="", correct=0.5)
-        return process.chances(prepare(rows)).loadings[:, rows["budget"] == 0.1]
+        given, effects = process.chances(prepare(rows)).given, np.full((2, len(rows), 4), 0.3)
+        return (law.logit(given(effects)) - law.logit(given(0 * effects)))[rows["budget"] == 0.1]
 
-    np.testing.assert_allclose(loadings((0.03, 0.05, 0.1)), loadings((0.1, 0.3, 0.9)))
+    np.testing.assert_allclose(shifts((0.03, 0.05, 0.1)), shifts((0.1, 0.3, 0.9)))
