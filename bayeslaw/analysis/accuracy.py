@@ -1,12 +1,11 @@
 """Accuracy at a budget, its gain between two, and the gap between two configurations."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from bayeslaw.analysis import answer, scope
+from bayeslaw.analysis import scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.contrast import difference, equivalence
 from bayeslaw.analysis.curve import Curve
@@ -55,8 +54,7 @@ def accuracy(
         run = curve.view.runs.used.tolist() or curve.view.form.ranges["budget"]
         return (at_budget(float(at), curve.view.unit) for at in asked or run)
 
-    curves = Curves.asked(study, distance, length, source, method)
-    return curves.ask(scope.each(study, config, by), readouts, level)
+    return Curves(study, distance, method, length, source).ask(scope.each(study, config, by), readouts, level)
 
 
 def at_budget(budget: float, unit: str) -> Readout:
@@ -102,27 +100,23 @@ def gain(
         >>> study.gain("A", frames=(8, 32))[["from", "to"]].values.tolist()
         [[8.0, 32.0]]
     """
-    curves = Curves.asked(study, distance, length, source, method)
 
-    def answers(group: scope.Group) -> Iterator[Answer]:
-        (view,) = group.views
+    def points(start: float, end: float, curve: Curve) -> Value:
+        if len(curve.budgets) == 1:
+            return Value.missing()
+        return difference(Value.stack([curve.at(end), curve.at(start)])).map(lambda fraction: 100 * fraction)
+
+    def readouts(curve: Curve) -> Iterator[Readout]:
+        view = curve.view
         asked = arguments.budgets(budget, frames, view.config, view.unit)
         if len(asked) not in (0, 2):
             raise InputError(f"a gain takes two budgets, such as frames=(16, 64), not {asked}")
         run = view.form.ranges["budget"] if source == "law" or not len(view.runs.used) else view.runs.used
         start, end = asked or (float(run[0]), float(run[-1]))
+        ends = {"from": start, "to": end}
+        yield Readout(partial(points, start, end), _gains, at=[[start, end]], averaged=True, details=ends)
 
-        def points(curve: Curve) -> Value:
-            if len(curve.budgets) == 1:
-                return Value.missing()
-            both = Value.stack([curve.at(end), curve.at(start)])
-            return difference(both).map(lambda fraction: 100 * fraction)
-
-        readout = Readout(points, _gains, at=[[start, end]], averaged=True)
-        for change in curves.read(group, lambda _: [readout]):
-            yield replace(change, details={"from": start, "to": end} | change.details)
-
-    return answer.ask(study, scope.each(study, config, by), answers, level)
+    return Curves(study, distance, method, length, source).ask(scope.each(study, config, by), readouts, level)
 
 
 def _gains(change: Answer, level: float) -> list[Row]:
@@ -147,12 +141,12 @@ def gap(budgets: Sequence[float], rope: float | None, a: Curve, b: Curve) -> lis
     def both(a: Curve, b: Curve) -> Value:
         return Value.stack([a.at(at[0]), b.at(at[1])])
 
-    phrase = partial(_leads, at=at, rope=rope)
-    return [Readout(both, phrase, {"quantity": "accuracy_gap"}, [[at[0]], [at[1]]], tested=difference)]
+    asked = {"quantity": "accuracy_gap", "budget_a": at[0], "budget_b": at[1]}
+    return [Readout(both, partial(_leads, rope=rope), asked, [[at[0]], [at[1]]], tested=difference)]
 
 
-def _leads(pair: Answer, level: float, at: list[float], rope: float | None) -> list[Row]:
-    lead = difference(pair.value)
+def _leads(pair: Answer, level: float, rope: float | None) -> list[Row]:
+    lead, at = difference(pair.value), (pair.asked["budget_a"], pair.asked["budget_b"])
     row, p = lead.widened(pair.stretch).row(level), lead.p_positive
     a, b = (f"{name} at {wording.budgets([x], pair.unit)}" for name, x in zip(pair.names, at, strict=True))
     columns, within = equivalence(lead, rope, f"{100 * (rope or 0):g} points")
@@ -165,4 +159,4 @@ def _leads(pair: Answer, level: float, at: list[float], rope: float | None) -> l
         if by == "0.0":
             claim, chance = f"ties with {b}{where_words(pair)}", ""
         sentence = f"{a} {claim} ({bounds}{chance}{within}{asides(pair, *enumerate(at))})"
-    return [row | {"p_greater": p, **columns, "budget_a": at[0], "budget_b": at[1], "sentence": sentence}]
+    return [row | {"p_greater": p, **columns, "sentence": sentence}]

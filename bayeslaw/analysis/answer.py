@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.result import Result, Row, phrases
@@ -19,6 +21,14 @@ from bayeslaw.fits.view import View
 Phrase = Callable[["Answer", float], list[Row]]  # from an answer and a level; a row's `sentence` is its claim
 
 
+class Asked(NamedTuple):
+    """Equal for answers to one question. It holds no NaN, which would equal nothing."""
+
+    labels: Labels
+    slot: int
+    columns: tuple[tuple[str, Hashable], ...]
+
+
 @dataclass(frozen=True)
 class Answer:
     """One value that was asked for.
@@ -30,7 +40,7 @@ class Answer:
         value: Its draws, on a scale on which benchmarks can be averaged.
         details: Columns that say what it rests on.
         basis: The same in words, which follow "This comes from".
-        slot: Tells it from other answers that differ only in their distance, or in no column at all.
+        slot: Which of the distances and lengths it is at. Benchmarks may each have their own in a slot.
         tested: From the value, the number on which joint intervals and benchmarks are judged.
         ceiling: Where that is only a lower bound, the upper one.
         degrees: How many degrees of freedom its spread is estimated with.
@@ -47,7 +57,7 @@ class Answer:
     details: Row = field(default_factory=dict)
     basis: str = ""
     notes: tuple[Note, ...] = ()
-    slot: Hashable = None
+    slot: int = 0
     tested: Callable[[Value], Value] = lambda value: value
     ceiling: Callable[[Value], Value] | None = None
     degrees: float = np.inf
@@ -67,9 +77,20 @@ class Answer:
         return [str(key.without(*dict(self.labels))) for key in self.keys]
 
     @property
+    def subject(self) -> str:
+        """For one of the law's quantities, such as "α at 500 s"."""
+        return wording.symbol(self.quantity) + wording.at_distance(self.asked["distance"])
+
+    @property
     def why(self) -> str:
         """Why it has no value."""
         return wording.notes(*phrases(note for note in self.notes if note.level == "note"))
+
+    def question(self, apart_from: str) -> Asked:
+        """What it answers, whatever one column or label says."""
+        labels = tuple(label for label in self.labels if label[0] != apart_from)
+        stated = [name for name in self.asked if name not in ("distance", apart_from)]
+        return Asked(labels, self.slot, tuple((k, self.asked[k]) for k in stated if pd.notna(self.asked[k])))
 
 
 def gathered(
@@ -93,10 +114,18 @@ def gathered(
     return _with_means(study, every, level) if BENCHMARK in study.splits else every
 
 
+def fields(answers: Iterable[Answer]) -> list[list[Answer]]:
+    """Those that stand side by side, each at whatever budget: by benchmark, subgroup, distance and method."""
+    alike: dict[Asked, list[Answer]] = {}
+    for answer in answers:
+        alike.setdefault(answer.question("budget"), []).append(answer)
+    return list(alike.values())
+
+
 def written(answers: Iterable[Answer], level: float, *, joint: bool = False) -> list[Result]:
     kind = "interval holds jointly with the others, and" if joint else "interval"
     interval = f"The {wording.percent(level)} {kind}"
-    return [result(answer, row, interval) for answer in answers for row in answer.phrase(answer, level)]
+    return [_result(answer, row, interval) for answer in answers for row in answer.phrase(answer, level)]
 
 
 def ask(
@@ -112,9 +141,8 @@ def ask(
     return written(jointly(every, level, study.settings.seed) if joint else every, level, joint=joint)
 
 
-def result(answer: Answer, row: Row, interval: str) -> Result:
+def _result(answer: Answer, row: Row, interval: str) -> Result:
     """A row that an answer's phrase gave, with its `sentence` and `note` taken out of the columns."""
-    row = dict(row)
     claim, notes, basis = row.pop("sentence", ""), (*remarks(row.pop("note", "")), *answer.notes), []
     if np.isnan(row["lower"]) and not notes:
         notes = remarks("these answers give no interval")
@@ -159,22 +187,18 @@ def _cautions(study: Fitted, answer: Answer) -> list[Note]:
 
 def _with_means(study: Fitted, answers: list[Answer], level: float) -> list[Answer]:
     # For each thing that was asked: each configuration's answers, by benchmark, as places in `answers`.
-    alike: dict[str, dict[tuple[Key, ...], dict[str, int]]] = {}
-    for index, answer in enumerate(answers):
-        labels = dict(answer.labels)
-        if BENCHMARK in labels:
-            benchmark, keys = labels.pop(BENCHMARK), tuple(key.without(BENCHMARK) for key in answer.keys)
-            asked = repr((answer.asked | {"distance": answer.slot}, labels, keys if len(keys) > 1 else None))
-            alike.setdefault(asked, {}).setdefault(keys, {})[benchmark] = index
+    alike: dict[tuple[Asked, tuple[Key, ...]], dict[tuple[Key, ...], dict[str, int]]] = {}
     run_on: dict[tuple[Key, ...], set[str]] = {}
-    for side_by_side in alike.values():
-        for keys, parts in side_by_side.items():
-            run_on.setdefault(keys, set()).update(parts)
+    for index, answer in enumerate(answers):
+        if (benchmark := dict(answer.labels).get(BENCHMARK)) is not None:
+            keys = tuple(key.without(BENCHMARK) for key in answer.keys)
+            asked = answer.question(BENCHMARK), keys if len(keys) > 1 else ()  # a pair stands beside no other
+            alike.setdefault(asked, {}).setdefault(keys, {})[benchmark] = index
+            run_on.setdefault(keys, set()).add(benchmark)
     means, disagreeing = [], set()
-    for side_by_side in alike.values():
+    for (_, pair), side_by_side in alike.items():
         # Means stand beside each other, so they are over the same benchmarks, and the same at every budget.
-        singles = [run for keys, run in run_on.items() if len(keys) == 1]
-        common = _in_all([run_on[keys] for keys in side_by_side if len(keys) > 1] or singles)
+        common = _in_all([run_on[pair]] if pair else list(run_on.values()))
         valued = [
             {on for on, k in parts.items() if answers[k].value.known} for parts in side_by_side.values()
         ]
@@ -234,6 +258,7 @@ def _mean(study: Fitted, parts: list[Answer], left_out: list[str], level: float)
         ),
         keys=tuple(key.on(study.mean) for key in first.keys),
         labels=((BENCHMARK, study.mean), *(label for label in first.labels if label[0] != BENCHMARK)),
+        slot=first.slot,
         unit=first.unit,
         measure=first.measure,
         is_mean=True,

@@ -10,7 +10,7 @@ from bayeslaw.analysis import scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.reading_off import Curves, Readout, asides, only_run, where_words
-from bayeslaw.analysis.result import Result, Row, question
+from bayeslaw.analysis.result import Result, Row, bounded, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
@@ -60,8 +60,7 @@ def budget_for(
             phrase = partial(_needs, goal=f"to reach {wording.percent(goal)}")
             yield Readout(partial(needed, goal), phrase, {"target": goal, "unit": curve.view.unit})
 
-    curves = Curves.asked(study, distance, length, source, method)
-    return curves.ask(scope.each(study, config, by), readouts, level)
+    return Curves(study, distance, method, length, source).ask(scope.each(study, config, by), readouts, level)
 
 
 @question
@@ -99,7 +98,7 @@ def match(
             asked = {"quantity": "match", "unit": mine.view.unit, "budget_b": at}
             yield Readout(partial(_matching, at), partial(_matches, at=at), asked)
 
-    curves = Curves.asked(study, distance, length, source, method)
+    curves = Curves(study, distance, method, length, source)
     return curves.ask(scope.together(study, [a, b], by), readouts, level)
 
 
@@ -192,8 +191,7 @@ def best(
     def readouts(curve: Curve) -> list[Readout]:
         return [Readout(lambda curve: curve.heights, phrase, {"unit": curve.view.unit}, tested=steps)]
 
-    curves = Curves.asked(study, distance, length, "curve", method)
-    return curves.ask(scope.each(study, config, by), readouts, level)
+    return Curves(study, distance, method, length).ask(scope.each(study, config, by), readouts, level)
 
 
 def _advice(advised: Answer, level: float, within: float) -> list[Row]:
@@ -225,13 +223,13 @@ def _advice(advised: Answer, level: float, within: float) -> list[Row]:
         observed, questions = curve.observed(budget)
         row = {"budget": float(budget), **heights[k].row(level), "observed": observed, "questions": questions}
         row |= {"p_best": p_best[k], "p_within": p_within[k], "recommended": heights.known and k == chosen}
-        rows.append(row | _points(heights[k] - heights[0], level, "gain") | top | {"sentence": sentence})
+        gain = _points(heights[k] - heights[0]).row(level)
+        rows.append(row | bounded("gain", gain) | top | {"sentence": sentence})
     return rows
 
 
-def _points(change: Value, level: float, name: str) -> Row:
-    estimate, lower, upper = (100 * bound for bound in change.row(level).values())
-    return {name: estimate, f"{name}_lower": lower, f"{name}_upper": upper}
+def _points(change: Value) -> Value:
+    return change.map(lambda fraction: 100 * fraction)
 
 
 def _top(advised: Answer, level: float, chosen: int) -> Row:
@@ -241,7 +239,7 @@ def _top(advised: Answer, level: float, chosen: int) -> Row:
     if not last or not heights.known:
         verdict = "one budget only" if heights.known else "no curve"
         blank = {"p_rising": np.nan, "trend": "unclear", "verdict": verdict, "change_from": np.nan}
-        return blank | _points(Value.missing(), level, "change") | {"p_change": np.nan}
+        return blank | bounded("change", Value.missing().row(level)) | {"p_change": np.nan}
     peak = int(np.flatnonzero(heights.estimate >= heights.estimate.max() - _EQUAL)[-1])
     p_rising = (heights[last] - heights[last - 1]).p_positive
     # The peak was picked from these answers, so the fall from it is judged against every budget.
@@ -251,7 +249,7 @@ def _top(advised: Answer, level: float, chosen: int) -> Row:
         trend, start = "rising", last - 1
     else:
         trend, start = "unclear", min(chosen, last - 1)
-    change = (heights[last] - heights[start]).map(lambda fraction: 100 * fraction)
+    change = _points(heights[last] - heights[start])
     since, end = (wording.budgets([budgets[k]], advised.unit) for k in (start, last))
     row = change.row(level)
     if trend == "falling":
@@ -269,5 +267,5 @@ def _top(advised: Answer, level: float, chosen: int) -> Row:
     else:
         verdict, meaning = f"no clear gain past {since}", "which is no clear change"
     top = {"p_rising": p_rising, "trend": trend, "verdict": verdict, "change_from": float(budgets[start])}
-    top |= _points(heights[last] - heights[start], level, "change") | {"p_change": change.p_positive}
+    top |= bounded("change", row) | {"p_change": change.p_positive}
     return top | {"sentence": f"From {since} to {end} it {wording.change(row)}, {meaning}"}

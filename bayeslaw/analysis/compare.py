@@ -10,9 +10,9 @@ import numpy as np
 
 from bayeslaw.analysis import accuracy, answer, scope, shared
 from bayeslaw.analysis.answer import Answer
-from bayeslaw.analysis.contrast import Wording, contrast, difference
+from bayeslaw.analysis.contrast import contrast, difference
 from bayeslaw.analysis.reading_off import Curves
-from bayeslaw.analysis.result import Result, Row, question, results
+from bayeslaw.analysis.result import Result, question, results
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
@@ -62,7 +62,7 @@ class LawComparison:
         for slot, distance, method in self.cases(group):
             asked = {"method": method, "quantity": "", "of": self.of, "distance": distance}
             details = {"extrapolated": False, "paired": views[0].paired and not refusal, "budgets": ""}
-            phrase = partial(_contrasts, rope=self.rope)
+            phrase = partial(contrast, rope=self.rope)
             unknown = Value.missing(2)
             blank = Answer(views, self.of, asked, unknown, phrase, details, slot=slot, tested=difference)
             obstacles = {view.config: view.obstacle(method, self.of) for view in views if not refusal}
@@ -102,27 +102,6 @@ def law_basis(views: Sequence[View]) -> str:
     return f"{shared.questions(views)} at {views[0].law_budgets}{views[0].taken}"
 
 
-def _contrasts(pair: Answer, level: float, rope: float | None) -> list[Row]:
-    a, b = pair.names
-    where = wording.at_distance(pair.asked["distance"]) + " (extrapolated)" * pair.details["extrapolated"]
-    words = Wording(a, b, pair.asked["of"], where, wording.noun(pair.unit))
-    rows = contrast(pair.value, level, words, rope, pair.stretch)
-    if pair.value.known:
-        return rows
-    return [row | {"sentence": f"{a} and {b} were not compared: {pair.why}"} for row in rows]
-
-
-def at_a_budget(
-    budget: Numbers | None, frames: Numbers | None, of: str, adjust: Names | None, floor: Floor | None
-) -> bool:
-    """Whether a question is about accuracy, and not about the law."""
-    if budget is None and frames is None:
-        return False
-    if arguments.choice(of, "of", QUANTITIES) != "alpha" or adjust is not None or floor is not None:
-        raise InputError("frames= and budget= compare accuracy, which takes no of=, adjust= or floor=")
-    return True
-
-
 def _gaps(
     curves: Curves, views: list[View], budget: Numbers | None, frames: Numbers | None, rope: float | None
 ) -> Callable[[scope.Group], Iterator[Answer]]:
@@ -133,7 +112,7 @@ def _gaps(
     if len(budgets) > 2:
         raise InputError(f"a comparison takes one budget, or one for each side, not {budgets}")
     readouts = partial(accuracy.gap, [budgets[0], budgets[-1]], rope)
-    return partial(replace(curves, unit=unit).read, readouts=readouts)
+    return partial(curves.read, readouts=readouts, unit=unit)
 
 
 @question
@@ -177,9 +156,9 @@ def compare(
         ['ratio', 'gap']
     """
     groups = scope.together(study, [a, b], by)
-    if at_a_budget(budget, frames, of, adjust, floor):
+    if scope.at_a_budget(budget, frames, of, adjust, floor):
         shared.same_unit(groups[0].views)
-        curves = Curves.asked(study, distance, length, source, method)
+        curves = Curves(study, distance, method, length, source)
         return answer.ask(study, groups, _gaps(curves, groups[0].views, budget, frames, rope), level)
     if length is not None or source != "curve":
         raise InputError("length= and source= go with a comparison of accuracy, at frames= or budget=")
@@ -222,8 +201,8 @@ def pairs(
         ['A', 'B']
     """
     lens, views = scope.lens(study.results.table, adjust, floor), scope.views(study, configs)
-    if at_a_budget(budget, frames, of, adjust, floor):
-        compared = _gaps(Curves.asked(study, distance, None, "curve", method), views, budget, frames, rope)
+    if scope.at_a_budget(budget, frames, of, adjust, floor):
+        compared = _gaps(Curves(study, distance, method), views, budget, frames, rope)
     else:
         compared = LawComparison(study, of, distance, method, rope).contrasts
     if len({study.keys[view.config].name for view in views}) < 2 and not (configs or ())[1:]:

@@ -1,14 +1,17 @@
 """The ratio and gap of two quantities, in numbers and in words: from draws, or from published estimates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.result import Row
+from bayeslaw.core import wording
 from bayeslaw.core.draws import Value, quantiles, tails
+from bayeslaw.core.key import Key
 from bayeslaw.core.law import Array
 from bayeslaw.core.streams import stream
 from bayeslaw.core.wording import number, percent, probability, size, span, surely, symbol, times, times_span
@@ -50,45 +53,32 @@ def equivalence(gap: Value, rope: float | None, size: str) -> tuple[dict[str, fl
     return {"p_equivalent": p}, "" if np.isnan(p) else f"; {probability(p)} that the gap is under {size}"
 
 
-@dataclass(frozen=True)
-class Wording:
-    """The words of a contrast's sentences. `where` is a phrase such as " at 1000 s"."""
-
-    a: str
-    b: str
-    of: str = "alpha"
-    where: str = ""
-    noun: str = "frames"
-
-    @property
-    def quantity(self) -> str:
-        return f"{symbol(self.of)}{self.where}"
-
-
-def contrast(
-    pair: Value, level: float, words: Wording, rope: float | None = None, stretch: float = 1.0
-) -> list[dict[str, Any]]:
-    """A row for the ratio and one for the gap. `stretch` widens the intervals, and no probability."""
-    gap, wide = difference(pair), pair.widened(stretch)
+def contrast(pair: Answer, level: float, rope: float | None = None) -> list[Row]:
+    """A row for the ratio and one for the gap. Any `stretch` widens the intervals, and no probability."""
+    (a, b), gap, wide = pair.names, difference(pair.value), pair.value.widened(pair.stretch)
     quotient, apart, p = ratio(wide[0], wide[1], level), difference(wide).row(level), gap.p_positive
     columns, within = equivalence(gap, rope, f"{rope or 0:g}")
-    side, (by, bounds) = "lower" if apart["estimate"] < 0 else "higher", size(apart)
-    chance = surely(p, apart["estimate"], f"is {side}") if stretch == 1 else ""  # it is for this pair alone
-    gap_words = f"{words.quantity} is {by} {side} for {words.a} than for {words.b} ({bounds}{chance}{within})"
-    ratio_words = _ratio_words(quotient, wide, level, words)
+    ratio_words = gap_words = f"{a} and {b} were not compared: {pair.why}"
+    if gap.known:
+        where = wording.at_distance(pair.asked["distance"]) + " (extrapolated)" * pair.details["extrapolated"]
+        side, (by, bounds) = "lower" if apart["estimate"] < 0 else "higher", size(apart)
+        # The probability is for this pair alone.
+        bounds += (surely(p, apart["estimate"], f"is {side}") if pair.stretch == 1 else "") + within
+        gap_words = f"{symbol(pair.quantity)}{where} is {by} {side} for {a} than for {b} ({bounds})"
+        ratio_words = _ratio_words(quotient, pair, wide[0].interval(level)[0], where)
     return [
         {"quantity": "ratio", **quotient, "p_greater": p, **columns, "sentence": ratio_words},
         {"quantity": "gap", **apart, "p_greater": p, **columns, "sentence": gap_words},
     ]
 
 
-def _ratio_words(quotient: dict[str, float], pair: Value, level: float, words: Wording) -> str:
+def _ratio_words(quotient: dict[str, float], pair: Answer, least_of_a: Array, where: str) -> str:
     """A ratio says that A gains only where A's own interval says so."""
-    a, b, name, gains = words.a, words.b, words.quantity, f"from {words.noun}{words.where}"
-    (estimate, lower, upper), (top, bottom) = quotient.values(), pair.estimate
+    (a, b), name, gains = pair.names, symbol(pair.quantity) + where, f"from {wording.noun(pair.unit)}{where}"
+    (estimate, lower, upper), (top, bottom) = quotient.values(), pair.value.estimate
     if lower == -np.inf and upper == np.inf:
         return f"{b}'s {name} may be zero and {a}'s is not clearly positive, so their ratio is unknown"
-    if words.of not in ("alpha", "a") or top <= 0 or lower < 0 or pair[0].interval(level)[0] <= 0:
+    if pair.quantity not in ("alpha", "a") or top <= 0 or lower < 0 or least_of_a <= 0:
         if np.isinf(estimate):
             return f"{b} shows no positive {name}, so read its gap to {a} and not the ratio"
         if estimate < 0:
@@ -99,7 +89,7 @@ def _ratio_words(quotient: dict[str, float], pair: Value, level: float, words: W
     if bottom <= 0:
         least = "" if np.isnan(lower) else f", and gains at least {times(lower)} times as much"
         return f"{a} gains {gains} where {b} may gain nothing{least}"
-    claim = f"{a} gains {times(estimate)} times as much from {words.noun} as {b}{words.where}"
+    claim = f"{a} gains {times(estimate)} times as much from {wording.noun(pair.unit)} as {b}{where}"
     return f"{claim} ({times_span(lower, upper)})"
 
 
@@ -136,7 +126,9 @@ def compare_published(
     first, second = stream(0, "published").standard_normal((2, _DRAWS))
     second = correlation * first + np.sqrt(1 - correlation**2) * second
     z = NormalDist().inv_cdf(tails(level)[1])
-    rows = contrast(Value.stack([_split(a, first / z), _split(b, second / z)]), level, Wording(*names))
+    value, keys = Value.stack([_split(a, first / z), _split(b, second / z)]), [Key(str(n)) for n in names]
+    pair = Answer([], "alpha", {"distance": np.nan}, value, contrast, {"extrapolated": False})
+    rows = contrast(replace(pair, keys=tuple(keys), unit="frames"), level)
     related = f"correlate at {correlation:g}" if correlation else "are independent"
     assumptions = (
         f"each published {percent(level)} interval holds and is normal on either side of its estimate, "

@@ -99,8 +99,12 @@ class Curve:
     parts: Sequence["Curve"] = ()
 
     @classmethod
-    def of(cls, study: Fitted, view: View, where: Where = OVERALL, method: str = CLUSTERED) -> "Curve":
+    def of(
+        cls, study: Fitted, view: View, where: Where = OVERALL, method: str = CLUSTERED, unit: str = ""
+    ) -> "Curve":
         """The answers' own curve, or with `where.source` "law" that of one of the law's methods."""
+        if unit not in ("", view.unit):
+            return cls.missing(view, method, where, f"{view.config} has budgets in {view.unit}, not {unit}")
         if where.source == "law":
             return _of_law(view, method, where)
         return _of_runs(study, view, where.distance, where.length)

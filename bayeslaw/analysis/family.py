@@ -10,7 +10,7 @@ import numpy as np
 from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.compare import LawComparison
-from bayeslaw.analysis.ranking import fields, named_quantity, on_common_rows
+from bayeslaw.analysis.ranking import on_common_rows
 from bayeslaw.analysis.result import Result, Row, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
@@ -69,7 +69,8 @@ def family(
     size |= {key.on(study.mean): value for key, value in size.items()}
     groups = scope.together(study, sorted(given, key=given.__getitem__), by)
     asked, every = LawComparison(study, of, distance, method or scope.TRUSTED), []
-    for field in fields(study, groups, partial(on_common_rows, asked, alone=len(groups) == 1), level):
+    answers = partial(on_common_rows, asked, alone=len(groups) == 1)
+    for field in answer.fields(answer.gathered(study, groups, answers, level)):
         every += [replace(member, asked={"size": size[member.keys[0]]} | member.asked) for member in field]
         able = [member for member in field if member.value.known]
         logs = np.log10([size[member.keys[0]] for member in able])
@@ -86,6 +87,6 @@ def family(
 
 def _trend(slope: Answer, level: float, count: int) -> list[Row]:
     row: Row = slope.value.row(level)
-    sentence = f"Ten times the parameters change {named_quantity(slope)} by {wording.with_interval(row)}"
+    sentence = f"Ten times the parameters change {slope.subject} by {wording.with_interval(row)}"
     row |= {"size": np.nan, "quantity": "trend", "p_greater": slope.value.p_positive}
     return [row | {"sentence": f"{sentence} across these {count} configurations"}]

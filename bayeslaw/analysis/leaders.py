@@ -9,10 +9,11 @@ import numpy as np
 
 from bayeslaw.analysis import accuracy, answer, rivals, scope
 from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.firmness import CLEAR
 from bayeslaw.analysis.reading_off import Curves, Readout
 from bayeslaw.analysis.result import Result, results
-from bayeslaw.core.key import BENCHMARK, Labels
+from bayeslaw.core.key import BENCHMARK
 from bayeslaw.fits.fitted import Fitted
 
 
@@ -32,13 +33,14 @@ class Contest(NamedTuple):
 
 def contests(study: Fitted) -> list[Contest]:
     """One for each benchmark, subgroup and unit that has two curves, and then those of the means."""
-    heights = Readout(lambda curve: curve.heights, lambda *_: [])
-    read = partial(Curves.asked(study, None, None, "curve", None).read, readouts=lambda _: [heights])
-    fields: dict[tuple[Labels, str], list[Answer]] = {}
-    for curve in answer.gathered(study, scope.each(study, None, None), read, CLEAR):
-        if curve.value.known:
-            fields.setdefault((curve.labels, curve.unit), []).append(curve)
-    ranked = (sorted(field, key=lambda curve: -curve.value.estimate.max()) for field in fields.values())
+
+    def heights(curve: Curve) -> list[Readout]:
+        return [Readout(lambda curve: curve.heights, lambda *_: [], {"unit": curve.view.unit})]
+
+    read = partial(Curves(study).read, readouts=heights)
+    curves = answer.gathered(study, scope.each(study, None, None), read, CLEAR)
+    curves = [curve for curve in curves if curve.value.known]
+    ranked = (sorted(field, key=lambda curve: -curve.value.estimate.max()) for field in answer.fields(curves))
     return [_contest(study, field[0], field[1]) for field in ranked if len(field) > 1]
 
 

@@ -9,14 +9,13 @@ import numpy as np
 
 from bayeslaw.analysis import accuracy, answer, scope, shared
 from bayeslaw.analysis.answer import Answer
-from bayeslaw.analysis.compare import LawComparison, at_a_budget, law_basis
+from bayeslaw.analysis.compare import LawComparison, law_basis
 from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.reading_off import Curves, Readout, asides
-from bayeslaw.analysis.result import Result, Row, question
+from bayeslaw.analysis.result import Result, Row, bounded, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value, tails
-from bayeslaw.core.key import Key
 from bayeslaw.core.law import SAME, Array
 from bayeslaw.core.notes import remarks
 from bayeslaw.design.regressions import Floor
@@ -24,19 +23,8 @@ from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 
-
-def fields(
-    study: Fitted,
-    groups: Sequence[scope.Group],
-    answers: Callable[[scope.Group], Iterator[Answer]],
-    level: float,
-) -> list[list[Answer]]:
-    """The answers that stand side by side: a list for each benchmark, subgroup, distance and method."""
-    alike: dict[str, list[Answer]] = {}
-    for entry in answer.gathered(study, groups, answers, level):
-        field = repr((entry.labels, entry.asked["method"], entry.asked["distance"]))
-        alike.setdefault(field, []).append(entry)
-    return list(alike.values())
+# From a field, each answer with the columns that it gains and the `sentence` that goes on from its own.
+Standings = Callable[[list[Answer]], list[tuple[Answer, Row]]]
 
 
 def on_common_rows(asked: LawComparison, group: scope.Group, *, alone: bool) -> Iterator[Answer]:
@@ -56,23 +44,19 @@ def on_common_rows(asked: LawComparison, group: scope.Group, *, alone: bool) -> 
             if alone:
                 raise
             common, reasons = [], {view: why or str(error) for view, why in reasons.items()}
+        basis = law_basis(common) if common else ""
         for view in common:
             value = view.value(method, asked.of, distance)
             details = {"extrapolated": view.form.extrapolates(asked.of, distance)}
             notes = (*asked.notes([view], distance, method), *of_rows)
-            yield Answer([view], asked.of, columns, value, _has, details, law_basis(common), notes, slot)
+            yield Answer([view], asked.of, columns, value, _has, details, basis, notes, slot)
         for view in (view for view, why in reasons.items() if why):
             details, notes = {"extrapolated": False}, remarks(reasons[view])
             yield Answer([view], asked.of, columns, Value.missing(), _has, details, "", notes, slot)
 
 
-def named_quantity(entry: Answer) -> str:
-    """Such as "α at 500 s"."""
-    return wording.symbol(entry.quantity) + wording.at_distance(entry.asked["distance"])
-
-
 def _has(entry: Answer, level: float) -> list[Row]:
-    row, name = entry.value.row(level), named_quantity(entry)
+    row, name = entry.value.row(level), entry.subject
     has = f"{name} of {wording.with_interval(row)}" if entry.value.known else f"no {name}: {entry.why}"
     return [row | {"sentence": f"{entry.names[0]} has {has}"}]
 
@@ -94,7 +78,7 @@ def _at_budget(
         return [accuracy.at_budget(float(curve.budgets[0]) if stands else at, unit)]
 
     for view in group.views:
-        for entry in replace(curves, unit=unit).read(scope.Group(group.labels, [view]), readouts):
+        for entry in curves.read(scope.Group(group.labels, [view]), readouts, unit):
             (curve,) = entry.curves
             if entry.value.known and curve.outside(entry.asked["budget"]):  # a guess should not take a rank
                 ran = wording.budgets(curve.budgets, unit)
@@ -121,11 +105,21 @@ def _rank_range(draws: Array) -> tuple[Array, Array]:
     return np.array(above) + 1, np.array([ordered.searchsorted(values, "right") for ordered, values in rows])
 
 
-def _ranked(field: list[Answer]) -> tuple[list[Answer], list[Answer]]:
-    """Those that have draws to rank, the greatest first, and the rest."""
-    able = [entry for entry in field if len(entry.value.sound)]
-    able.sort(key=lambda entry: -float(entry.value.estimate))
-    return able, [entry for entry in field if not len(entry.value.sound)]
+def _ranked(entries: list[Answer], level: float, standings: Standings, blank: Row) -> list[Result]:
+    """Each field's rows with their standings, the greatest first. Those with no draws to rank come last."""
+
+    def phrase(scored: answer.Phrase, standing: Row, entry: Answer, level: float) -> list[Row]:
+        (row,) = scored(entry, level)
+        return [row | blank | standing | {"sentence": row["sentence"] + standing.get("sentence", "")}]
+
+    placed = []
+    for field in answer.fields(entries):
+        able = [entry for entry in field if len(entry.value.sound)]
+        able.sort(key=lambda entry: -float(entry.value.estimate))
+        placed += standings(able) if able else []
+        placed += [(entry, {}) for entry in field if not len(entry.value.sound)]
+    entries = [replace(entry, phrase=partial(phrase, entry.phrase, standing)) for entry, standing in placed]
+    return answer.written(entries, level)
 
 
 @question
@@ -160,38 +154,28 @@ def ranks(
     """
     lens = scope.lens(study.results.table, adjust, floor)
     groups = [group.through(lens) for group in scope.together(study, configs, by)]
-    if at_a_budget(budget, frames, of, adjust, floor):
-        curves = Curves.asked(study, distance, None, "curve", method)
+    if scope.at_a_budget(budget, frames, of, adjust, floor):
+        curves = Curves(study, distance, method)
         answers = partial(_at_budget, curves, scope.views(study, configs), budget, frames)
     else:
         asked = LawComparison(study, of, distance, method or scope.TRUSTED)
         answers = partial(on_common_rows, asked, alone=len(groups) == 1)
-    rows = []
-    for able, rest in map(_ranked, fields(study, groups, answers, level)):
-        ranked = [
-            replace(entry, phrase=partial(_ranks, scored=entry.phrase, chances=chances))
-            for entry, chances in zip(able, _rank_chances(able) if able else [], strict=True)
-        ]
-        rows += sorted(answer.written(ranked, level), key=lambda row: row["mean_rank"])
-        rows += answer.written(rest, level)
-    return rows
+    return _ranked(answer.gathered(study, groups, answers, level), level, _rank_chances, {})
 
 
-def _rank_chances(field: list[Answer]) -> Iterator[Array]:
-    """Each one's probability of each rank. A tie spreads evenly over its ranks."""
+def _rank_chances(field: list[Answer]) -> list[tuple[Answer, Row]]:
+    """Each one's probability of each rank, in the order of their means. A tie spreads over its ranks."""
     best, worst = _rank_range(Value.stack([entry.value for entry in field]).sound)
-    for first, last in zip(best.T, worst.T, strict=True):
+    placed, count = [], len(field)
+    for entry, first, last in zip(field, best.T, worst.T, strict=True):
         share = 1 / (last - first + 1) / len(first)
-        steps = np.bincount(first - 1, share, len(field) + 1) - np.bincount(last, share, len(field) + 1)
-        yield steps.cumsum()[:-1].round(12) + 0
-
-
-def _ranks(entry: Answer, level: float, scored: answer.Phrase, chances: Array) -> list[Row]:
-    (row,) = scored(entry, level)
-    row["mean_rank"] = chances @ np.arange(1, len(chances) + 1)
-    likeliest = f"{chances.argmax() + 1} of {len(chances)} (probability {chances.max():.2f})"
-    row["sentence"] += f", and most probably ranks {likeliest}"
-    return [row | {f"rank_{rank}": chance for rank, chance in enumerate(chances, 1)}]
+        steps = np.bincount(first - 1, share, count + 1) - np.bincount(last, share, count + 1)
+        chances = steps.cumsum()[:-1].round(12) + 0
+        likeliest = f"{chances.argmax() + 1} of {count} (probability {chances.max():.2f})"
+        row = {"mean_rank": chances @ (np.arange(count) + 1)}
+        row |= {f"rank_{rank}": chance for rank, chance in enumerate(chances, 1)}
+        placed.append((entry, row | {"sentence": f", and most probably ranks {likeliest}"}))
+    return sorted(placed, key=lambda pair: pair[1]["mean_rank"])
 
 
 @question
@@ -228,7 +212,7 @@ def leaderboard(
     baselines = [] if baseline is None else [fit.config for fit in scope.named(study, [baseline])]
     if configs is not None and baseline is not None:
         configs = list(dict.fromkeys([*arguments.names(configs, "configs"), baseline]))
-    curves = Curves.asked(study, distance, None, "curve", method)
+    curves = Curves(study, distance, method)
     groups = scope.together(study, configs, by, least=1)
     keys = {study.keys[name] for name in baselines}
     keys |= {key.on(study.mean) for key in keys}
@@ -236,21 +220,19 @@ def leaderboard(
     blank = dict.fromkeys(["p_best", "rank_lower", "rank_upper", "expected"], np.nan)
     if baselines:
         blank |= dict.fromkeys(["gap", "gap_lower", "gap_upper", "p_greater", "expected_gap"], np.nan)
-    rows, interval = [], f"The {wording.percent(level)} interval"
-    for able, rest in map(_ranked, fields(study, groups, answers, level)):
-        standings = _standings(able, keys, level, study.settings.seed) if able else []
-        if baselines and not any(entry.keys[0] in keys for entry in able):
+
+    def standings(field: list[Answer]) -> list[tuple[Answer, Row]]:
+        base = next((k for k, entry in enumerate(field) if entry.keys[0] in keys), None)
+        if baselines and base is None:
             lacking = remarks(f"{baseline} has no value here")
-            able = [replace(entry, notes=entry.notes + lacking) for entry in able]
-        for entry, standing in zip(able + rest, standings + [{}] * len(rest), strict=True):
-            (row,) = entry.phrase(entry, level)
-            sentence = row["sentence"] + standing.get("sentence", "")
-            rows.append(answer.result(entry, row | blank | standing | {"sentence": sentence}, interval))
-    return rows
+            field = [replace(entry, notes=entry.notes + lacking) for entry in field]
+        return list(zip(field, _standings(field, base, level, study.settings.seed), strict=True))
+
+    return _ranked(answer.gathered(study, groups, answers, level), level, standings, blank)
 
 
-def _standings(field: list[Answer], baselines: set[Key], level: float, seed: int) -> list[Row]:
-    """The columns of a leaderboard, with the words that each adds to its accuracy's sentence."""
+def _standings(field: list[Answer], base: int | None, level: float, seed: int) -> list[Row]:
+    """The columns of a leaderboard whose baseline is at `base`."""
     values = Value.stack([entry.value for entry in field])
     best, worst = _rank_range(values.draws)
     p_best = ((best == 1) / worst).mean(axis=0)
@@ -261,13 +243,12 @@ def _standings(field: list[Answer], baselines: set[Key], level: float, seed: int
         | {"sentence": f", and ranks {' to '.join(map(str, dict.fromkeys([low, high])))} of {len(field)}"}
         for p, low, high in zip(p_best, lower, upper, strict=True)
     ]
-    base = next((k for k, entry in enumerate(field) if entry.keys[0] in baselines), None)
     rivals = [k for k in range(len(field)) if k != base]
     if base is not None:
         gaps = [replace(entry, value=entry.value - field[base].value) for entry in field]
         for k, gap in enumerate(answer.jointly(gaps, level, seed)):
             row = gap.value.widened(gap.stretch).row(level)
-            rows[k] |= {"gap": row["estimate"], "gap_lower": row["lower"], "gap_upper": row["upper"]}
+            rows[k] |= bounded("gap", row)
             if k != base:
                 rows[k]["p_greater"] = gap.value.p_positive
                 rows[k]["sentence"] += f". It {_against(row, field[base], len(rivals))}"

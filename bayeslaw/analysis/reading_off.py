@@ -17,9 +17,9 @@ from bayeslaw.core.draws import CLUSTERED, METHODS, Value
 from bayeslaw.core.notes import remarks
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.view import View
 
 Read = Sequence[tuple[Curve, list[int]]]  # curves, each with the runs that a value rests on
+Readouts = Callable[..., Iterable["Readout"]]  # what to read off a group's curves, which are its arguments
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,9 @@ class Readout:
 
     Attributes:
         statistic: Takes the curves, one argument each.
-        asked: The columns that say what it is.
         at: For each curve, the budgets at which it is read. By default all of it is.
         averaged: Whether its mean over benchmarks is that of their values, and not the mean curve's own.
-        tested, ceiling: As in an `Answer`.
+        asked, details, tested, ceiling: As in an `Answer`.
     """
 
     statistic: Callable[..., Value]
@@ -39,6 +38,7 @@ class Readout:
     asked: Row = field(default_factory=dict)
     at: Sequence[Sequence[float]] = ()
     averaged: bool = False
+    details: Row = field(default_factory=dict)
     tested: Callable[[Value], Value] = lambda value: value
     ceiling: Callable[[Value], Value] | None = None
 
@@ -48,7 +48,7 @@ class Readout:
         points = [(curve, budget) for curve, budgets in zip(curves, at, strict=True) for budget in budgets]
         read = [(curve, curve.runs_at(*budgets)) for curve, budgets in zip(curves, at, strict=True)]
         where, beyond = first.where, value.known and any(c.outside(b) for c, b in points if self.at)
-        details = {"length": np.nan, "source": where.source, "extrapolated": beyond}
+        details = self.details | {"length": np.nan, "source": where.source, "extrapolated": beyond}
         if where.stated:
             where = where.on(first.view.form)
             details["length"] = places(first.view, where)[0, 1]
@@ -72,7 +72,6 @@ class Readout:
             details,
             _basis(read) if value.known else "",
             tuple(notes),
-            slot=(repr(first.where), () if self.averaged else repr(self.at)),
             tested=self.tested,
             ceiling=self.ceiling,
             degrees=min(_videos(curve, used) for curve, used in read) - 1,
@@ -81,59 +80,40 @@ class Readout:
         )
 
 
-@dataclass(frozen=True)
 class Curves:
-    """Which curves a question is put to, as its arguments say.
+    """Which curves a question is put to, as its arguments say."""
 
-    Given a `unit`, a configuration in another has no curve. Without one, a group must have one unit.
-    """
-
-    study: Fitted
-    wheres: list[Where]
-    method: Names | None
-    unit: str = ""
-
-    @classmethod
-    def asked(
-        cls,
+    def __init__(
+        self,
         study: Fitted,
-        distance: Numbers | None,
-        length: Numbers | None,
-        source: str,
-        method: Names | None,
-    ) -> "Curves":
+        distance: Numbers | None = None,
+        method: Names | None = None,
+        length: Numbers | None = None,
+        source: str = "curve",
+    ) -> None:
         arguments.choice(source, "source", SOURCES)
         stated = product(arguments.optional(distance, "distance"), arguments.optional(length, "length"))
-        wheres = [Where(*place, source) for place in stated]
-        for where in wheres:
+        self.study, self.method, self.wheres = study, method, [Where(*place, source) for place in stated]
+        for where in self.wheres:
             if all(reasons := [where.obstacle(fit.form) for fit in study.fits.values()]):
                 raise InputError(reasons[0])
         for name in () if method is None else arguments.names(method, "method"):
             arguments.choice(name, "method", (CLUSTERED, *METHODS, scope.TRUSTED))
-        return cls(study, wheres, method)
 
-    def of(self, view: View, where: Where, method: str = CLUSTERED) -> Curve:
-        if self.unit in ("", view.unit):
-            return Curve.of(self.study, view, where, method)
-        why = f"{view.config} has budgets in {view.unit}, not {self.unit}"
-        return Curve.missing(view, method, where, why)
-
-    def read(self, group: scope.Group, readouts: Callable[..., Iterable[Readout]]) -> Iterator[Answer]:
-        """The answers to the readouts that a function of the group's curves gives."""
-        if not self.unit:
+    def read(self, group: scope.Group, readouts: Readouts, unit: str = "") -> Iterator[Answer]:
+        """Given a `unit`, a configuration in another has no curve. Without, a group must have one unit."""
+        if not unit:
             shared.same_unit(group.views)
-        for where in self.wheres:
+        for slot, where in enumerate(self.wheres):
             lawful = where.source == "law"
             views, notes = shared.for_curves(self.study, group.views, by_law=lawful, by_distance=where.stated)
             for method in scope.methods(views, self.method) if lawful else [CLUSTERED]:
-                curves = [self.of(view, where, method) for view in views]
+                curves = [Curve.of(self.study, view, where, method, unit) for view in views]
                 for readout in readouts(*curves):
                     answer = readout(curves)
-                    yield replace(answer, notes=answer.notes + notes)
+                    yield replace(answer, notes=answer.notes + notes, slot=slot)
 
-    def ask(
-        self, groups: Iterable[scope.Group], readouts: Callable[..., Iterable[Readout]], level: float
-    ) -> list[Result]:
+    def ask(self, groups: Iterable[scope.Group], readouts: Readouts, level: float) -> list[Result]:
         return ask(self.study, groups, partial(self.read, readouts=readouts), level)
 
 

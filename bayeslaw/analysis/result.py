@@ -91,6 +91,11 @@ def phrases(given: Iterable[Note]) -> list[str]:
     return general + [f"for {whom}, {', and '.join(messages)}" for whom, messages in by_whom.items()]
 
 
+def bounded(name: str, row: Mapping[str, float]) -> Row:
+    """A second estimate in a row, as the columns `name`, `name_lower` and `name_upper`."""
+    return {name: row["estimate"], f"{name}_lower": row["lower"], f"{name}_upper": row["upper"]}
+
+
 def frame(study: Fitted, rows: Iterable[Result]) -> pd.DataFrame:
     """Results as the table that users get."""
     table = pd.DataFrame([result.row() for result in rows])

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeslaw.analysis import scope
 from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.contrast import difference
 from bayeslaw.analysis.curve import Curve, reaching
 from bayeslaw.analysis.reading_off import Curves, Readout, asides, where_words
 from bayeslaw.analysis.result import Result, Row, question
@@ -56,8 +57,7 @@ def crossing(
 
     def gaps(mine: Curve, theirs: Curve) -> Value:
         if len(budgets := overlap(mine.budgets, theirs.budgets)) > 1:
-            both = Value.stack([mine.along(budgets), theirs.along(budgets)])
-            return both[0] - both[1]
+            return difference(Value.stack([mine.along(budgets), theirs.along(budgets)]))
         if len(groups) == 1 and mine.heights.known and theirs.heights.known:
             raise NotEstimableError(f"{a} and {b} cannot cross: {_NO_RANGE}")
         return Value.missing()
@@ -65,7 +65,7 @@ def crossing(
     def readouts(mine: Curve, _: Curve) -> list[Readout]:
         return [Readout(gaps, _crosses, {"quantity": "crossing", "unit": mine.view.unit})]
 
-    return Curves.asked(study, distance, length, source, method).ask(groups, readouts, level)
+    return Curves(study, distance, method, length, source).ask(groups, readouts, level)
 
 
 def _root(budgets: Array, gap: Array) -> float:
@@ -150,7 +150,7 @@ def saving(
 
     least, most = itemgetter(0), itemgetter(1)
     readout = Readout(bounds, _saves, {"quantity": "saving"}, averaged=True, tested=least, ceiling=most)
-    curves = Curves.asked(study, distance, length, "curve", method)
+    curves = Curves(study, distance, method, length)
     return curves.ask(scope.together(study, [a, b], by), lambda *_: [readout], level)
 
 

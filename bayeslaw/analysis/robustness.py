@@ -10,7 +10,7 @@ from bayeslaw.analysis import answer, scope, shared
 from bayeslaw.analysis.answer import Answer
 from bayeslaw.analysis.compare import LawComparison
 from bayeslaw.analysis.contrast import difference, ratio
-from bayeslaw.analysis.result import Result, Row, question
+from bayeslaw.analysis.result import Result, Row, bounded, question
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.grouping import MAX_LEVELS, one_per_level
@@ -92,9 +92,7 @@ def _variants(study: Fitted, views: list[View]) -> Iterator[tuple[str, list[View
 
 def _gap(pair: Answer, level: float) -> list[Row]:
     gap, variant, (a, b) = difference(pair.value), pair.asked["variant"], pair.names
-    row, times = gap.row(level), ratio(pair.value[0], pair.value[1], level)
-    row |= {"p_greater": gap.p_positive, "ratio": times["estimate"]}
-    row |= {"ratio_lower": times["lower"], "ratio_upper": times["upper"]}
-    quantity = f"{wording.symbol(pair.asked['of'])}{wording.at_distance(pair.asked['distance'])}"
-    words = f"the gap in {quantity}, {a} minus {b}, is {wording.with_interval(row)}"
+    row = gap.row(level) | {"p_greater": gap.p_positive}
+    row |= bounded("ratio", ratio(pair.value[0], pair.value[1], level))
+    words = f"the gap in {pair.subject}, {a} minus {b}, is {wording.with_interval(row)}"
     return [row | {"sentence": f"{variant[0].upper()}{variant[1:]}: {words if gap.known else pair.why}"}]

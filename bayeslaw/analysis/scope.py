@@ -11,6 +11,7 @@ from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import METHODS, most_trusted
 from bayeslaw.core.key import BENCHMARK, Labels
+from bayeslaw.core.law import QUANTITIES
 from bayeslaw.design.regressions import Floor
 from bayeslaw.design.splitting import describing
 from bayeslaw.errors import InputError, NotEstimableError
@@ -101,6 +102,17 @@ def lens(table: pd.DataFrame, adjust: Names | None, floor: Floor | None) -> dict
         arguments.share(floor, "floor", 'an accuracy such as 0.25, or "chance"')
     adjusted = tuple(dict.fromkeys(describing(table, name, "adjust") for name in columns))
     return {"adjust": adjusted, "floor": floor or 0.0}
+
+
+def at_a_budget(
+    budget: Numbers | None, frames: Numbers | None, of: str, adjust: Names | None, floor: Floor | None
+) -> bool:
+    """Whether a question is about accuracy, and not about the law."""
+    if budget is None and frames is None:
+        return False
+    if arguments.choice(of, "of", QUANTITIES) != "alpha" or adjust is not None or floor is not None:
+        raise InputError("frames= and budget= compare accuracy, which takes no of=, adjust= or floor=")
+    return True
 
 
 def budgets(views: Sequence[View], budget: Numbers | None, frames: Numbers | None) -> tuple[str, list[float]]:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
-from bayeslaw.analysis.result import Result, Row, question
+from bayeslaw.analysis.result import Result, Row, bounded, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value
@@ -74,15 +74,16 @@ def subgroups(
         pooled_together.setdefault(others, []).append(part)
 
     def answers(group: scope.Group) -> Iterator[Answer]:
-        for at, name in product(arguments.optional(distance, "distance"), scope.methods(group.views, method)):
-            separate = [_separate(part, column, name, at) for part in pooled_together[group.labels]]
+        distances = enumerate(arguments.optional(distance, "distance"))
+        for (slot, at), name in product(distances, scope.methods(group.views, method)):
+            separate = [_separate(part, column, name, slot, at) for part in pooled_together[group.labels]]
             yield from (slope for slope in _pooled(study, separate, column) if slope.views[0].config in shown)
 
     groups = [scope.Group(labels, [p.views[0] for p in parts]) for labels, parts in pooled_together.items()]
     return answer.ask(study, groups, answers, level, joint=simultaneous)
 
 
-def _separate(part: scope.Group, column: str, method: str, distance: float) -> Answer:
+def _separate(part: scope.Group, column: str, method: str, slot: int, distance: float) -> Answer:
     """With no distance, α is the slope over the subgroup's own questions, wherever they lie."""
     (view,) = part.views
     if np.isnan(distance):
@@ -96,7 +97,7 @@ def _separate(part: scope.Group, column: str, method: str, distance: float) -> A
         {"extrapolated": view.form.extrapolates("alpha", distance), "videos": len(view.sample.videos)},
         f"{wording.counted(*view.counts)}, partly pooled with the other subgroups",
         remarks(view.obstacle(method, "alpha") or view.law(method).note),
-        slot=distance,
+        slot=slot,
         tested=lambda value: value[0],
         labels=((column, dict(part.labels)[column]),),
     )
@@ -172,14 +173,12 @@ def pool(
 
 def _helps(slopes: Answer, level: float) -> list[Row]:
     wide, name = slopes.value.widened(slopes.stretch), slopes.names[0]
-    row, alone = wide[0].row(level), slopes.value[1].row(level)
-    row |= {"separate": alone["estimate"], "separate_lower": alone["lower"], "separate_upper": alone["upper"]}
+    row = wide[0].row(level) | bounded("separate", slopes.value[1].row(level))
     sentence = f"{name} has no α: {slopes.why}"
     if wide[0].known:
         effect = wording.more(slopes.unit, "help" if row["lower"] > 0 else "hurt")
         if row["lower"] <= 0 <= row["upper"]:
             effect = f"more {wording.noun(slopes.unit)} {wording.by_number(slopes.unit, 'do', 'does')}"
             effect += " not clearly help"
-        at = wording.at_distance(slopes.asked["distance"])
-        sentence = f"{effect} {name}: α{at} is {wording.with_interval(row)}"
+        sentence = f"{effect} {name}: {slopes.subject} is {wording.with_interval(row)}"
     return [row | {"p_greater": slopes.value[0].p_positive, "sentence": sentence}]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from bayeslaw.analysis import answer, scope
 from bayeslaw.analysis.answer import Answer
-from bayeslaw.analysis.compare import at_a_budget
+from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.reading_off import Curves
 from bayeslaw.analysis.result import Result, question
 from bayeslaw.core import arguments, law
@@ -114,13 +113,13 @@ def draws(
 
     lens = scope.lens(study.results.table, adjust, floor)
     views, chains = [view.through(**lens) for view in scope.views(study, None)], 1
-    if at_a_budget(budget, frames, "alpha", adjust, floor):
+    if scope.at_a_budget(budget, frames, "alpha", adjust, floor):
         unit, points = scope.budgets(views, budget, frames)
-        chosen = replace(Curves.asked(study, distance, None, "curve", method), unit=unit)
-        if len(chosen.wheres) > 1:
+        where, *others = Curves(study, distance, method).wheres
+        if others:
             raise InputError(f"distance is {distance!r}; with a budget it takes one positive number")
         axis, asked, method = "budget", frames if budget is None else budget, CLUSTERED
-        curves = [chosen.of(view, chosen.wheres[0]) for view in views]
+        curves = [Curve.of(study, view, where, unit=unit) for view in views]
         values = {"accuracy": [[curve.at(at) for at in points] for curve in curves]}
         why = "none was run around that budget"
     else:

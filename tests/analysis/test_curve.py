@@ -186,17 +186,14 @@ def test_near_the_ends_no_interval_is_narrower_than_the_exact_binomial(right, le
 
 
 def test_a_new_question_is_one_statistic_and_one_phrase(table, means):
-    from bayeslaw.analysis import answer, reading_off, result, scope
+    from bayeslaw.analysis import reading_off, result, scope
 
     area = reading_off.Readout(
         lambda curve: curve.heights.map(lambda heights: np.trapezoid(heights, np.log2(curve.budgets))),
         lambda one, level: [one.value.row(level) | {"sentence": f"{one.names[0]} has an area"}],
     )
     study = bl.wls(pd.concat([table.assign(benchmark=name) for name in "xy"]))
-    curves = reading_off.Curves.asked(study, None, None, "curve", None)
-    rows = answer.ask(
-        study, scope.each(study, "poor", None), lambda group: curves.read(group, lambda _: [area]), 0.9
-    )
+    rows = reading_off.Curves(study).ask(scope.each(study, "poor", None), lambda _: [area], 0.9)
     found = result.frame(study, rows)
     assert found["benchmark"].tolist() == ["x", "y", "mean"]
     np.testing.assert_allclose(found["estimate"], np.trapezoid(means["poor"]))
