@@ -9,7 +9,8 @@ from .design.audit import audit
 from .errors import BayeslawError, InputError, NotEstimableError
 from .fits.fit import Fit
 from .hierarchical.model import Parts
-from .planning import Plan, plan
+from .planning.planner import plan
+from .planning.result import Plan
 from .reading.read import read
 from .reading.results import Results
 from .report import plots, tables

@@ -1,16 +1,14 @@
 """The designs that a plan compares."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_list_like
 
 from bayeslaw.core import arguments
 from bayeslaw.core.law import SAME, Array
-from bayeslaw.design.sample import FEW_VIDEOS
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.planning.pool import Pool
 from bayeslaw.reading.names import plain
 
 LIMITS = {
@@ -23,8 +21,6 @@ LIMITS = {
     "designs": 2_000,
 }
 LEAST_SPAN = 4  # the greatest budget over the least: two doublings, the fewest that can bend
-_LADDER = [round(step * 10**power) for power in range(1, 5) for step in (1, 1.5, 2, 3, 4, 5, 6, 8)]
-_MOST_BY_DEFAULT = 2_000  # videos, where no benchmark says how many there are
 
 Budgets = tuple[float, ...]
 
@@ -35,53 +31,41 @@ def check(count: int, what: str) -> None:
 
 
 def counts(values: Any, name: str, least: int = 1) -> list[int]:
-    """An argument that takes one count or several, as a rising list."""
+    """An argument that takes one count or several, as a rising list; empty for None."""
+    if values is None:
+        return []
     listed = [round(value) if value % 1 == 0 else value for value in arguments.positive(values, name)]
     return sorted({arguments.whole(value, name, least, LIMITS[name]) for value in listed})
 
 
-def default_videos(pool: Pool) -> list[int]:
-    at_hand = min(pool.videos, LIMITS["videos"])
-    most = at_hand if pool.kind in ("annotations", "shape") else max(at_hand, _MOST_BY_DEFAULT)
-    return sorted({at_hand, *(count for count in _LADDER if FEW_VIDEOS <= count <= most)})
-
-
-def budget_sets(budgets: Any, frames: Any, unit: str) -> list[Budgets]:
-    """The sets of budgets that were given, if any."""
-    if budgets is None and frames is None:
-        return []
-    given, name = (budgets, "budgets") if frames is None else (frames, "frames")
-    given = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    nested = given and all(isinstance(one, Iterable) and not isinstance(one, str) for one in given)
-    sets = [tuple(sorted(set(arguments.positive(one, name)))) for one in (given if nested else [given])]
+def budget_sets(budgets: Any, frames: Any, unit: Any, pilot: Fit | None) -> tuple[list[Budgets], str]:
+    """The sets of budgets that were given, if any, and their unit."""
+    if budgets is not None and frames is not None:
+        raise InputError("give budgets= or frames=, not both")
+    if unit is not None and (not isinstance(unit, str) or (unit := plain(unit)) in ("", "calls")):
+        raise InputError("unit takes the name of what a budget counts, such as tokens")
+    if frames is not None and unit not in (None, "frames"):
+        raise InputError(f"give budgets in {unit} as budgets=, not frames=")
+    given, name, stated = (budgets, "budgets", unit) if frames is None else (frames, "frames", "frames")
+    unit = pilot.form.unit if pilot else stated or "fraction"
+    if stated not in (None, unit):
+        raise InputError(f"the pilot's budgets are in another unit: {unit}, not {stated}")
+    if given is None:
+        if not pilot and unit != "fraction":
+            raise InputError(f"with no pilot, give the budgets in {unit} (budgets=, --budgets)")
+        return [], unit
+    if unit == "frames" and not stated:
+        raise InputError("the pilot's budgets are in another unit; give frames, not budgets")
+    given = list(given) if is_list_like(given) else [given]
+    nested = given if given and all(map(is_list_like, given)) else [given]
+    sets = [tuple(sorted(set(arguments.positive(one, name)))) for one in nested]
     for one in sets:
         if unit == "fraction" and one[-1] > 1:
             raise InputError(f"budget {one[-1]:g} is above 1; give frames=, or name the unit with unit=")
         if unit == "frames" and any(value != round(value) for value in one):
             raise InputError(f"frames is {list(one)}; it takes whole numbers")
     check(len(set().union(*sets)), "budgets")
-    return list(dict.fromkeys(sets))
-
-
-def unit_of(budgets: Any, frames: Any, unit: str | None, pilot: Fit | None) -> str:
-    if budgets is not None and frames is not None:
-        raise InputError("give budgets= or frames=, not both")
-    if unit is not None:
-        if not isinstance(unit, str) or not (unit := plain(unit)) or unit == "calls":
-            raise InputError("unit takes the name of what a budget counts, such as tokens")
-        if frames is not None and unit != "frames":
-            raise InputError(f"give budgets in {unit} as budgets=, not frames=")
-    elif frames is not None:
-        unit = "frames"
-    if pilot is None:
-        if budgets is None and frames is None and unit not in (None, "fraction"):
-            raise InputError(f"with no pilot, give the budgets in {unit} (budgets=, --budgets)")
-        return unit or "fraction"
-    if unit not in (None, pilot.form.unit):
-        raise InputError(f"the pilot's budgets are in another unit: {pilot.form.unit}, not {unit}")
-    if unit is None and budgets is not None and pilot.form.unit == "frames":
-        raise InputError("the pilot's budgets are in another unit; give frames, not budgets")
-    return pilot.form.unit
+    return list(dict.fromkeys(sets)), unit
 
 
 def default_sets(known: Array, best: float | None) -> list[Budgets]:

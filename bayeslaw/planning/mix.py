@@ -40,21 +40,14 @@ def _turns(questions: pd.DataFrame, most: int) -> Array:
 
     Within a task the order stays random, so that videos with many questions come neither early nor late.
     """
-    tally = questions.groupby(["video_rank", "task"]).agg(
-        count=("lot", "size"), first=("question_rank", "min")
-    )
-    commonest = tally.reset_index().sort_values(
-        ["video_rank", "count", "first"], ascending=[True, False, True]
-    )
-    videos = questions.groupby("video_rank").agg(asked=("lot", "size"), lot=("lot", "first"))
-    videos["task"] = commonest.drop_duplicates("video_rank")["task"].to_numpy()
+    alike = questions.groupby(["video_rank", "task"])["task"].transform("size")
+    commonest_first = questions.iloc[np.lexsort([questions["question_rank"], -alike])].groupby("video_rank")
+    videos = commonest_first.agg(task=("task", "first"), asked=("task", "size"), lot=("lot", "first"))
     videos["taken"] = videos["asked"].clip(upper=most)
     by_task = videos.groupby("task")
     # The lot spreads rare tasks over the whole order, where they would otherwise all come at one point.
-    progress = (by_task["taken"].cumsum() - videos["lot"] * videos["taken"]) / by_task["asked"].transform(
-        "sum"
-    )
-    return progress.rank(method="first").to_numpy(dtype=int) - 1
+    done = by_task["taken"].cumsum() - videos["lot"] * videos["taken"]
+    return (done / by_task["asked"].transform("sum")).rank(method="first").to_numpy(dtype=int) - 1
 
 
 def _fill(questions: pd.DataFrame, most: int, shares: Array) -> pd.DataFrame:

@@ -17,8 +17,8 @@ from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.planning import candidates, pool, precision
+from bayeslaw.planning import lead as leads
 from bayeslaw.planning.goal import Goal
-from bayeslaw.planning.lead import Differences
 from bayeslaw.planning.pilot import Pilot
 from bayeslaw.planning.result import Plan
 from bayeslaw.planning.sheet import STRATEGIES, check_fps
@@ -102,31 +102,31 @@ def plan(
         raise InputError("give a pilot or stated assumptions, not both")
     piloted = None if pilot is None else Pilot.load(pilot, config)
     fit = piloted.fit if piloted else None
-    unit = candidates.unit_of(budgets, frames, unit, fit)
-    sets = candidates.budget_sets(budgets, frames, unit)
+    sets, unit = candidates.budget_sets(budgets, frames, unit, fit)
     strategy, repeats = _draws(strategy, draws, fit)
     fps = 1.0 if fps is None else check_fps(fps, unit)
-    caps = None if questions is None else candidates.counts(questions, "questions")
-    source = _pool(annotations, distances, fit, caps, seed)
+    caps, wanted = candidates.counts(questions, "questions"), candidates.counts(videos, "videos", MIN_VIDEOS)
+    if annotations is not None:
+        if distances is not None:
+            raise InputError("distances are for a design from counts; distance= chooses the D of α(D)")
+        source = pool.from_annotations(annotations, seed)
+    elif fit and distances is None:
+        source = pool.from_pilot(fit, caps, seed)
+    else:
+        source = pool.from_counts(max(caps, default=4), distances)
     check_cost(cost, source.items, unit)
-    pools, mix_note = _capped(source, caps)
-    wanted = None if videos is None else candidates.counts(videos, "videos", MIN_VIDEOS)
-    counts = {cap: wanted or candidates.default_videos(capped) for cap, capped in pools.items()}
+    pools, asked = source.by_cap(caps)
 
     best, at = None, np.nan
     if lead:
-        if assume is not None or draws not in (None, 1):
+        if assume is not None or (draws is not None and repeats != [1]):
             raise InputError("a plan for a lead takes no assume and no draws; give a pilot, or correlation")
         if [len(one) for one in sets] != [1]:
             raise InputError("a lead is at one budget; give it, as in frames=16 or budgets=0.25")
-        differences = (
-            Differences.of(piloted, sets[0][0], correlation) if piloted else Differences.assumed(correlation)
+        variance, within, answers = (
+            leads.observed(piloted, sets[0][0], correlation) if piloted else leads.assumed(correlation)
         )
-        assessed = {}
-        for cap, capped in pools.items():
-            fewest = [] if wanted else differences.fewest(capped, goal, candidates.LIMITS["videos"])
-            assessed[cap, sets[0]] = differences.assess(capped, np.union1d(counts[cap], fewest).astype(int))
-        answers = differences.description
+        assessed = {(cap, sets[0]): leads.assess(pools[cap], variance, within, wanted, goal) for cap in pools}
         notes = ["Power is for one comparison, chosen beforehand, of two runs on the same questions."]
     else:
         process, answers = (piloted.process(), f"like those of {piloted}") if piloted else _stated(assume)
@@ -137,6 +137,7 @@ def plan(
         sets = sets or candidates.default_sets(known, best)
         if any(levels(np.array(one)).max() == 0 for one in sets):
             raise InputError("α and the gain need at least two budgets that differ; for one, give lead=")
+        counts = {cap: wanted or capped.video_counts() for cap, capped in pools.items()}
         candidates.check(len(sets) * len(pools), "pairs of a budget set and a number of questions")
         candidates.check(len(sets) * sum(map(len, counts.values())) * len(repeats), "designs")
         every_budget = tuple(sorted(set().union(*sets)))
@@ -161,7 +162,7 @@ def plan(
         table["simulated"] = True
     if unit == "fraction" and table["total_frames"].notna().all():
         notes.append(f"A budget is a share of the frames before the question, taken at {fps:g} a second.")
-    notes = [f"Questions: {source.describe()}. {mix_note}".strip(), f"Answers: {answers}.", *notes]
+    notes = [asked, f"Answers: {answers}.", *notes]
     made = Plan(table, goal, at, unit, cost, strategy, fps, tuple(notes), source, seed, assumed=fit is None)
     return _with_pilot_error(made, piloted, executor) if piloted and not lead else made
 
@@ -191,53 +192,10 @@ def _draws(strategy: str | None, draws: Counts, fit: Fit | None) -> tuple[str, l
         ran = fit.answers["strategy"].iloc[0].lower() if fit else ""
         strategy = ran if ran in STRATEGIES else "uniform"
     arguments.choice(strategy, "strategy", STRATEGIES)
-    if draws is None:
-        return strategy, [1, 2, 4] if strategy == "random" else [1]
-    repeats = candidates.counts(draws, "draws")
+    repeats = candidates.counts(draws, "draws") or ([1, 2, 4] if strategy == "random" else [1])
     if repeats[-1] > 1 and strategy != "random":
-        raise InputError(
-            f"{strategy} sampling gives the same frames in every draw; draws need strategy random"
-        )
+        raise InputError(f"{strategy} sampling gives the same frames in every draw; use strategy random")
     return strategy, repeats
-
-
-def _pool(
-    annotations: str | Path | pd.DataFrame | None,
-    distances: Sequence[float] | None,
-    fit: Fit | None,
-    caps: list[int] | None,
-    seed: int,
-) -> pool.Pool:
-    if annotations is not None:
-        if distances is not None:
-            raise InputError("distances are for a design from counts; distance= chooses the D of α(D)")
-        return pool.from_annotations(annotations, seed)
-    if fit and distances is None:
-        source = pool.from_pilot(fit, seed)
-        if caps and caps[-1] > source.most_questions:
-            raise InputError(
-                f"the pilot has at most {source.most_questions} question(s) a video; "
-                "for more, give annotations, or distances for a design from counts"
-            )
-        return source
-    asked = None if distances is None else arguments.positive(distances, "distances")
-    candidates.check(len(asked or ()), "distances")
-    return pool.from_counts(caps[-1] if caps else 4, asked)
-
-
-def _capped(source: pool.Pool, caps: list[int] | None) -> tuple[dict[int, pool.Pool], str]:
-    """The pool for each number of questions a video that can keep the mix of tasks, and a note on the mix."""
-    caps = sorted({min(cap, source.most_questions) for cap in caps or (1, 2, 4, source.most_questions)})
-    pools = {cap: capped for cap in caps if (capped := source.capped(cap)).videos >= MIN_VIDEOS}
-    if not pools:
-        raise InputError(f"with at most {caps[-1]} question(s) a video, no design keeps the mix of tasks")
-    if not source.has_tasks:
-        uneven = source.kind != "counts" and caps[0] < source.most_questions
-        return pools, "They name no task, so taking few from each video may change the mix." if uneven else ""
-    note = f"Every design keeps the mix of questions from the {source.items['task'].nunique()} tasks."
-    if (videos := pools[caps[0]].videos if caps[0] in pools else 0) < source.videos:
-        note += f" With at most {caps[0]} from each video, that allows only {videos:,} videos."
-    return pools, note
 
 
 def _law_notes(

@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core import wording
+from bayeslaw.core import arguments, wording
 from bayeslaw.core.grouping import codes
 from bayeslaw.core.law import Array
 from bayeslaw.core.streams import stream
-from bayeslaw.design.sample import MIN_VIDEOS
+from bayeslaw.design.sample import FEW_VIDEOS, MIN_VIDEOS
 from bayeslaw.errors import InputError
 from bayeslaw.fits.fit import Fit
-from bayeslaw.planning import mix
+from bayeslaw.planning import candidates, mix
 from bayeslaw.reading.annotations import read_annotations
 from bayeslaw.simulation import designs
 
@@ -24,6 +24,8 @@ _COLUMNS = [*ITEM, "length", "query_time", "task"]
 # What benchmarks call the kind of a question, with the surest name first.
 _TASKS = ("task", "task_type", "question_type", "question_category", "category")
 _ALIKE = 20  # videos that stand for a design from counts
+_LADDER = [round(step * 10**power) for power in range(1, 5) for step in (1, 1.5, 2, 3, 4, 5, 6, 8)]
+_MOST_BY_DEFAULT = 2_000  # videos, where no benchmark says how many there are
 
 Kind = Literal["annotations", "pilot", "shape", "counts"]
 
@@ -38,7 +40,7 @@ class Pool:
 
     items: pd.DataFrame
     kind: Kind
-    origin: str
+    description: str
 
     @property
     def videos(self) -> int:
@@ -48,13 +50,9 @@ class Pool:
     def most_questions(self) -> int:
         return int(self.items["question_rank"].max()) + 1
 
-    @property
-    def has_tasks(self) -> bool:
-        return self.items["task"].nunique() > 1
-
     def capped(self, questions: int) -> "Pool":
         """At most so many questions from each video, on as many videos as keep the mix of tasks."""
-        if not self.has_tasks:
+        if self.items["task"].nunique() == 1:
             return replace(self, items=self.items[self.items["question_rank"] < questions])
         ranks = ["video_rank", "question_rank"]
         chosen = mix.choose(self.items.drop_duplicates(ranks), questions)
@@ -70,8 +68,26 @@ class Pool:
         copies, rest = np.divmod(videos, self.videos)
         return copies * running[-1] + running[rest]
 
-    def describe(self) -> str:
-        return self.origin if self.kind == "counts" else f"{self.origin} ({wording.questions(self.items)})"
+    def video_counts(self) -> list[int]:
+        """The numbers of videos to try where none were given."""
+        at_hand = min(self.videos, candidates.LIMITS["videos"])
+        most = at_hand if self.kind in ("annotations", "shape") else max(at_hand, _MOST_BY_DEFAULT)
+        return sorted({at_hand, *(count for count in _LADDER if FEW_VIDEOS <= count <= most)})
+
+    def by_cap(self, caps: Sequence[int]) -> tuple[dict[int, "Pool"], str]:
+        """The pool for each number of questions a video that can keep the mix, and a note on the mix."""
+        caps = sorted({min(cap, self.most_questions) for cap in caps or (1, 2, 4, self.most_questions)})
+        pools = {cap: capped for cap in caps if (capped := self.capped(cap)).videos >= MIN_VIDEOS}
+        if not pools:
+            raise InputError(f"with at most {caps[-1]} question(s) a video, no design keeps the mix of tasks")
+        note = f"Questions: {self.description}."
+        if (tasks := self.items["task"].nunique()) > 1:
+            note += f" Every design keeps the mix of questions from the {tasks} tasks."
+            if (videos := pools[caps[0]].videos if caps[0] in pools else 0) < self.videos:
+                note += f" With at most {caps[0]} from each video, that allows only {videos:,} videos."
+        elif self.kind != "counts" and caps[0] < self.most_questions:
+            note += " They name no task, so taking few from each video may change the mix."
+        return pools, note
 
 
 def from_annotations(source: str | Path | pd.DataFrame, seed: int) -> Pool:
@@ -87,17 +103,24 @@ def from_annotations(source: str | Path | pd.DataFrame, seed: int) -> Pool:
     return _pool(items, "annotations", named, seed)
 
 
-def from_pilot(fit: Fit, seed: int) -> Pool:
-    rows = fit.sample.rows
-    rows = rows.assign(distance=np.nan) if fit.form.distance_is_length else rows
-    return _pool(rows, "pilot", "the pilot's own", seed)
+def from_pilot(fit: Fit, caps: Sequence[int], seed: int) -> Pool:
+    rows = fit.sample.rows.assign(distance=np.nan) if fit.form.distance_is_length else fit.sample.rows
+    pool = _pool(rows, "pilot", "the pilot's own", seed)
+    if max(caps, default=0) > pool.most_questions:
+        raise InputError(
+            f"the pilot has at most {pool.most_questions} question(s) a video; "
+            "for more, give annotations, or distances for a design from counts"
+        )
+    return pool
 
 
 def from_counts(questions: int, distances: Sequence[float] | None) -> Pool:
     """Videos that are all alike, with each question asked at every distance."""
-    levels = [range(_ALIKE), range(questions), sorted(set(distances or [np.nan]))]
+    seconds = sorted(set(arguments.optional(distances, "distances")))
+    candidates.check(len(seconds), "distances")
+    levels = [range(_ALIKE), range(questions), seconds]
     items = pd.MultiIndex.from_product(levels, names=["video", "question", "distance"]).to_frame(index=False)
-    asked = f"at {wording.listing([f'{d:g}' for d in levels[2]])} s" if distances else "with no distance"
+    asked = f"at {wording.listing([f'{d:g}' for d in seconds])} s" if seconds[0] > 0 else "with no distance"
     items = items.astype({"video": "str", "question": "str"}).assign(tier="")
     return _pool(items, "counts", f"from counts, each asked {asked}", 0)
 
@@ -118,4 +141,4 @@ def _pool(table: pd.DataFrame, kind: Kind, origin: str, seed: int) -> Pool:
     lots = pd.Series(rng.permutation(question.max() + 1)[question])
     items["question_rank"] = lots.groupby(video).rank(method="dense").astype(int) - 1
     items["lot"] = rng.random(video.max() + 1)[video]
-    return Pool(items, kind, origin)
+    return Pool(items, kind, origin if kind == "counts" else f"{origin} ({wording.questions(items)})")

@@ -106,7 +106,7 @@ class Plan:
         return self.table[self.table["available"]] if best is not None and best["available"] else self.table
 
     def plot(self, ax: Axes | Figure | None = None) -> Axes:
-        """Draw the expected width against the cost.
+        """Draw each design's expected width against its cost, and join the best of each set of budgets.
 
         Args:
             ax: Where to draw. The default is a new figure.
@@ -120,14 +120,38 @@ class Plan:
             >>> plan.plot(Figure().subplots()).get_xlabel()
             'Model calls for one configuration'
         """
-        from bayeslaw.planning.figure import precision_against_cost
+        from matplotlib import ticker
 
-        table = self._considered().dropna(subset=self.goal.measure)
-        if table.empty:
+        from bayeslaw.report.plots import axis, canvas, style
+
+        goal, cost, measure = self.goal, cost_column(self.cost), self.goal.measure
+        if (table := self._considered().dropna(subset=measure)).empty:
             raise NotEstimableError(self.sentence)
-        quantity = "the lead (points)" if self.goal.lead else self.quantity
-        described = self.goal, self.cost, self.unit, quantity, self.assumed
-        return precision_against_cost(table, self.recommended, *described, ax)
+        with canvas.drawing(ax, "simulated" in table, height=3.5) as drawn:
+            ax = drawn.axes[0]
+            for number, budgets in enumerate(sorted(set(table["budgets"]), key=lambda one: (len(one), one))):
+                rows, look = table[table["budgets"].isin([budgets])], style.nth(number)
+                front = frontier(rows, measure)
+                ax.plot(rows[cost], rows[measure], **look.points(3.5, alpha=0.25, mew=0))
+                ax.plot(front[cost], front[measure], **look.points(4, ls=look.line, lw=1.4))
+                drawn.key(look.handle(), wording.budgets(budgets, self.unit))
+            if wanted := goal.points if goal.in_points else goal.width:
+                drawn.key(ax.axhline(wanted, color=style.ink(0.7), lw=0.9, ls="--"), "target width")
+            if (best := self.recommended) is not None:
+                (ring,) = ax.plot(best[cost], best[measure], "o", ms=11, mew=1.4, mfc="none", c=style.ink())
+                drawn.key(ring, f"recommended: {best[cost]:,.0f} {self.cost}")
+            axis.logarithmic(ax, table[cost], drawn.letters())
+            ax.set_yscale("log")
+            ax.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
+            ax.yaxis.set_major_formatter("{x:g}")
+            ax.yaxis.set_minor_locator(ticker.NullLocator())
+            paid = "Model calls" if self.cost == "calls" else f"Total {self.cost}"
+            in_points = f"the {'lead' if goal.lead else 'gain'} (points)"
+            of = in_points if goal.lead or goal.in_points else self.quantity
+            basis = "assumed answers, with no pilot" if self.assumed else "the pilot"
+            note = f"Expected from {basis}. Lines join the best designs at each cost."
+            drawn.finish(f"{paid} for one configuration", f"Width of the 95% interval for {of}", note)
+        return ax
 
     def to_csv(self, path: str | Path) -> Path:
         """Write the table, with each set of budgets separated by spaces.
@@ -180,18 +204,11 @@ class Plan:
         pool = self.pool.capped(row["per_video"])
         if not row["available"]:
             raise NoSheetError(f"the design needs more than the {pool.videos:,} videos at hand")
-        wanted = self.strategy if strategies is None else strategies
         if path is not None:
             sheet.check_unanswered(path)
-        table = sheet.build(
-            pool.take(row["videos"]),
-            row["budgets"],
-            self.unit,
-            [wanted] if isinstance(wanted, str) else list(wanted),
-            row["draws"],
-            self.fps if fps is None else sheet.check_fps(fps, self.unit),
-            self.seed,
-        )
+        wanted = self.strategy if strategies is None else strategies
+        rate = self.fps if fps is None else sheet.check_fps(fps, self.unit)
+        table = sheet.build(pool.take(row["videos"]), row, self.unit, wanted, rate, self.seed)
         if path is not None:
             sheet.write(table, path)
         return table
@@ -238,7 +255,7 @@ class Plan:
         verdicts = rows["note"].mask(rows["meets"], "meets the target")
         columns[""] = verdicts.mask(rows["design"].isin(chosen), "recommended")
         header = ["α width" if name == "width" and not self.goal.lead else name for name in columns]
-        remark = f"Of {len(self.table):,} candidates. Costs are for one configuration."
+        remark = f"Of {wording.count(len(self.table), 'candidate')}. Costs are for one configuration."
         align = "r" * (len(header) - 1) + "l"
         return Table(header, zip(*columns.values(), strict=True), align, remarks=[remark])
 

@@ -26,7 +26,8 @@ LIMITS = {
 _MOST_FPS = 240  # times are written to the millisecond
 TIMED_UNITS = ("fraction", "frames")  # in any other, only the model's own code knows which frames it takes
 NEEDED_TIMES = "annotations with each query_time, or with lengths and no distances"
-_COLUMNS = ["video", "question", "tier", "strategy", "budget", "distance", "length", "draw", "frame_times"]
+_COLUMNS = ["video", "question", "task", "tier", "strategy", "budget", "distance", "length", "draw"]
+_COLUMNS += ["frame_times"]
 
 
 class LongCellWarning(UserWarning):
@@ -36,9 +37,8 @@ class LongCellWarning(UserWarning):
 def check_fps(fps: float, unit: str) -> float:
     if unit not in TIMED_UNITS:
         raise InputError(f"fps is for choosing frames, which budgets in {unit} leave to the model")
-    return arguments.number(
-        fps, "fps", np.nextafter(0, 1), _MOST_FPS, f"one number above 0, up to {_MOST_FPS}"
-    )
+    takes = f"one number above 0, up to {_MOST_FPS}"
+    return arguments.number(fps, "fps", np.nextafter(0, 1), _MOST_FPS, takes)
 
 
 def frames_before(items: pd.DataFrame, fps: float) -> Array:
@@ -48,12 +48,10 @@ def frames_before(items: pd.DataFrame, fps: float) -> Array:
     return np.maximum(np.ceil((end * fps).round(6)), 1)
 
 
-def frame_counts(available: Array, budgets: Sequence[float], unit: str) -> Array:
-    """How many frames each item gets at each budget."""
-    wanted = np.array(budgets)
-    if unit == "fraction":
-        wanted = np.floor(available[:, None] * wanted + 0.5 + 1e-9)
-    return np.clip(wanted, 1, available[:, None])
+def frame_counts(available: Array, budgets: Array, unit: str) -> Array:
+    """How many of the available frames each budget takes."""
+    wanted = np.floor(available * budgets + 0.5 + 1e-9) if unit == "fraction" else budgets
+    return np.clip(wanted, 1, available)
 
 
 def choose(strategy: str, available: int, count: int, key: Sequence[object]) -> Array:
@@ -67,65 +65,42 @@ def choose(strategy: str, available: int, count: int, key: Sequence[object]) -> 
 
 
 def build(
-    items: pd.DataFrame,
-    budgets: Sequence[float],
-    unit: str,
-    strategies: Sequence[str],
-    draws: int,
-    fps: float,
-    seed: int,
+    items: pd.DataFrame, design: pd.Series, unit: str, strategies: arguments.Names, fps: float, seed: int
 ) -> pd.DataFrame:
-    """A row per item, strategy, budget and draw. Only random sampling is drawn more than once."""
-    for strategy in strategies or [""]:
-        arguments.choice(strategy, "strategy", STRATEGIES)
-    runs = [
-        (name, draw + 1)
-        for name in dict.fromkeys(strategies)
-        for draw in range(draws if name == "random" else 1)
+    """A row per item, strategy, draw and budget. Only random sampling is drawn more than once."""
+    calls = [
+        (arguments.choice(strategy, "strategy", STRATEGIES), draw + 1, budget)
+        for strategy in dict.fromkeys(
+            [strategies] if isinstance(strategies, str) else list(strategies) or [""]
+        )
+        for draw in range(design["draws"] if strategy == "random" else 1)
+        for budget in design["budgets"]
     ]
-    _check(len(items) * len(budgets) * len(runs), "rows")
-    calls = pd.DataFrame(
-        [(*run, budget) for run in runs for budget in budgets], columns=["strategy", "draw", "budget"]
-    )
-    table = items.merge(calls, how="cross")
+    _check(len(items) * len(calls), "rows")
+    table = items.merge(pd.DataFrame(calls, columns=["strategy", "draw", "budget"]), how="cross")
     if unit in TIMED_UNITS and not np.isnan(frames_before(items, fps)).any():
-        table["frame_times"] = _frame_times(items, runs, budgets, unit, fps, seed)
-    columns = [name for name in _COLUMNS if name in table]
-    if (items["task"] != "").any():
-        columns.insert(columns.index("tier"), "task")
-    table = table[columns].assign(correct=np.nan)
-    if unit == "fraction":
-        return table
-    if all(budget == round(budget) for budget in budgets):
+        table["frame_times"] = _frame_times(table, unit, fps, seed)
+    if (items["task"] == "").all():
+        table = table.drop(columns="task")
+    if unit != "fraction" and (table["budget"] % 1 == 0).all():
         table = table.astype({"budget": int})
-    return table.rename(columns={"budget": unit})
+    table = table.filter(_COLUMNS).assign(correct=np.nan)
+    return table if unit == "fraction" else table.rename(columns={"budget": unit})
 
 
-def _frame_times(
-    items: pd.DataFrame,
-    runs: Sequence[tuple[str, int]],
-    budgets: Sequence[float],
-    unit: str,
-    fps: float,
-    seed: int,
-) -> list[str]:
-    """The seconds that each call sees, by item, run and budget."""
-    before = frames_before(items, fps)
-    _check(int(before.max()), "frames before one question")
-    available, counts = before.astype(int), frame_counts(before, budgets, unit).astype(int)
-    _check(int(counts.sum()) * len(runs), "frame times")
+def _frame_times(calls: pd.DataFrame, unit: str, fps: float, seed: int) -> list[str]:
+    """The seconds that each call sees."""
+    available = frames_before(calls, fps)
+    _check(most := int(available.max()), "frames before one question")
+    counts = frame_counts(available, calls["budget"].to_numpy(), unit).astype(int)
+    _check(int(counts.sum()), "frame times")
     # Each time is formatted once, and not once for every row that has it.
-    labels = np.array(
-        [f"{k / fps:.3f}".rstrip("0").rstrip(".") for k in range(available.max())], dtype=object
-    )
+    labels = np.array([f"{k / fps:.3f}".rstrip("0").rstrip(".") for k in range(most)], dtype=object)
+    columns = [calls[name].tolist() for name in ("strategy", *ITEM, "budget", "draw")]
     cells = []
-    for item, total, item_counts in zip(items[ITEM].itertuples(index=False), available, counts, strict=True):
-        video, question, tier, distance = item
-        for strategy, draw in runs:
-            for budget, count in zip(budgets, item_counts, strict=True):
-                key = [seed, video, question, tier, float(distance), float(budget), draw]
-                cells.append(" ".join(labels[choose(strategy, total, count, key)].tolist()))
-                _check(len(cells[-1]), "characters in one cell")
+    for total, count, strategy, *call in zip(available.astype(int), counts, *columns, strict=True):
+        cells.append(" ".join(labels[choose(strategy, total, count, [seed, *call])].tolist()))
+        _check(len(cells[-1]), "characters in one cell")
     return cells
 
 
@@ -143,7 +118,7 @@ def check_unanswered(path: str | Path) -> None:
     try:
         old = pd.read_csv(path, dtype=str, keep_default_na=False, usecols=lambda name: name != "frame_times")
         budget = old.columns[list(old).index("strategy") + 1]  # named for its unit
-        added = old.drop(columns=[*_COLUMNS, "task", budget], errors="ignore")
+        added = old.drop(columns=[*_COLUMNS, budget], errors="ignore")
         untouched = "correct" in added and not (added != "").any(axis=None)
     except (ValueError, IndexError, OSError):
         untouched = False

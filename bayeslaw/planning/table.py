@@ -38,7 +38,9 @@ def check_cost(cost: str, items: pd.DataFrame, unit: str) -> None:
 def _item_costs(items: pd.DataFrame, budgets: Sequence[float], unit: str, fps: float) -> Array:
     """What one draw of each item costs over all the budgets. NaN where that needs a time that is unknown."""
     if unit == "fraction":
-        return sheet.frame_counts(sheet.frames_before(items, fps), budgets, unit).sum(axis=1)
+        return sheet.frame_counts(sheet.frames_before(items, fps)[:, None], np.array(budgets), unit).sum(
+            axis=1
+        )
     if unit == "fps":
         return np.sum([sheet.frames_before(items, rate) for rate in budgets], axis=0)
     return np.full(len(items), float(sum(budgets)))

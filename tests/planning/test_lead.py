@@ -76,7 +76,7 @@ def test_power_is_that_of_resampled_real_answers(shared):
 def test_the_command_lists_questions_that_have_no_lengths(annotations, tmp_path, capsys):
     questions = annotations[["video", "question"]].drop_duplicates()
     questions.to_csv(tmp_path / "questions.csv", index=False)
-    options = ["--frames", "16", "--lead", "30", "--out", str(tmp_path)]
+    options = ["--frames", "16", "--lead", "30", "--draws", "1", "--out", str(tmp_path)]
     assert main(["plan", str(tmp_path / "questions.csv"), *options]) == 0
     assert "no frame times" in capsys.readouterr().out
     sheet = pd.read_csv(tmp_path / "run-sheet.csv", dtype=str)
