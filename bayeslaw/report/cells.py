@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -37,14 +38,14 @@ def tabled(
     caption: str = "",
     level: float = terms.LEVEL,
 ) -> Table:
-    """A table of lines that map headings to values. Cells align right, and a column of None is left out.
+    """A table of lines that map headings to values. Cells align right, and an empty column is left out.
 
     Results bring their own remarks: on plain means, on the intervals, and whatever they have to say.
     """
-    columns = {heading: [line[heading] for line in lines] for heading in lines[0]}
+    columns = {heading: [line.get(heading) for line in lines] for heading in dict.fromkeys(chain(*lines))}
     columns = {heading: values for heading, values in columns.items() if any(values)}
     align = "".join("r" if Cell in map(type, values) else "l" for values in columns.values())
-    rows = [[line[heading] or "" for heading in columns] for line in lines]
+    rows = [[line.get(heading) or "" for heading in columns] for line in lines]
     if not isinstance(numbers, pd.DataFrame):
         bracketed = any(isinstance(cell, Cell) and "(" in str(cell) for row in rows for cell in row)
         remarks += (why_plain(study, numbers), _legend(numbers, level) * bracketed, *_remarks(numbers))

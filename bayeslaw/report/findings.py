@@ -244,8 +244,9 @@ def of_pairs(study: Fitted, gaps: list[Result], variants: list[Result]) -> list[
     (a, b), buys = _names(gap), wording.more(noun, "buy")
     claim, more = f"{a} and {b} do not clearly differ in what {buys}", ""
     if len(gaps) > 1:
-        more = f" That is the clearest gap. {sum(row['lower'] > 0 for row in gaps)} of the {len(gaps)} pairs"
-        more += " differ, by intervals that are widened to hold for all pairs at once."
+        more = (
+            f" It is the clearest gap; {sum(row['lower'] > 0 for row in gaps)} of {len(gaps)} pairs differ."
+        )
     if gap["lower"] > 0:
         claim = f"{a} {hedge(gap['p_greater'])}gains more from {noun} than {b}"
     elif more:  # which holds in every benchmark, so it takes no opening

@@ -113,9 +113,8 @@ def alpha(study: Fitted, distances: Numbers | None = None) -> Table:
     """
     laws = selection.laws(study, selection.distances(study, distances), None)
     alphas = [row for row in laws if row["quantity"] == "alpha"]
-    names = dict.fromkeys(terms.alpha_name(row["distance"]) for row in alphas)  # each benchmark has its own
     lines = [
-        {CONFIG: key, "Method": METHOD_NAMES[method], **names}
+        {CONFIG: key, "Method": METHOD_NAMES[method]}
         | {terms.alpha_name(row["distance"]): cells.estimate(row) for row in by_distance}
         for key, rows in selection.by_key(alphas).items()
         for method, by_distance in selection.grouped_by(rows, itemgetter("method")).items()
@@ -168,8 +167,7 @@ def accuracy(study: Fitted) -> Table:
     curves, blind = {str(key): curve for key, curve in selection.curves(study).items()}, terms.blind(study)
     for name in curves | blind:
         if name in blind:
-            score = number(100 * blind[name], 1)
-            lines.append({CONFIG: name, "Budget": "blind (no video)", heading: score, PLAIN: None})
+            lines.append({CONFIG: name, "Budget": "blind (no video)", heading: number(100 * blind[name], 1)})
         for run in curves.get(name, []):
             at = terms.budget_of([run])
             lines.append({CONFIG: name, "Budget": at, heading: cells.percent(run), PLAIN: cells.plain(run)})

@@ -98,7 +98,7 @@ def _curves(study: Fitted, curves: list[list[Result]]) -> Table:
             line["at the top"] = trend != "unclear" and hedge(advised["p_change"]) + trend
         lines.append(line)
         if any((plain := {budget: run and cells.plain(run) for budget, run in at.items()}).values()):
-            lines.append(dict.fromkeys(line) | {CONFIG: "  plain mean"} | plain)
+            lines.append({CONFIG: "  plain mean", **plain})
     unit = runs[0]["unit"]
     name = f"{study.measure.capitalize()} (%) by {'the share of frames' if unit == 'fraction' else unit}"
     return tabled(study, name, lines, runs, layouts.GIVE if advice else "")

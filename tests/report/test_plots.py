@@ -211,6 +211,17 @@ def test_a_baseline_that_stands_at_another_budget_says_so(shaped):
     assert ax.get_xlabel() == "Gap to slow (64 frames) at 16 frames (points)"
 
 
+def test_what_has_no_rival_on_a_benchmark_is_not_said_to_have_no_value(shaped):
+    table = shaped("benchmarks").results.table.drop(columns="config")
+    alone = table.query("model == 'peaked' or benchmark == 'one'")
+    single = table.query("model == 'slow' and benchmark == 'two' and budget == 8").assign(model="single")
+    study = bl.wls(pd.concat([alone, single]))
+    gaps, ranks = drawn(bl.plots.leaderboard, study, frames=32, baseline="slow"), drawn(bl.plots.ranks, study)
+    assert titles(gaps) == ["one"]
+    for figure, said in ((gaps, "No gap at 32 frames: peaked"), (ranks, "Not ranked: peaked [two]")):
+        assert any(said in text.replace("\n", " ") for text in assert_legible(figure))
+
+
 def test_graded_studies_say_score(shaped):
     table = shaped("hump").results.table.eval("frames = budget")[
         ["model", "video", "question", "frames", "correct"]

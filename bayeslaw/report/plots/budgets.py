@@ -64,9 +64,10 @@ def accuracy(
         points["blind"] = points["config"].map(blind)
         points = points.sort_values(["best", "row", "x"], ascending=[False, True, True])
         return marks.listing(ax, points, measure, note, simulated=study.results.simulated, percent=True)
-    panels = list(points.groupby(["panel"] if isinstance(ax, Axes) else ["panel", "unit"], sort=False))
-    with drawing(ax, study.results.simulated, len(panels)) as canvas:
-        for axes, (_, rows) in zip(canvas.axes, panels, strict=True):
+    apart = ["panel"] if isinstance(ax, Axes) else ["panel", "unit"]
+    panels = [rows for _, rows in points.groupby(apart, sort=False)]
+    with drawing(ax, study.results.simulated, [rows["panel"].iloc[0] for rows in panels]) as canvas:
+        for axes, rows in zip(canvas.axes, panels, strict=True):
             lines = rows if source == "curve" else _law(study, rows)
             marks.curves(canvas, axes, lines, rows, points["x"][points["unit"].isin(rows["unit"])])
             axis.percentages(axes.yaxis)
@@ -79,7 +80,6 @@ def accuracy(
                     canvas.key(Line2D([], [], color=style.ink(), **_BLIND), "blind (no video)")
                 elif config not in study.fits and not study.splits:  # only run blind, so a baseline for all
                     canvas.key(axes.axhline(score, color=style.ink(0.7), **_BLIND), f"{config} (blind)")
-        canvas.titles([rows["panel"].iloc[0] for _, rows in panels])
         if source == "law":
             note += f" Lines: the paper's straight law, with {labels.intervals(lines)}."
         return canvas.finish(labels.budget(*points["unit"]) * (points["unit"].nunique() == 1), measure, note)
@@ -128,7 +128,7 @@ def standings(study: Fitted, rows: list[Result], baseline: str | None, ax: Targe
     others = known.drop(base.index) if len(base) < len(known) else known
     at = " or ".join(dict.fromkeys(_budgets(others, "budget")))
     x, note = f"{study.measure.capitalize()} at {at}", labels.intervals(known)
-    drawn = table[table["row"].isin(known["row"])].copy()
+    drawn = table[table["row"].isin(known["row"]) & table["panel"].isin(known["panel"])].copy()
     if baseline is not None:
         stands = _budgets(base, "budget")[0]
         x = f"Gap to {baseline}{f' ({stands})' * (stands != at)} at {at} (points)"
@@ -138,7 +138,8 @@ def standings(study: Fitted, rows: list[Result], baseline: str | None, ax: Targe
         drawn[[*marks.BOUNDS, "expected"]] = 100 * drawn[["gap_lower", "gap", "gap_upper", "expected_gap"]]
     if drawn["panel"].nunique() > 2:  # too narrow for the whole label
         x, note = "Gap (points)" if baseline else study.measure.capitalize(), f"{x}. {note}"
-    note += f".{why}" + labels.left_out(f"No value at {at}", table["config"], known["config"])
+    missing = f"No {'gap' if baseline else 'value'} at {at}"
+    note += f".{why}" + labels.left_out(missing, table["config"], known["config"])
     null, simulated = 0 if baseline else np.nan, study.results.simulated
     return marks.listing(ax, drawn, x, note, simulated=simulated, null=null, percent=not baseline)
 
@@ -190,13 +191,10 @@ def accuracy_by_distance(
         word = "Length" if all(fit.form.distance_is_length for fit in fits) else "D ="
         titles = [f"{word} {wording.amount(at, 4)} s" for at in table["distance"]]
         table, x = selection.merged(study, table).assign(panel=titles), labels.budget(fits[0].form.unit)
-    points = table[table["seen"]]
-    with drawing(ax, study.results.simulated, table["panel"].nunique(), across=5, height=2.5) as canvas:
-        for axes, (title, rows) in zip(canvas.axes, table.groupby("panel", sort=False), strict=True):
-            along = table["x"][table["run"]]
-            marks.curves(canvas, axes, rows[~rows["seen"]], points[points["panel"] == title], along)
+    with drawing(ax, study.results.simulated, table["panel"].unique(), across=5, height=2.5) as canvas:
+        for axes, (_, rows) in zip(canvas.axes, table.groupby("panel", sort=False), strict=True):
+            marks.curves(canvas, axes, rows[~rows["seen"]], rows[rows["seen"]], table["x"][table["run"]])
             axis.percentages(axes.yaxis)
-        canvas.titles(table["panel"].unique().tolist())
         note = f"Points: answers near each distance. Lines: fitted, with {labels.intervals(table)}."
         note += labels.left_out("No curve", [fit.config for fit in named], table["config"])
         return canvas.finish(x, study.measure.capitalize(), note)

@@ -3,7 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,9 +31,10 @@ _TIGHT: dict[str, Any] = {"frameon": False, "handlelength": 1.8, "handletextpad"
 
 @contextmanager
 def drawing(
-    target: Target, simulated: bool, panels: int = 1, *, across: int = 4, height: float | None = None
+    target: Target, simulated: bool, titles: Collection[str] = ("",), *, across: int = 4, height: float = 0
 ) -> Iterator["Canvas"]:
-    """Panels `height` inches tall in our style, or the caller's axes or sized figure in theirs."""
+    """A panel for each title: `height` inches tall in our style, or on the caller's axes or sized figure."""
+    panels = len(titles)
     if target is None:
         from matplotlib import pyplot
 
@@ -57,7 +58,7 @@ def drawing(
             raise InputError(f"ax is {target!r}; it takes matplotlib axes or an empty figure")
         if len(axes) != panels:
             raise InputError(f"this figure has {panels} panel(s), but ax holds {len(axes)}")
-        yield Canvas(axes, ours=ours, simulated=simulated)
+        yield Canvas(axes, list(titles), ours=ours, simulated=simulated)
 
 
 def svg(draw: Callable[..., object]) -> str:
@@ -75,8 +76,8 @@ def svg(draw: Callable[..., object]) -> str:
 class Canvas:
     """The panels of one figure. It is `ours` if the style and size are."""
 
-    def __init__(self, axes: list[Axes], *, ours: bool, simulated: bool) -> None:
-        self.axes, self.ours, self.simulated = axes, ours, simulated
+    def __init__(self, axes: list[Axes], titles: list[str], *, ours: bool, simulated: bool) -> None:
+        self.axes, self.titles, self.ours, self.simulated = axes, titles, ours, simulated
         self.figure: Any = axes[0].figure
         self.keys: dict[str, Artist] = {}
         self.corners = [tuple(ax.get_position(original=True).p0.round(3)) for ax in axes]
@@ -91,12 +92,6 @@ class Canvas:
     def letters(self, setting: str = "xtick.labelsize") -> int:
         """About how many letters fit across a panel, at the size that this setting of the style gives."""
         return max(6, int((self.width - self.margin / self.across - 8) / (_LETTER * _size(setting))))
-
-    def titles(self, texts: Sequence[str]) -> None:
-        """Name the panels. A style's size for titles is meant for a whole figure."""
-        setting = "axes.titlesize" if len(self.axes) == 1 else "xtick.labelsize"
-        for ax, text in zip(self.axes, labels.distinct(texts, self.letters(setting) - 1), strict=True):
-            ax.set_title(text, size=_size(setting))
 
     def key(self, handle: Artist, label: str) -> None:
         self.keys.setdefault(label, handle)
@@ -118,12 +113,17 @@ class Canvas:
         ax.set_ylim(len(texts) - 0.5, -0.5)
         ax.tick_params("y", length=0, gridOn=False)
 
-    def finish(self, x: str = "", y: str = "", note: str = "", *, share_y: bool = True) -> Drawn:
-        """Label the outer panels, and add the legend and the mark of simulation."""
+    def finish(self, x: str = "", y: str = "", note: str = "") -> Drawn:
+        """Add the labels, the legend and the mark of simulation. With a `y`, the panels share its scale."""
+        # A style's size for titles is meant for a whole figure.
+        sized = "axes.titlesize" if len(self.axes) == 1 else "xtick.labelsize"
+        titles = labels.distinct(self.titles, self.letters(sized) - 1)
         limits = np.array([ax.get_ylim() for ax in self.axes if ax.has_data()] or [(0, 1)])
         lowest = dict(sorted(self.corners, reverse=True))  # for each column, the bottom of its last panel
-        for ax, (left, bottom) in zip(self.axes, self.corners, strict=True):
-            if share_y and len(self.axes) > 1:
+        for ax, (left, bottom), title in zip(self.axes, self.corners, titles, strict=True):
+            if title:
+                ax.set_title(title, size=_size(sized))
+            if y and len(self.axes) > 1:
                 ax.set_ybound(limits.min(), limits.max())
                 ax.tick_params(labelleft=left == min(lowest))
             if x and bottom == lowest[left]:

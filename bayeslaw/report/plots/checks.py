@@ -169,8 +169,7 @@ def _panels(
     """A titled panel for each fit. Those with no excuse are left to be drawn."""
     if all(excuses.values()):
         raise NotEstimableError(next(iter(excuses.values())))
-    with drawing(ax, study.results.simulated, len(excuses)) as canvas:
-        canvas.titles([labels.name(fit, fit.config) for fit in excuses])
+    with drawing(ax, study.results.simulated, [labels.name(fit, fit.config) for fit in excuses]) as canvas:
         panels = []
         for axes, (fit, why) in zip(canvas.axes, excuses.items(), strict=True):
             if why:

@@ -54,7 +54,8 @@ def pairs(
     panels = [rows for _, rows in table.groupby("panel")]
     names = [pd.unique(rows[["row", "other"]].to_numpy().ravel()).tolist() for rows in panels]
     height = max(labels.height(order, 0.5 if count <= 5 else 0.27) for order in names)
-    with drawing(ax, study.results.simulated, len(panels), across=1, height=height + 0.15) as canvas:
+    titles = [labels.under(rows, f"{labels.alpha_at(rows)}, row − column") for rows in panels]
+    with drawing(ax, study.results.simulated, titles, across=1, height=height + 0.15) as canvas:
         for axes, rows, order in zip(canvas.axes, panels, names, strict=True):
             i, j = (rows[side].map(order.index) for side in ("row", "other"))
             gaps = np.full((len(order), len(order), 3), np.nan)
@@ -70,11 +71,10 @@ def pairs(
             marks.matrix(canvas, axes, shades, texts, clear)
             if room >= _INTERVAL:
                 axis.ticks(axes.xaxis, range(len(order)), labels.distinct(order, room - 1))
-        canvas.titles([labels.under(rows, f"{labels.alpha_at(rows)}, row − column") for rows in panels])
         note = f"Gaps {labels.pairing(table)}. Bold: {labels.intervals(known)} exclude zero."
         note += " They hold for all pairs at once." * simultaneous
         note += f" Of {count}, these have the ten greatest and the ten least α." * (count > _MATRIX)
-        return canvas.finish(note=note + " n/a: not comparable." * (len(known) < len(table)), share_y=False)
+        return canvas.finish(note=note + " n/a: not comparable." * (len(known) < len(table)))
 
 
 def _extremes(study: Fitted, at: float | None) -> list[list[str]]:
@@ -116,7 +116,7 @@ def ranks(
         raise NotEstimableError(table["note"].iloc[0])
     ranked = table.dropna(subset="mean_rank")
     note = f"Rank 1 gains most, on the budgets that they all share ({ranked['interval'].iloc[0]})."
-    note += labels.left_out("No α", table["config"], ranked["config"])
+    note += labels.left_out("Not ranked", table["config"], ranked["config"])
     panels = [rows for _, rows in ranked.groupby("panel")]
     chances = ranked.filter(regex=r"^rank_\d").fillna(0)
     if chances.shape[1] > _MATRIX:
@@ -125,11 +125,11 @@ def ranks(
         x = f"Rank by {labels.alpha_at(ranked)}, 95% interval"
         return marks.listing(ax, ranked, x, note, simulated=study.results.simulated)
     height = max(labels.height(rows["row"].tolist(), 0.27) for rows in panels)
-    with drawing(ax, study.results.simulated, len(panels), across=1, height=height) as canvas:
+    titles = [labels.under(rows, f"Rank by {labels.alpha_at(rows)}, % chance") for rows in panels]
+    with drawing(ax, study.results.simulated, titles, across=1, height=height) as canvas:
         for axes, rows in zip(canvas.axes, panels, strict=True):
             shares = chances.loc[rows.index].to_numpy()[:, : len(rows)]
             texts = np.select([shares > 0.99, shares > 0.005], [">99", np.char.mod("%.0f", 100 * shares)], "")
             canvas.rows(axes, rows["row"].tolist())
             marks.matrix(canvas, axes, shares, texts, shares == shares.max(axis=1, keepdims=True))
-        canvas.titles([labels.under(rows, f"Rank by {labels.alpha_at(rows)}, % chance") for rows in panels])
-        return canvas.finish(note=note, share_y=False)
+        return canvas.finish(note=note)

@@ -73,10 +73,9 @@ def strategies(study: Fitted, models: Names | None = None, *, ax: Target = None)
 
 
 def _against_distance(study: Fitted, table: pd.DataFrame, ax: Target) -> Drawn:
-    fits, titles = scope.named(study, table["config"].unique().tolist()), table["panel"].unique().tolist()
-    with drawing(ax, study.results.simulated, len(titles)) as canvas:
+    fits, titles = scope.named(study, table["config"].unique().tolist()), table["panel"].unique()
+    with drawing(ax, study.results.simulated, titles) as canvas:
         note = _draw(canvas, study, table)
-        canvas.titles(titles)
         return canvas.finish(labels.distance(fits), "α" if len(titles) > 3 else labels.alpha(fits), note)
 
 
@@ -102,7 +101,8 @@ def family(
     sized = selection.merged(study, sized[sized["quantity"] == "alpha"]).rename(columns={"size": "x"})
     fits = scope.named(study, sized["config"].tolist())
     curved = not all(map(_why, fits))
-    with drawing(ax, study.results.simulated, 1 + curved) as canvas:
+    titles = ["By distance"] * curved + [f"{labels.alpha_at(sized)}, on shared budgets"]
+    with drawing(ax, study.results.simulated, titles) as canvas:
         note, right = f"{labels.intervals(sized)}.", canvas.axes[-1]
         if curved:
             note = _draw(canvas, study, selection.merged(study, _alphas(study, fits, distance)))
@@ -110,7 +110,6 @@ def family(
         marks.curves(canvas, right, sized[:0], sized, sized["x"], margin=0.2)
         right.axhline(0, color=ink(0.7), lw=0.7)
         right.set_xlabel("Parameters (billions)")
-        canvas.titles(["By distance"] * curved + [f"{labels.alpha_at(sized)}, on shared budgets"])
         return canvas.finish(y=labels.alpha(fits), note=note)
 
 
@@ -142,7 +141,8 @@ def contrast(study: Fitted, a: str, b: str, distances: Numbers | None = None, *,
     if table["estimate"].isna().all():
         raise NotEstimableError(table["note"].iloc[0])
     panels = list(table.assign(row="", x=table["distance"]).groupby(["panel", "quantity"], sort=False))
-    with drawing(ax, study.results.simulated, len(panels), across=2) as canvas:
+    titles = [labels.under(rows, _CONTRASTS[str(quantity)]) for (_, quantity), rows in panels]
+    with drawing(ax, study.results.simulated, titles, across=2) as canvas:
         for axes, ((_, quantity), rows) in zip(canvas.axes, panels, strict=True):
             # A ratio runs off to infinity where its denominator nears zero. Its line stops there.
             cap = 3 * max(1, rows["estimate"].replace([-np.inf, np.inf], np.nan).abs().median())
@@ -150,11 +150,10 @@ def contrast(study: Fitted, a: str, b: str, distances: Numbers | None = None, *,
             marks.curves(canvas, axes, capped, rows[:0], grid, margin=0)
             axes.axhline(quantity == "ratio", color=ink(0.7), lw=0.7)
             axes.set_ylim(*np.clip(axes.get_ylim(), -cap / 2, cap))
-        canvas.titles([labels.under(rows, _CONTRASTS[str(quantity)]) for (_, quantity), rows in panels])
         for side, column in (("A", "row"), ("B", "other")):
             canvas.key(Line2D([], [], ls=""), f"{side}: {table[column].iloc[0]}")
         note = f"{labels.intervals(table)}, {labels.pairing(table)}. A band cut off may have no bound."
-        return canvas.finish(labels.distance(fits), note=note, share_y=False)
+        return canvas.finish(labels.distance(fits), note=note)
 
 
 def _grid(fits: Sequence[Fit], distances: Numbers | None) -> list[float]:

@@ -86,7 +86,7 @@ def listing(
 
     `kinds` may give each kind a style. A vertical line marks `null`.
     """
-    titles, names = table["panel"].unique().tolist(), table["row"].unique().tolist()
+    titles, names = table["panel"].unique(), table["row"].unique().tolist()
     shared = table.groupby(["panel", "row"])["kind"]
     among = shared.transform("size")
     shift = (shared.cumcount() - (among - 1) / 2) * 0.78 / among.clip(2.2)
@@ -94,7 +94,7 @@ def listing(
     ends = np.ma.masked_invalid(np.append(table.filter([*BOUNDS, *_BESIDE]), null))
     margin = 0.05 * ends.ptp() + 1e-3
     height = labels.height(names, 0.13 * max(2, among.max()) if len(names) < 9 else 0.1 * among.max())
-    with drawing(target, simulated, len(titles), across=across, height=height) as canvas:
+    with drawing(target, simulated, titles, across=across, height=height) as canvas:
         for ax, (_, panel) in zip(canvas.axes, table.groupby("panel", sort=False), strict=True):
             canvas.rows(ax, names)
             axis.linear(ax, canvas.letters(), percent=percent)
@@ -118,7 +118,6 @@ def listing(
                 canvas.key(ax.axhspan(y - 0.5, y + 0.5, color=ink(0.08), lw=0, zorder=0), "extrapolated")
             for name in set(panel["row"]) - set(panel.dropna(subset="estimate")["row"]):
                 canvas.excuse(ax, "no estimate", 1 - (names.index(name) + 0.5) / len(names))
-        canvas.titles(titles)
         return canvas.finish(x, note=note)
 
 
