@@ -122,7 +122,7 @@ class Plan:
         """
         from matplotlib import ticker
 
-        from bayeslaw.report.plots import axis, canvas, style
+        from bayeslaw.report.plots import canvas, style
 
         goal, cost, measure = self.goal, cost_column(self.cost), self.goal.measure
         if (table := self._considered().dropna(subset=measure)).empty:
@@ -140,7 +140,7 @@ class Plan:
             if (best := self.recommended) is not None:
                 (ring,) = ax.plot(best[cost], best[measure], "o", ms=11, mew=1.4, mfc="none", c=style.ink())
                 drawn.key(ring, f"recommended: {best[cost]:,.0f} {self.cost}")
-            axis.logarithmic(ax, table[cost], drawn.letters())
+            drawn.logarithmic(ax, table[cost])
             ax.set_yscale("log")
             ax.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
             ax.yaxis.set_major_formatter("{x:g}")

@@ -17,7 +17,7 @@ from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import terms
-from bayeslaw.report.plots import axis, labels, marks, selection, style
+from bayeslaw.report.plots import labels, marks, selection, style
 from bayeslaw.report.plots.canvas import Drawn, Target, drawing
 
 _NEAR = 1.25  # a tier's answers are shown at a distance within this factor of their own
@@ -70,7 +70,7 @@ def accuracy(
         for axes, rows in zip(canvas.axes, panels, strict=True):
             lines = rows if source == "curve" else _law(study, rows)
             marks.curves(canvas, axes, lines, rows, points["x"][points["unit"].isin(rows["unit"])])
-            axis.percentages(axes.yaxis)
+            labels.percentages(axes.yaxis)
             if points["unit"].nunique() > 1:
                 axes.set_xlabel(labels.plain(labels.budget(*rows["unit"])))
             looks = dict(zip(rows["config"], rows["look"], strict=True))
@@ -194,7 +194,7 @@ def accuracy_by_distance(
     with drawing(ax, study.results.simulated, table["panel"].unique(), across=5, height=2.5) as canvas:
         for axes, (_, rows) in zip(canvas.axes, table.groupby("panel", sort=False), strict=True):
             marks.curves(canvas, axes, rows[~rows["seen"]], rows[rows["seen"]], table["x"][table["run"]])
-            axis.percentages(axes.yaxis)
+            labels.percentages(axes.yaxis)
         note = f"Points: answers near each distance. Lines: fitted, with {labels.intervals(table)}."
         note += labels.left_out("No curve", [fit.config for fit in named], table["config"])
         return canvas.finish(x, study.measure.capitalize(), note)
@@ -230,7 +230,7 @@ def _law(study: Fitted, run: pd.DataFrame, **where: Any) -> pd.DataFrame:
 
 
 def _budgets(rows: pd.DataFrame, column: str) -> list[str]:
-    return [wording.in_unit(axis.short(at), unit) for at, unit in rows[[column, "unit"]].to_numpy()]
+    return [wording.in_unit(labels.short(at), unit) for at, unit in rows[[column, "unit"]].to_numpy()]
 
 
 def _with_plain_means(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:

@@ -15,16 +15,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubplotParams
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
+from numpy.typing import ArrayLike
 
 from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError
-from bayeslaw.report.plots import axis, labels, style
+from bayeslaw.report.plots import labels, style
 from bayeslaw.report.plots.style import ink
 
 Target = Axes | Sequence[Axes] | Array | Figure | None
 Drawn = Axes | Array
 
+_MARKS = 9  # more values than this are not a list that a reader looks for on the axis
 _LETTER = 0.62  # of the font's size: a letter's usual width
 _TIGHT: dict[str, Any] = {"frameon": False, "handlelength": 1.8, "handletextpad": 0.4, "columnspacing": 1}
 
@@ -87,11 +89,30 @@ class Canvas:
         share = len(cell.colspan) / cell.get_gridspec().ncols if cell else axes[0].get_position().width
         self.width = share * 72 * self.figure.bbox.width / self.figure.dpi  # of a panel with its labels
         for ax in axes:
-            ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+            for axis in (ax.xaxis, ax.yaxis):
+                axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=3))
 
     def letters(self, setting: str = "xtick.labelsize") -> int:
         """About how many letters fit across a panel, at the size that this setting of the style gives."""
         return max(6, int((self.width - self.margin / self.across - 8) / (_LETTER * _size(setting))))
+
+    def logarithmic(self, ax: Axes, values: ArrayLike, margin: float = 0.06) -> None:
+        """A logarithmic x axis over `values`. It marks them if they are few."""
+        marks, letters = np.unique(values), self.letters()
+        spare = max(1.1, (marks[-1] / marks[0]) ** margin) if margin else 1
+        low, high = marks[0] / spare, marks[-1] * spare
+        ax.set_xscale("log")
+        ax.set_xlim(low, high)
+        if len(marks) > _MARKS:
+            per_decade = letters / np.log10(high / low)
+            steps = (1, 2, 5) if per_decade > 18 else (1, 3) if per_decade > 9 else (1,)
+            marks = np.asarray(LogLocator(subs=steps, numticks=50).tick_values(low, high))
+        kept: list[float] = []
+        for at in marks[(marks >= low) & (marks <= high)]:  # without those that would touch the one before
+            room = letters * math.log(at / kept[-1], high / low) if kept else math.inf
+            if not kept or room > len(labels.short(at) + labels.short(kept[-1])) / 2 + 0.8:
+                kept.append(at)
+        labels.ticks(ax.xaxis, kept, [labels.short(at) for at in kept])
 
     def key(self, handle: Artist, label: str) -> None:
         self.keys.setdefault(label, handle)
@@ -109,7 +130,7 @@ class Canvas:
         self.margin = letter * max(map(labels.letters, texts))
         # A tick is slow to make, so the panels that show no names get none.
         named = self.corners[self.axes.index(ax)][0] == min(self.corners)[0]
-        axis.ticks(ax.yaxis, range(len(texts) if named else 0), texts)
+        labels.ticks(ax.yaxis, range(len(texts) if named else 0), texts)
         ax.set_ylim(len(texts) - 0.5, -0.5)
         ax.tick_params("y", length=0, gridOn=False)
 

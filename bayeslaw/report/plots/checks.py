@@ -14,7 +14,7 @@ from bayeslaw.core.draws import METHOD_NAMES, most_trusted
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.report.plots import axis, labels, style
+from bayeslaw.report.plots import labels, style
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, drawing
 from bayeslaw.report.plots.style import Look, ink
 
@@ -57,8 +57,8 @@ def predicted(study: Fitted, configs: Names | None = None, *, ax: Target = None)
         ends = max(0, min(seen) - 0.04) - 0.01, min(1, max(seen) + 0.04) + 0.01
         for axes in canvas.axes:
             axes.set(xlim=ends, ylim=ends, box_aspect=1 if len(fits) == 1 else None)
-            axis.linear(axes, canvas.letters(), percent=True)
-            axis.percentages(axes.yaxis)
+            labels.percentages(axes.xaxis)
+            labels.percentages(axes.yaxis)
         names = " or ".join(METHOD_NAMES[method] for method in dict.fromkeys(methods.values()))
         note = "A point for each cell of budget, distance and length."
         note += f" Bars: the law's 95% intervals ({names})."
@@ -105,11 +105,11 @@ def predictive(
             rows = tables[fit]
             if statistic == "questions":
                 x = np.array([_SHARES.index(kind) for kind in rows["statistic"]])
-                axis.ticks(axes.xaxis, range(len(_SHARES)), _SHARE_NAMES)
+                labels.ticks(axes.xaxis, range(len(_SHARES)), _SHARE_NAMES)
                 axes.set_xlim(-0.5, len(_SHARES) - 0.5)
             else:
                 x = rows[statistic].to_numpy()
-                axis.logarithmic(axes, x, canvas.letters(), margin=0.1)
+                canvas.logarithmic(axes, x, margin=0.1)
             width = min(7, 50 / len(x))
             axes.vlines(x, rows["lower"], rows["upper"], color=look.colour, lw=width, alpha=0.45)
             held = rows["observed"].between(rows["lower"], rows["upper"]).to_numpy()
@@ -118,7 +118,7 @@ def predictive(
                     (dots,) = axes.plot(x[chosen], rows["observed"][chosen], marker, color=ink(), ms=5)
                     canvas.key(dots, label)
         for axes in canvas.axes:
-            axis.percentages(axes.yaxis)
+            labels.percentages(axes.yaxis)
         along = {"budget": labels.budget(*(fit.form.unit for fit in fits)), "distance": labels.distance(fits)}
         note = f"Bars: where the model puts replicated answers for {videos} videos."
         y = study.measure.capitalize() if statistic in along else "Share"
@@ -148,7 +148,7 @@ def cross_validation(study: Fitted, configs: Names | None = None, *, ax: Target 
         for axes, fit, look in panels:
             x, r2 = folds.loc[folds["config"] == fit.config, ["budget", "r2"]].to_numpy().T
             below, r2 = r2 < _WORST_R2, r2.clip(_WORST_R2)
-            axis.logarithmic(axes, x, canvas.letters(), margin=0.1)
+            canvas.logarithmic(axes, x, margin=0.1)
             axes.axhline(0, color=ink(0.7), lw=0.7)
             level = axes.axhline(in_sample[fit.config], color=ink(), lw=0.8, ls=(0, (3, 2)))
             canvas.key(level, "R² in sample")
@@ -174,7 +174,7 @@ def _panels(
         for axes, (fit, why) in zip(canvas.axes, excuses.items(), strict=True):
             if why:
                 canvas.excuse(axes, why)
-                axis.ticks(axes.xaxis, [], [])
+                labels.ticks(axes.xaxis, [], [])
             else:
                 panels.append((axes, fit, style.nth(study.configs.index(fit.config))))
         yield canvas, panels

@@ -10,7 +10,7 @@ from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names
 from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.report.plots import axis, labels, marks, selection
+from bayeslaw.report.plots import labels, marks, selection
 from bayeslaw.report.plots.canvas import Drawn, Target, drawing
 
 _MATRIX = 20  # past this many, a matrix cannot be read, and its cost grows with the square
@@ -70,7 +70,7 @@ def pairs(
             shades = clear * gaps[..., 1] / (known["estimate"].abs().max() or 1)
             marks.matrix(canvas, axes, shades, texts, clear)
             if room >= _INTERVAL:
-                axis.ticks(axes.xaxis, range(len(order)), labels.distinct(order, room - 1))
+                labels.ticks(axes.xaxis, range(len(order)), labels.distinct(order, room - 1))
         note = f"Gaps {labels.pairing(table)}. Bold: {labels.intervals(known)} exclude zero."
         note += " They hold for all pairs at once." * simultaneous
         note += f" Of {count}, these have the ten greatest and the ten least α." * (count > _MATRIX)

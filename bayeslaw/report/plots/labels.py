@@ -1,16 +1,38 @@
-"""Names, axis labels and notes."""
+"""Ticks, names, axis labels and notes."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 from unicodedata import east_asian_width
 
+import numpy as np
 import pandas as pd
+from matplotlib import ticker
+from matplotlib.axis import Axis
+from numpy.typing import ArrayLike
 
 from bayeslaw.core import wording
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.report import terms
+
+
+def ticks(axis: Axis, positions: ArrayLike, texts: Sequence[str]) -> None:
+    """It stands in for `set_xticks`, which builds every tick."""
+    axis.set_major_locator(ticker.FixedLocator(np.asarray(positions).tolist()))
+    axis.set_major_formatter(ticker.FixedFormatter(texts))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def percentages(axis: Axis) -> None:
+    axis.set_major_formatter(lambda value, _: f"{100 * value:.3g}%")
+
+
+def short(value: float) -> str:
+    """Such as 0.219, 4096 or, for 1.1e14 FLOPs, 110T."""
+    if value >= 100_000:
+        return ticker.EngFormatter(sep="").format_eng(float(f"{value:.3g}"))
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def plain(text: str, width: int = 30, lines: int = 3) -> str:

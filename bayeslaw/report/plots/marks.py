@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
 from bayeslaw.core.law import Array
-from bayeslaw.report.plots import axis, labels, style
+from bayeslaw.report.plots import labels, style
 from bayeslaw.report.plots.canvas import Canvas, Drawn, Target, drawing
 from bayeslaw.report.plots.selection import TOGETHER
 from bayeslaw.report.plots.style import ink
@@ -33,7 +33,7 @@ def curves(
 
     The axis is logarithmic, and covers the values `along`. A line fades where it is `extrapolated`.
     """
-    axis.logarithmic(ax, along, canvas.letters(), margin)
+    canvas.logarithmic(ax, along, margin)
     (left, right), members = ax.get_xlim(), pd.concat([lines, points]).drop_duplicates("config")
     count, inside = len(members), lines[~lines["extrapolated"]].dropna(subset="estimate")
     for k, (config, label, index) in enumerate(members[["config", "row", "look"]].to_numpy()):
@@ -97,7 +97,8 @@ def listing(
     with drawing(target, simulated, titles, across=across, height=height) as canvas:
         for ax, (_, panel) in zip(canvas.axes, table.groupby("panel", sort=False), strict=True):
             canvas.rows(ax, names)
-            axis.linear(ax, canvas.letters(), percent=percent)
+            if percent:
+                labels.percentages(ax.xaxis)
             ax.set_xlim(ends.min() - margin, ends.max() + margin)
             ax.axvline(null, color=ink(0.7), lw=0.7)
             edge = ax.get_yaxis_transform()
@@ -128,7 +129,7 @@ def matrix(canvas: Canvas, ax: Axes, shades: Array, texts: Array, strong: Array)
     edges, room = np.arange(len(texts) + 1) - 0.5, canvas.letters() / len(texts)
     # Never the full colour, so that the text on it can be read.
     ax.pcolormesh(edges, edges, 0.6 * shades, cmap=colours, vmin=-1, vmax=1, edgecolors=ink(0), lw=1)
-    axis.ticks(ax.xaxis, range(len(texts)), [str(k + 1) for k in range(len(texts))])
+    labels.ticks(ax.xaxis, range(len(texts)), [str(k + 1) for k in range(len(texts))])
     ax.spines[:].set_visible(False)
     ax.tick_params("x", length=0)
     widest = max(map(labels.letters, texts.ravel()))
