@@ -1,9 +1,9 @@
 # The public names. Editors read this file, and `__init__.py` loads each name from it on first use.
 from . import datasets
-from .analysis.checks import Check
 from .analysis.contrast import compare_published
 from .api import fit, load, wls
 from .calibration.coverage import calibrate
+from .core.check import Check
 from .core.spec import Spec
 from .design.audit import audit
 from .errors import BayeslawError, InputError, NotEstimableError

@@ -1,8 +1,5 @@
 """The object that users hold: every question that they can ask, and none of the logic."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -10,19 +7,18 @@ import pandas as pd
 from bayeslaw.analysis import checks
 from bayeslaw.analysis.accuracy import accuracy, gain
 from bayeslaw.analysis.budgets import best, budget_for, match
-from bayeslaw.analysis.checks import Check
 from bayeslaw.analysis.compare import compare, pairs, strategies
 from bayeslaw.analysis.effects import effects, variance_shares
-from bayeslaw.analysis.family import family
+from bayeslaw.analysis.heldout import compare_specs
 from bayeslaw.analysis.paper import cells, cross_validation, paper
-from bayeslaw.analysis.ranking import leaderboard, ranks
+from bayeslaw.analysis.ranking import family, leaderboard, ranks
 from bayeslaw.analysis.result import marked
 from bayeslaw.analysis.rivals import crossing, saving
 from bayeslaw.analysis.robustness import robustness
 from bayeslaw.analysis.subgroups import subgroups
 from bayeslaw.analysis.summary import draws, summary
-from bayeslaw.core.arguments import Names, Numbers
-from bayeslaw.core.spec import Spec
+from bayeslaw.core.arguments import Numbers
+from bayeslaw.core.check import Check
 from bayeslaw.fits.fitted import Fitted
 
 
@@ -81,6 +77,7 @@ class Study(Fitted):
     cells = cells
     cross_validation = cross_validation
     effects = effects
+    compare_specs = compare_specs
     check = checks.table
 
     def checks(self, config: str) -> dict[str, Check]:
@@ -112,30 +109,6 @@ class Study(Fitted):
             [1.0, 1.0]
         """
         return marked(self, variance_shares(self.fits.values(), level))
-
-    def compare_specs(
-        self,
-        specs: Spec | str | Path | Sequence[Spec | str | Path],
-        config: Names | None = None,
-        folds: int = 5,
-    ) -> pd.DataFrame:
-        """Rank specifications, this study's among them, by how well they predict videos that they never saw.
-
-        Args:
-            specs: One or several, each as for `bayeslaw.fit`.
-            config: One configuration or several; by default, all.
-            folds: How many parts the videos are split into. Each costs a fit per specification.
-
-        Returns:
-            A row per configuration and specification, best first.
-
-        Example:
-            >>> sorted(study.compare_specs("intercepts", "A", folds=2)["spec"])
-            ['default', 'intercepts']
-        """
-        from bayeslaw.analysis import heldout
-
-        return heldout.compare_specs(self, specs, config, folds)
 
     def report(
         self, path: str | Path, distances: Numbers | None = None, *, baseline: str | None = None

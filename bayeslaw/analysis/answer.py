@@ -122,10 +122,8 @@ def fields(answers: Iterable[Answer]) -> list[list[Answer]]:
     return list(alike.values())
 
 
-def written(answers: Iterable[Answer], level: float, *, joint: bool = False) -> list[Result]:
-    kind = "interval holds jointly with the others, and" if joint else "interval"
-    interval = f"The {wording.percent(level)} {kind}"
-    return [_result(answer, row, interval) for answer in answers for row in answer.phrase(answer, level)]
+def written(answers: Iterable[Answer], level: float) -> list[Result]:
+    return [_result(answer, row, level) for answer in answers for row in answer.phrase(answer, level)]
 
 
 def ask(
@@ -138,16 +136,18 @@ def ask(
 ) -> list[Result]:
     """Every question ends here. With `joint`, each method's intervals all hold at once."""
     every = gathered(study, groups, answers, level)
-    return written(jointly(every, level, study.settings.seed) if joint else every, level, joint=joint)
+    return written(jointly(every, level, study.settings.seed) if joint else every, level)
 
 
-def _result(answer: Answer, row: Row, interval: str) -> Result:
+def _result(answer: Answer, row: Row, level: float) -> Result:
     """A row that an answer's phrase gave, with its `sentence` and `note` taken out of the columns."""
     claim, notes, basis = row.pop("sentence", ""), (*remarks(row.pop("note", "")), *answer.notes), []
     if np.isnan(row["lower"]) and not notes:
         notes = remarks("these answers give no interval")
     if answer.basis and answer.value.known:
         bounded = 0 < abs(row["estimate"]) < np.inf or row["lower"] < 0 < row["upper"]
+        joint = " holds jointly with the others, and" if answer.stretch > 1 else ""
+        interval = f"The {wording.percent(level)} interval{joint}"
         subject = interval if bounded and not np.isnan(row["lower"]) else "This"
         basis.append(f"{subject} comes from {answer.basis}.")
     if answer.is_mean and answer.details["disagree"]:

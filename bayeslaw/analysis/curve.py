@@ -83,7 +83,7 @@ class Curve:
 
     Attributes:
         table, runs: The table that it comes from, and each budget's run in it. The law's curve has none.
-        exact: Accuracy at any budget, for a curve that its straight lines only approximate.
+        exact: Accuracy at any budget, for the law, which the straight lines only approximate.
         parts: For a mean over benchmarks, their curves.
     """
 
@@ -118,11 +118,7 @@ class Curve:
         """The mean over benchmarks, on the budgets that all of them span."""
         budgets, first = overlap(*(part.budgets for part in parts)), parts[0]
         heights = Value.mean([part.along(budgets) for part in parts])
-
-        def exact(budget: float) -> Value:
-            return Value.mean([part.at(budget) for part in parts])
-
-        return cls(first.view, first.method, first.where, budgets, heights, exact=exact, parts=parts)
+        return cls(first.view, first.method, first.where, budgets, heights, parts=parts)
 
     def cut(self, budgets: Array) -> "Curve":
         """The curve at other budgets within its range."""
@@ -136,6 +132,8 @@ class Curve:
     @remembered
     def at(self, budget: float) -> Value:
         """Accuracy at any budget. Past the curve's ends it continues at its mean slope, with honest doubt."""
+        if self.parts:
+            return Value.mean([part.at(budget) for part in self.parts])
         if self.exact:
             return self.exact(budget)
         if not self.outside(budget):

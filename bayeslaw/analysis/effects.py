@@ -79,8 +79,8 @@ def effects(study: Fitted, config: str, of: str = "video", level: float = 0.95) 
     first = first_rows(structure.groups[of])
     ids = fit.sample.rows[["config", *LEVELS[: LEVELS.index(of) + 1]]].iloc[first.repeat(len(terms))]
     table = ids.reset_index(drop=True).assign(term=terms * len(first), estimate=estimate)
-    table = table.assign(lower=lower, upper=upper, scale=[_scale(term) for term in terms] * len(first))
-    return marked(study, table)
+    units = ["conditional log-odds" + "".join(f" per tenfold {x}" for x in factors_of(t)) for t in terms]
+    return marked(study, table.assign(lower=lower, upper=upper, scale=units * len(first)))
 
 
 def _built_in(posterior: "Posterior") -> "Posterior":
@@ -88,7 +88,3 @@ def _built_in(posterior: "Posterior") -> "Posterior":
         config = posterior.structure.sample.config
         raise NotEstimableError(f"{config}: the effects of your own model are in its `idata`")
     return posterior
-
-
-def _scale(term: str) -> str:
-    return " ".join(["conditional log-odds", *(f"per tenfold {name}" for name in factors_of(term))])

@@ -19,9 +19,7 @@ from bayeslaw.design.sample import prepare
 from bayeslaw.errors import NotEstimableError
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.hierarchical import sampling
 from bayeslaw.hierarchical.convergence import diagnose
-from bayeslaw.hierarchical.marginal import log_marginal
 from bayeslaw.hierarchical.structure import Structure
 
 _CHAINS, _DRAWS = 2, 60  # enough to notice bad mixing
@@ -32,12 +30,26 @@ _COLUMNS = ["config", "spec", "elpd", "se", "difference", "difference_se", "mcse
 
 
 def compare_specs(
-    study: Fitted, specs: Spec | str | Path | Sequence[Spec | str | Path], config: Names | None, folds: int
+    study: Fitted,
+    specs: Spec | str | Path | Sequence[Spec | str | Path],
+    config: Names | None = None,
+    folds: int = 5,
 ) -> pd.DataFrame:
-    """A row per configuration and specification, best first, with the study's own among them.
+    """Rank specifications, this study's among them, by how well they predict videos that they never saw.
 
-    `elpd` sums each held-out video's log predictive probability. `difference` is from the best, and its
-    standard error is paired by video. `mcse` is the part of that error that integration adds.
+    Args:
+        specs: One or several, each as for `bayeslaw.fit`.
+        config: One configuration or several; by default, all.
+        folds: How many parts the videos are split into. Each costs a fit per specification.
+
+    Returns:
+        A row per configuration and specification, best first. `elpd` sums each held-out video's log
+        predictive probability. `difference` is from the best, and its standard error is paired by video.
+        `mcse` is the part of that error that integration adds.
+
+    Example:
+        >>> sorted(study.compare_specs("intercepts", "A", folds=2)["spec"])
+        ['default', 'intercepts']
     """
     if study.own_model:
         raise NotEstimableError(
@@ -64,13 +76,7 @@ def compare_specs(
     for index, result in parallel.run(_predict, jobs, executor=fitter.executor, progress=shown):
         target, held = targets[index]
         target[:, held] = result
-    rows = []
-    for fit in fits:
-        if fit.config in scores:
-            rows += _ranked(fit, list(named), scores[fit.config])
-        else:
-            blank = {"config": fit.config, "videos": 0, "note": fit.sample.unclustered}
-            rows += [blank | {"spec": name} for name in named]
+    rows = [row for fit in fits for row in _ranked(fit, list(named), scores.get(fit.config))]
     return marked(study, pd.DataFrame(rows, columns=_COLUMNS))
 
 
@@ -83,7 +89,9 @@ def _named(specs: Sequence[Spec]) -> dict[str, Spec]:
     return named
 
 
-def _ranked(fit: Fit, names: list[str], scores: Array) -> list[dict]:
+def _ranked(fit: Fit, names: list[str], scores: Array | None) -> list[dict]:
+    if scores is None:
+        return [{"config": fit.config, "spec": s, "videos": 0, "note": fit.sample.unclustered} for s in names]
     elpd, errors, rhats = scores.swapaxes(0, 1)
     order, count = np.argsort(-elpd.sum(axis=1), kind="stable"), elpd.shape[1]
     rows, graded = [], _GRADED if outcome.graded(fit.sample.correct) else ""
@@ -99,11 +107,13 @@ def _ranked(fit: Fit, names: list[str], scores: Array) -> list[dict]:
 
 def _predict(structure: Structure, held: Array, seed: int, fold: int) -> Array:
     """For each held-out video: its log predictive probability, that number's error, and the fit's R-hat."""
+    from bayeslaw.hierarchical import marginal, sampling  # these load xarray and SciPy
+
     out, rng = held[structure.sample.video], stream(seed, "held-out videos", fold)
     short = Settings(structure.spec, int(rng.integers(2**62)), _DRAWS, _CHAINS)
     draws, _ = sampling.sample(structure.on_rows(~out), short, effects=False)
     variables = sampling.stacked(draws, structure.priors)
     rhat, _ = diagnose(np.hstack(list(variables.values())), _CHAINS)
     thinned = {name: values[::_THINNING] for name, values in variables.items()}
-    elpd, error = log_marginal(structure, out, thinned, rng)
+    elpd, error = marginal.log_marginal(structure, out, thinned, rng)
     return np.array([elpd, error, np.full(len(elpd), rhat)])

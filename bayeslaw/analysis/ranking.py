@@ -1,11 +1,13 @@
-"""Many configurations side by side: their ranks, and a leaderboard against a baseline."""
+"""Many configurations side by side: their ranks, a leaderboard against a baseline, and a family's trend."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from bayeslaw.analysis import accuracy, answer, scope, shared
 from bayeslaw.analysis.answer import Answer
@@ -16,18 +18,21 @@ from bayeslaw.analysis.result import Result, Row, bounded, question
 from bayeslaw.core import arguments, wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.draws import Value, tails
+from bayeslaw.core.key import Key
 from bayeslaw.core.law import SAME, Array
 from bayeslaw.core.notes import remarks
 from bayeslaw.design.regressions import Floor
-from bayeslaw.errors import NotEstimableError
+from bayeslaw.errors import InputError, NotEstimableError
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.fits.view import View
 
 # From a field, each answer with the columns that it gains and the `sentence` that goes on from its own.
 Standings = Callable[[list[Answer]], list[tuple[Answer, Row]]]
 
+_SIZE = re.compile(r"(?<![A-Za-z\d.])(\d+(?:\.\d+)?)([BM])(?![A-Za-z])", re.IGNORECASE)
 
-def on_common_rows(asked: LawComparison, group: scope.Group, *, alone: bool) -> Iterator[Answer]:
+
+def _on_common_rows(asked: LawComparison, group: scope.Group, *, alone: bool) -> Iterator[Answer]:
     """Each configuration's value, on the rows common to those that have one. A group `alone` may raise."""
     for slot, distance, method in asked.cases(group):
         columns = {"method": method, "quantity": asked.of, "distance": distance}
@@ -100,9 +105,8 @@ def _usual_budget(everyone: list[View], here: list[View], unit: str) -> float:
 
 def _rank_range(draws: Array) -> tuple[Array, Array]:
     """Each one's best and worst rank in each draw, from 1 for the greatest. They differ for a tie."""
-    rows = list(zip(np.sort(-draws, axis=1), -draws, strict=True))
-    above = [ordered.searchsorted(values, "left") for ordered, values in rows]
-    return np.array(above) + 1, np.array([ordered.searchsorted(values, "right") for ordered, values in rows])
+    table = pd.DataFrame(-draws)
+    return table.rank(axis=1, method="min").to_numpy(int), table.rank(axis=1, method="max").to_numpy(int)
 
 
 def _ranked(entries: list[Answer], level: float, standings: Standings, blank: Row) -> list[Result]:
@@ -159,7 +163,7 @@ def ranks(
         answers = partial(_at_budget, curves, scope.views(study, configs), budget, frames)
     else:
         asked = LawComparison(study, of, distance, method or scope.TRUSTED)
-        answers = partial(on_common_rows, asked, alone=len(groups) == 1)
+        answers = partial(_on_common_rows, asked, alone=len(groups) == 1)
     return _ranked(answer.gathered(study, groups, answers, level), level, _rank_chances, {})
 
 
@@ -275,3 +279,73 @@ def _against(gap: Row, baseline: Answer, among: int) -> str:
     jointly = f", for {'both' if among == 2 else f'all {among}'} gaps at once" if among > 1 else ""
     plain = asides(baseline, (0, baseline.asked["budget"]), whose="that has a ")
     return f"{f'ties with {baseline.names[0]}' if by == '0.0' else claim} ({bounds}{jointly}{plain})"
+
+
+def _sizes(names: Iterable[str], family: str) -> dict[str, float]:
+    """The configurations of a family, with the size in billions that each name gives, as in "-8B".
+
+    The family's name must stand whole: "InternVL3" takes in neither InternVL3.5 nor "InternVL3Pro".
+    """
+    pattern = re.escape(family)
+    if family[-1:].isalnum():
+        pattern = rf"(?<![A-Za-z\d]){pattern}(?![A-Za-z\d]|\.\d)"
+    matches = {name: _SIZE.search(name) for name in names if re.search(pattern, name, re.IGNORECASE)}
+    return {name: float(size[1]) / (1000 if size[2] in "Mm" else 1) for name, size in matches.items() if size}
+
+
+@question
+def family(
+    study: Fitted,
+    members: str | Mapping[str, float],
+    distance: Numbers | None = None,
+    *,
+    of: str = "alpha",
+    by: str | None = None,
+    method: Names = scope.TRUSTED,
+    level: float = 0.95,
+) -> list[Result]:
+    """α across one family's sizes, and its trend for ten times the parameters.
+
+    Args:
+        members: {name: size}, or the family's name, as in "Qwen3-VL" for "Qwen3-VL-8B".
+        distance, of, by, method, level: As for `ranks`.
+
+    Returns:
+        A row per member, and one for the "trend".
+
+    Example:
+        >>> study.family({"A": 2, "B": 8})["config"].tolist()
+        ['A', 'B', 'trend']
+    """
+    if isinstance(members, str):
+        members = _sizes((key.name for key in study.keys.values()), members)
+    if not isinstance(members, Mapping):
+        raise InputError(f"members is {members!r}; it takes a family's name, or {{name: size}}")
+    given = {name: arguments.one(size, "a size") for name, size in members.items()}
+    if len(set(given.values())) < 2:
+        raise InputError(f"a family needs two sizes, but this has {given or 'none'}; give {{name: size}}")
+    size = {study.keys[fit.config]: given[name] for name in given for fit in scope.named(study, name)}
+    size |= {key.on(study.mean): value for key, value in size.items()}
+    groups = scope.together(study, sorted(given, key=given.__getitem__), by)
+    asked, every = LawComparison(study, of, distance, method or scope.TRUSTED), []
+    answers = partial(_on_common_rows, asked, alone=len(groups) == 1)
+    for field in answer.fields(answer.gathered(study, groups, answers, level)):
+        every += [replace(member, asked={"size": size[member.keys[0]]} | member.asked) for member in field]
+        able = [member for member in field if member.value.known]
+        logs = np.log10([size[member.keys[0]] for member in able])
+        if len(set(logs)) > 1:
+            weights = (logs - logs.mean()) / ((logs - logs.mean()) ** 2).sum()
+            slope = Value.stack([member.value for member in able]).map(partial(np.dot, b=weights))
+            notes = tuple(note for member in able for note in member.notes)
+            phrase = partial(_trend, count=len(able))
+            every.append(replace(able[0], keys=(Key("trend"),), value=slope, notes=notes, phrase=phrase))
+        elif len(groups) == 1:
+            raise NotEstimableError("only one size in the family has an estimate")
+    return answer.written(every, level)
+
+
+def _trend(slope: Answer, level: float, count: int) -> list[Row]:
+    row: Row = slope.value.row(level)
+    sentence = f"Ten times the parameters change {slope.subject} by {wording.with_interval(row)}"
+    row |= {"size": np.nan, "quantity": "trend", "p_greater": slope.value.p_positive}
+    return [row | {"sentence": f"{sentence} across these {count} configurations"}]

@@ -138,12 +138,12 @@ def pool(
     steps = (np.arange(_NODES) + 0.5) / _NODES
 
     def given(scales: Array) -> tuple[float, Array, Array]:
-        """The log of the scales' likelihood, and the main effects' mean and the root of their precision."""
+        """The log of the scales' likelihood, the root of the main effects' precision, and their pull."""
         sds, variance = np.repeat([MEAN_SD, *scales[:2]], widths), noise + scales[2] ** 2
         root = np.linalg.cholesky((x.T / variance) @ x + np.diag(sds**-2))
         pull = np.linalg.solve(root, x.T @ (seen / variance))
         log_det = np.log(variance).sum() + 2 * np.log(sds * root.diagonal()).sum()
-        return -0.5 * (log_det + seen @ (seen / variance) - pull @ pull), np.linalg.solve(root.T, pull), root
+        return -0.5 * (log_det + seen @ (seen / variance) - pull @ pull), root, pull
 
     def weighed(nodes: Array) -> tuple[Array, Array]:
         """A grid of the scales, from each one's nodes, and its posterior weights."""
@@ -162,8 +162,8 @@ def pool(
     draws = []
     for each, size in zip(scales, rng.multinomial(_DRAWS, weights), strict=True):
         if size:
-            _, centre, root = given(each)
-            main = (x @ (centre[:, None] + np.linalg.solve(root.T, rng.standard_normal((len(root), size))))).T
+            _, root, pull = given(each)
+            main = (x @ np.linalg.solve(root.T, pull[:, None] + rng.standard_normal((len(root), size)))).T
             kept = each[2] ** 2 / (noise + each[2] ** 2)  # how much of its own departure an estimate keeps
             scatter = np.sqrt(kept * noise) * rng.standard_normal(main.shape)
             draws.append(main + kept * (seen - main) + scatter)

@@ -10,7 +10,7 @@ from bayeslaw.analysis.firmness import FIRM, direction, hedge
 from bayeslaw.analysis.leaders import Contest
 from bayeslaw.analysis.result import Result, results
 from bayeslaw.analysis.robustness import REPORTED
-from bayeslaw.analysis.trends import slopes, trends
+from bayeslaw.analysis.trends import trends
 from bayeslaw.core import wording
 from bayeslaw.core.notes import Note
 from bayeslaw.fits.fitted import Fitted
@@ -162,7 +162,7 @@ def _by_subgroup(rows: list[Result], column: str) -> dict[str, str]:
 
 def of_the_law(study: Fitted, alphas: list[Result], distance: float | None) -> list[Statement]:
     swept = selection.swept(study)
-    said = _slopes(study, slopes(study, distance, swept))
+    said = _slopes(study, trends(study, "alpha", swept, distance))
     said += of_distance(study, "beta", swept) + of_distance(study, "e", swept)
     usable = [row for row in alphas if sound(row) and not row.is_mean]
     if names := [str(row.key) for row in usable if row["method"] == "wls-cell"]:

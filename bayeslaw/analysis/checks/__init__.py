@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from bayeslaw.analysis.checks import lack_of_fit, model, replicates, replies, videos
+from bayeslaw.analysis.checks import lack_of_fit, model, replicates, replies, verdict, videos
 from bayeslaw.analysis.result import marked
 from bayeslaw.analysis.scope import named
 from bayeslaw.core import outcome, parallel
@@ -10,8 +10,6 @@ from bayeslaw.core.arguments import Names
 from bayeslaw.core.check import Check
 from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-
-__all__ = ["Check", "complete", "run", "table"]
 
 
 def complete[S: Fitted](study: S) -> S:
@@ -43,7 +41,10 @@ def table(study: Fitted, config: Names | None = None) -> pd.DataFrame:
 
 def run(fit: Fit) -> dict[str, Check]:
     """Every check that applies to this fit, by name. The same seed gives the same result."""
-    checks = [model.estimable(fit), *model.checks(fit)]
+    checks = [model.estimable(fit)]
+    if fit.convergence:
+        checks += [model.convergence(fit.convergence), model.mixing(fit.convergence)]
+        checks += [model.departure(fit), model.sensitivity(fit)] if verdict.reported(fit) else []
     if not outcome.graded(fit.sample.correct):  # scores cannot be made up, and have no level of chance
         checks += [*replicates.checks(fit), replies.chance(fit)]
     checks += [replies.invalid(fit), lack_of_fit.check(fit, "budget"), lack_of_fit.check(fit, "distance")]

@@ -6,15 +6,13 @@ and an indicator for each budget or tier. Flipping the signs of whole videos giv
 without assuming anything about the dependence inside a video.
 """
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import LEVEL, SURPRISING, adjusted, grouped, where
 from bayeslaw.core import law, outcome, wording
 from bayeslaw.core.check import Check
-from bayeslaw.core.draws import Value
+from bayeslaw.core.draws import Quantity, Value
 from bayeslaw.core.law import Array, expit, quantity
 from bayeslaw.core.notes import MIXED_TASKS, MOST_VIDEOS, THREE_BUDGETS
 from bayeslaw.core.pooled import by_group
@@ -97,9 +95,12 @@ def _verdict(fit: Fit, axis: str, table: pd.DataFrame, worst: pd.Series, p: floa
     return Check(name, "warn", f"{seen} {miss}. {advice}", table, ("alpha", "a", "accuracy"), caution, needs)
 
 
-def distance_slope(coefficients: Array, budget: float) -> Array:
-    """β at a budget. The paper's own β is at B = 1, which for frame counts is far outside the data."""
-    return coefficients @ (law.design(budget, 10) - law.design(budget, 1))
+def within_data(sample: Sample, name: str, distance: float = np.nan) -> Quantity:
+    """A quantity of the law, with β at the mean budget. The paper's is at B = 1, far below frame counts."""
+    if name != "beta":
+        return quantity(name, distance)
+    budget = 10 ** sample.centres[0]
+    return lambda coefficients: coefficients @ (law.design(budget, 10) - law.design(budget, 1))
 
 
 def task_mix(fit: Fit) -> Check | None:
@@ -111,10 +112,9 @@ def task_mix(fit: Fit) -> Check | None:
     laws = [view.draws(view.estimand, method) for view in (plain, plain.through(adjust=("task",)))]
     if not all(len(draws.values) for draws in laws):
         return None
-    budget, rows = 10 ** fit.sample.centres[0], []
+    rows = []
     for name in (term for term in ("beta", "e", "delta") if term in fit.form.terms):
-        read = partial(distance_slope, budget=budget) if name == "beta" else quantity(name)
-        both = Value.stack([draws.of(read) for draws in laws])
+        both = Value.stack([draws.of(within_data(fit.sample, name)) for draws in laws])
         change = both[1] - both[0]
         p = 2 * min(change.p_positive, 1 - change.p_positive)
         size = abs(change.estimate) / both[0].sound.std()

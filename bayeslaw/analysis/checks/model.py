@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.analysis.checks.verdict import EVERYTHING, LEVEL, SLOPES, named, reported, values_of
-from bayeslaw.core.check import Check
+from bayeslaw.core.check import Check, Status
 from bayeslaw.core.draws import METHODS, Draws, quantiles, tails
 from bayeslaw.core.law import TERMS, Array
 from bayeslaw.core.notes import MODEL
@@ -19,8 +19,6 @@ _UNLIKE = 1.25  # the ratio of two widths
 _SENSITIVE = {"alpha": 0.4, "a": 0.6, "e": 0.6}
 _POWER = 1.05  # near enough to 1 for stable importance weights; results are scaled to a doubling
 _BATCHES = 20  # each far longer than the draws' autocorrelation
-_UNCONVERGED = EVERYTHING, "the sampler did not converge well", (MODEL,)
-_DEPARTS = ("posterior",), "the model's own interval departs from the answers"
 
 
 def estimable(fit: Fit) -> Check | None:
@@ -35,13 +33,6 @@ def estimable(fit: Fit) -> Check | None:
     return Check("estimable", "fail", f"{main.note[:1].upper()}{main.note[1:]}. {advice}.", table, SLOPES)
 
 
-def checks(fit: Fit) -> list[Check | None]:
-    if fit.convergence is None:
-        return []
-    of_slopes = [departure(fit), sensitivity(fit)] if reported(fit) else []
-    return [convergence(fit.convergence), mixing(fit.convergence), *of_slopes]
-
-
 def convergence(chains: Convergence) -> Check:
     table = pd.DataFrame([{"rhat": chains.rhat, "ess": chains.ess, "divergent": chains.divergent}])
     seen = (
@@ -53,9 +44,9 @@ def convergence(chains: Convergence) -> Check:
     advice = f"Fit again with more draws, aiming at R-hat {GOOD_RHAT} and {GOOD_ESS} effective draws."
     if chains.failure:
         advice = "Do not use these estimates: fit again with more draws or a simpler specification."
-    return Check(
-        "convergence", "fail" if chains.failure else "warn", f"{seen} {advice}", table, *_UNCONVERGED
-    )
+    status: Status = "fail" if chains.failure else "warn"
+    caution = "the sampler did not converge well"
+    return Check("convergence", status, f"{seen} {advice}", table, EVERYTHING, caution, (MODEL,))
 
 
 def mixing(chains: Convergence) -> Check:
@@ -92,7 +83,8 @@ def departure(fit: Fit) -> Check | None:
     if abs(far["shift"]) <= _FAR and unlike.max() <= np.log(_UNLIKE):
         return Check(name, "pass", seen, table)
     advice = "It rests on the model's form and priors there, so prefer the hierarchical interval."
-    return Check(name, "warn", f"{seen} {advice}", table, *_DEPARTS)
+    caution = "the model's own interval departs from the answers"
+    return Check(name, "warn", f"{seen} {advice}", table, ("posterior",), caution)
 
 
 def sensitivity(fit: Fit) -> Check | None:

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from bayeslaw.analysis import compare, scope, summary
-from bayeslaw.analysis import family as families
+from bayeslaw.analysis import compare, ranking, scope, summary
 from bayeslaw.core import arguments
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.errors import InputError, NotEstimableError
@@ -97,7 +96,7 @@ def family(
         >>> bl.plots.family(study, {"A": 2, "B": 8})[-1].get_xlabel()
         'Parameters (billions)'
     """
-    sized = selection.ask(families.family, study, members, selection.one(distance), method=scope.TRUSTED)
+    sized = selection.ask(ranking.family, study, members, selection.one(distance), method=scope.TRUSTED)
     sized = selection.merged(study, sized[sized["quantity"] == "alpha"]).rename(columns={"size": "x"})
     fits = scope.named(study, sized["config"].tolist())
     curved = not all(map(_why, fits))
