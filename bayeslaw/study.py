@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from bayeslaw.analysis import checks
 from bayeslaw.analysis.accuracy import accuracy, gain
 from bayeslaw.analysis.budgets import best, budget_for, match
@@ -12,7 +10,6 @@ from bayeslaw.analysis.effects import effects, variance_shares
 from bayeslaw.analysis.heldout import compare_specs
 from bayeslaw.analysis.paper import cells, cross_validation, paper
 from bayeslaw.analysis.ranking import family, leaderboard, ranks
-from bayeslaw.analysis.result import marked
 from bayeslaw.analysis.rivals import crossing, saving
 from bayeslaw.analysis.robustness import robustness
 from bayeslaw.analysis.subgroups import subgroups
@@ -77,6 +74,7 @@ class Study(Fitted):
     cells = cells
     cross_validation = cross_validation
     effects = effects
+    variance_shares = variance_shares
     compare_specs = compare_specs
     check = checks.table
 
@@ -94,21 +92,6 @@ class Study(Fitted):
             4
         """
         return self[config].checks
-
-    def variance_shares(self, level: float = 0.95) -> pd.DataFrame:
-        """How much of the variance in log-odds comes from the law, the videos, the questions and chance.
-
-        Args:
-            level: See `Study`.
-
-        Returns:
-            A row per configuration, `level` and `term`. A configuration's shares sum to 1.
-
-        Example:
-            >>> study.variance_shares().groupby("config")["share"].sum().round(6).tolist()
-            [1.0, 1.0]
-        """
-        return marked(self, variance_shares(self.fits.values(), level))
 
     def report(
         self, path: str | Path, distances: Numbers | None = None, *, baseline: str | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeslaw.analysis import scope
 from bayeslaw.analysis.answer import Answer
-from bayeslaw.analysis.contrast import difference, equivalence
+from bayeslaw.analysis.contrast import difference, equivalence, points
 from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.reading_off import Curves, Readout, asides, where_words
 from bayeslaw.analysis.result import Result, Row, question
@@ -101,10 +101,10 @@ def gain(
         [[8.0, 32.0]]
     """
 
-    def points(start: float, end: float, curve: Curve) -> Value:
+    def change(start: float, end: float, curve: Curve) -> Value:
         if len(curve.budgets) == 1:
             return Value.missing()
-        return difference(Value.stack([curve.at(end), curve.at(start)])).map(lambda fraction: 100 * fraction)
+        return points(difference(Value.stack([curve.at(end), curve.at(start)])))
 
     def readouts(curve: Curve) -> Iterator[Readout]:
         view = curve.view
@@ -114,7 +114,7 @@ def gain(
         run = view.form.ranges["budget"] if source == "law" or not len(view.runs.used) else view.runs.used
         start, end = asked or (float(run[0]), float(run[-1]))
         ends = {"from": start, "to": end}
-        yield Readout(partial(points, start, end), _gains, at=[[start, end]], averaged=True, details=ends)
+        yield Readout(partial(change, start, end), _gains, at=[[start, end]], averaged=True, details=ends)
 
     return Curves(study, distance, method, length, source).ask(scope.each(study, config, by), readouts, level)
 
@@ -150,7 +150,7 @@ def _leads(pair: Answer, level: float, rope: float | None) -> list[Row]:
     row, p = lead.widened(pair.stretch).row(level), lead.p_positive
     a, b = (f"{name} at {wording.budgets([x], pair.unit)}" for name, x in zip(pair.names, at, strict=True))
     columns, within = equivalence(lead, rope, f"{100 * (rope or 0):g} points")
-    sentence = f"{' and '.join(pair.names)} were not compared: {pair.why}"
+    sentence = pair.refusal
     if lead.known:
         verb, (by, bounds) = "trails" if row["estimate"] < 0 else "leads", wording.size(row, 1, 100)
         claim = f"{verb} {b}{where_words(pair)} by {by} points"

@@ -86,6 +86,11 @@ class Answer:
         """Why it has no value."""
         return wording.notes(*phrases(note for note in self.notes if note.level == "note"))
 
+    @property
+    def refusal(self) -> str:
+        """The sentence for a pair that has no value."""
+        return f"{' and '.join(self.names)} were not compared: {self.why}"
+
     def question(self, apart_from: str) -> Asked:
         """What it answers, whatever one column or label says."""
         labels = tuple(label for label in self.labels if label[0] != apart_from)

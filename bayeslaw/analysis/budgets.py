@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeslaw.analysis import scope
 from bayeslaw.analysis.answer import Answer
+from bayeslaw.analysis.contrast import points
 from bayeslaw.analysis.curve import Curve
 from bayeslaw.analysis.reading_off import Curves, Readout, asides, only_run, where_words
 from bayeslaw.analysis.result import Result, Row, bounded, question
@@ -133,7 +134,8 @@ def _needs(needed: Answer, level: float, goal: str) -> list[Row]:
     p_never = needed.value.share(np.isinf)
     row |= {"p_never": p_never, "extrapolated": beyond, "least": least, "greatest": greatest}
     if not needed.value.known:
-        return [row | {"sentence": f"Not estimable: {needed.why}"}]
+        alone = f"{name} has no budget to give: {needed.why}"
+        return [row | {"sentence": needed.refusal if len(needed.names) > 1 else alone}]
     goal, guessed = goal + where_words(needed), "; extrapolated" if beyond else ""
     if np.isinf(estimate):
         verb = "may need" if p_never < level else "needs"
@@ -205,7 +207,7 @@ def _advice(advised: Answer, level: float, within: float) -> list[Row]:
     chosen = int(np.argmax(p_within >= (SURE if p_within.max() >= SURE else p_within.max() - _TIED)))
     top = _top(advised, level, chosen)
     if not heights.known:
-        sentence = f"Not estimable: {advised.why}"
+        sentence = f"{name} has no budget to choose: {advised.why}"
     elif len(curve.budgets) == 1:
         sentence = f"{only_run(curve, name)}, so there is no budget to choose"
     else:
@@ -223,13 +225,9 @@ def _advice(advised: Answer, level: float, within: float) -> list[Row]:
         observed, questions = curve.observed(budget)
         row = {"budget": float(budget), **heights[k].row(level), "observed": observed, "questions": questions}
         row |= {"p_best": p_best[k], "p_within": p_within[k], "recommended": heights.known and k == chosen}
-        gain = _points(heights[k] - heights[0]).row(level)
+        gain = points(heights[k] - heights[0]).row(level)
         rows.append(row | bounded("gain", gain) | top | {"sentence": sentence})
     return rows
-
-
-def _points(change: Value) -> Value:
-    return change.map(lambda fraction: 100 * fraction)
 
 
 def _top(advised: Answer, level: float, chosen: int) -> Row:
@@ -249,7 +247,7 @@ def _top(advised: Answer, level: float, chosen: int) -> Row:
         trend, start = "rising", last - 1
     else:
         trend, start = "unclear", min(chosen, last - 1)
-    change = _points(heights[last] - heights[start])
+    change = points(heights[last] - heights[start])
     since, end = (wording.budgets([budgets[k]], advised.unit) for k in (start, last))
     row = change.row(level)
     if trend == "falling":

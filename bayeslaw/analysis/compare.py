@@ -65,10 +65,10 @@ class LawComparison:
             phrase = partial(contrast, rope=self.rope)
             unknown = Value.missing(2)
             blank = Answer(views, self.of, asked, unknown, phrase, details, slot=slot, tested=difference)
-            obstacles = {view.config: view.obstacle(method, self.of) for view in views if not refusal}
-            reasons = [f"{config}: {why}" for config, why in obstacles.items() if why]
-            if refusal or reasons:
-                yield replace(blank, notes=remarks(refusal or f"on the rows that they share, {reasons[0]}"))
+            obstacles = ((view.config, view.obstacle(method, self.of)) for view in views)
+            reasons = (f"on the rows that they share, {config}: {why}" for config, why in obstacles if why)
+            if why := refusal or next(reasons, ""):
+                yield replace(blank, notes=remarks(why))
                 continue
             value = Value.stack([view.value(method, self.of, distance) for view in views])
             fewer = any(view.law_budgets != views[0].law_budgets for view in group.views)

@@ -45,6 +45,10 @@ def difference(pair: Value) -> Value:
     return pair[0] - pair[1]
 
 
+def points(change: Value) -> Value:
+    return change.map(lambda fraction: 100 * fraction)
+
+
 def equivalence(gap: Value, rope: float | None, size: str) -> tuple[dict[str, float], str]:
     """The column and the words for the probability that a gap is too small to matter."""
     if rope is None:
@@ -58,7 +62,7 @@ def contrast(pair: Answer, level: float, rope: float | None = None) -> list[Row]
     (a, b), gap, wide = pair.names, difference(pair.value), pair.value.widened(pair.stretch)
     quotient, apart, p = ratio(wide[0], wide[1], level), difference(wide).row(level), gap.p_positive
     columns, within = equivalence(gap, rope, f"{rope or 0:g}")
-    ratio_words = gap_words = f"{a} and {b} were not compared: {pair.why}"
+    ratio_words = gap_words = pair.refusal
     if gap.known:
         where = wording.at_distance(pair.asked["distance"]) + " (extrapolated)" * pair.details["extrapolated"]
         side, (by, bounds) = "lower" if apart["estimate"] < 0 else "higher", size(apart)

@@ -1,6 +1,5 @@
 """How much videos and questions differ, and each one's own effects. All are on the conditional scale."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +11,6 @@ from bayeslaw.core.draws import quantiles, tails
 from bayeslaw.core.grouping import first_rows
 from bayeslaw.core.spec import LEVELS
 from bayeslaw.errors import NotEstimableError
-from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
 from bayeslaw.hierarchical.terms import factors_of
 
@@ -22,14 +20,24 @@ if TYPE_CHECKING:
 _GROUPS_AT_ONCE = 1000
 
 
-def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
-    """Split the variance of an answer's latent log-odds, over the rows that were fitted.
+def variance_shares(study: Fitted, level: float = 0.95) -> pd.DataFrame:
+    """How much of the variance in log-odds comes from the law, the videos, the questions and chance.
 
-    A slope's part is its scale squared times its regressor's mean square. The level "fixed" is what θ
-    explains, and "answer" is the logistic's own π²/3. Shares are posterior means, so that they sum to 1.
-    Configurations with no hierarchical fit are left out.
+    A slope's part is its scale squared times its regressor's mean square, over the rows that were fitted.
+    The level "fixed" is what θ explains, and "answer" is the logistic's own π²/3.
+
+    Args:
+        level: See `Study`.
+
+    Returns:
+        A row per `level` and `term` of each configuration that has a hierarchical fit. Its shares are
+        posterior means, so that they sum to 1.
+
+    Example:
+        >>> study.variance_shares().groupby("config")["share"].sum().round(6).tolist()
+        [1.0, 1.0]
     """
-    fits, rows = list(fits), []
+    fits, rows = list(study.fits.values()), []
     sampled = [fit for fit in fits if fit.settings.hierarchical and not fit.sample.unclustered]
     for fit in sampled or fits[:1]:  # with none, the first says why
         structure, trials = fit.structure, fit.sample.trials
@@ -47,7 +55,8 @@ def variance_shares(fits: Iterable[Fit], level: float) -> pd.DataFrame:
         for key, (sd, square) in parts.items():
             share = sd**2 * square / total
             rows.append((fit.config, *key, np.median(sd), share.mean(), *quantiles(share, tails(level))))
-    return pd.DataFrame(rows, columns=["config", "level", "term", "sd", "share", "lower", "upper"])
+    columns = ["config", "level", "term", "sd", "share", "lower", "upper"]
+    return marked(study, pd.DataFrame(rows, columns=columns))
 
 
 def effects(study: Fitted, config: str, of: str = "video", level: float = 0.95) -> pd.DataFrame:

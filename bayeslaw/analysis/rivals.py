@@ -76,8 +76,8 @@ def _root(budgets: Array, gap: Array) -> float:
 def _crosses(gaps: Answer, level: float) -> list[Row]:
     """The interval runs from the least to the greatest budget at which the gap's own interval includes 0."""
     if not gaps.value.known:
-        note = gaps.why or _NO_RANGE
-        return [Value.missing().row(level) | {"note": note, "sentence": f"Not estimable: {note}"}]
+        note = "" if gaps.why else _NO_RANGE
+        return [Value.missing().row(level) | {"note": note, "sentence": gaps.refusal + note}]
     (a, b), unit, every = gaps.names, gaps.unit, overlap(*(curve.budgets for curve in gaps.curves))
     signs = np.sign(gaps.value.estimate) * (np.abs(gaps.value.estimate) > _EQUAL)
     crosses = signs.min() < 0 < signs.max()
@@ -182,7 +182,7 @@ def _saves(logs: Answer, level: float) -> list[Row]:
     row = {"estimate": estimate, "lower": lower, "upper": upper, "factor": _factor(estimate, lower, upper)}
     row["p_fewer"] = logs.value[0].share(lambda draws: draws > _EQUAL)
     if not logs.value.known:
-        return [row | {"sentence": f"Not estimable: {logs.why}"}]
+        return [row | {"sentence": logs.refusal}]
     # The sentence puts the side that saves on top, so that its number is above 1.
     if estimate < 1 or (np.isnan(estimate) and np.isfinite(most)):
         with np.errstate(divide="ignore"):

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeslaw.analysis import accuracy
-from bayeslaw.analysis.firmness import FIRM, direction, hedge
+from bayeslaw.analysis.firmness import FIRM, direction, hedge, trends
 from bayeslaw.analysis.leaders import Contest
 from bayeslaw.analysis.result import Result, results
 from bayeslaw.analysis.robustness import REPORTED
-from bayeslaw.analysis.trends import trends
 from bayeslaw.core import wording
 from bayeslaw.core.notes import Note
 from bayeslaw.fits.fitted import Fitted

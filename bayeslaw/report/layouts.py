@@ -171,7 +171,7 @@ def variance(study: Fitted) -> Table | None:
     """None where there is no fit of our own model."""
     if study.own_model or not (fits := [fit for fit in study.fits.values() if fit.posterior]):
         return None
-    table = effects.variance_shares(fits, terms.LEVEL)
+    table = effects.variance_shares(replace(study, fits={fit.config: fit for fit in fits}), terms.LEVEL)
     sources = {"question": "Questions", "video": "Videos", "fixed": "Fixed terms", "answer": "Chance"}
     shares = table.groupby(["config", "level"])["share"].sum().map(lambda share: Cell(f"{share:.0%}"))
     lines = [

@@ -219,3 +219,25 @@ def test_the_real_sweep(mlvu_study):
         mlvu_study.summary([23, 500]).query("quantity == 'alpha'")["extrapolated"].tolist()
         == [True, False] * 16
     )
+
+
+@pytest.fixture(scope="module")
+def three(sweep):
+    return bl.wls(pd.concat([sweep({8: 0, 32: k / 2}, name, seed=k) for k, name in enumerate("ABC")]))
+
+
+def test_an_interval_holds_jointly_only_if_there_are_others(three):
+    assert three.pairs(frames=8, simultaneous=True)["sentence"].str.contains("holds jointly").all()
+    assert "jointly" not in three.pairs(frames=8, configs=["A", "B"], simultaneous=True)["sentence"].item()
+
+
+def test_a_distance_that_is_given_twice_doubles_no_field(three):
+    pd.testing.assert_frame_equal(three.ranks([100, 100])[:3], three.ranks(100))
+
+
+def test_a_missing_answer_says_whom_it_is_about(sweep):
+    study = bl.wls(pd.concat([sweep({8: 0, 32: 1}), sweep({8: 30, 32: 30}, "perfect")]))
+    law = {"source": "law", "method": "wls-video"}
+    assert study.budget_for(0.6, "perfect", **law)["sentence"].item().startswith("perfect has no budget")
+    for ask in (study.match, study.crossing):
+        assert ask("A", "perfect", **law)["sentence"].item().startswith("A and perfect were not compared")
