@@ -10,6 +10,7 @@ from bayeslaw.core.arguments import positive
 from bayeslaw.core.law import Array
 from bayeslaw.errors import InputError
 from bayeslaw.reading.annotations import read_annotations
+from bayeslaw.reading.raw import NotResultsError
 from bayeslaw.reading.read import read
 from bayeslaw.reading.results import Results
 
@@ -72,7 +73,9 @@ def load(source: Design, budgets: Sequence[float] | None = None) -> pd.DataFrame
     elif Path(source).exists():
         try:
             rows = read(source).table
-        except InputError:  # it holds no answers
+        except InputError as error:
+            if budgets is None and not isinstance(error, NotResultsError):
+                raise  # read as annotations, it would lose its budgets
             rows = read_annotations(source)
     else:
         raise InputError(f"{source}: no such file, and not one of: {', '.join(BUILT_IN)}")

@@ -92,3 +92,12 @@ def test_a_named_unit_survives_new_budgets():
 def test_bad_arguments_are_refused(options, cause):
     with pytest.raises(bl.InputError, match=cause):
         bl.simulate(**{"design": "lvomnibench"} | options)
+
+
+def test_faulty_results_are_not_taken_for_annotations(tmp_path):
+    rows = designs.mlvu(10).rename(columns={"budget": "frames"})[["video", "question", "length", "frames"]]
+    rows.assign(correct=["maybe", *"1" * (len(rows) - 1)]).to_csv(tmp_path / "results.csv", index=False)
+    with pytest.raises(bl.InputError, match="row 2: correct 'maybe'"):
+        bl.simulate(design=tmp_path / "results.csv")
+    rows.drop(columns="frames").to_csv(tmp_path / "questions.csv", index=False)
+    assert len(bl.simulate(design=tmp_path / "questions.csv", budgets=(8, 16)).results.table) == len(rows) / 2
