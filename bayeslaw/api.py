@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -131,7 +130,7 @@ def _study(inputs: Inputs, fitter: Fitter, by: str | None) -> Study:
     by = inputs.studies[0].by if by is None and inputs.studies else by
     splits = splits_of(table, by)
     by = None if by is None else describing(table, by, "by")
-    results = reduce(split, splits, inputs.results)
+    results = split(inputs.results, splits)
     answers = [rows.reset_index(drop=True) for _, rows in results.table.groupby("config", sort=False)]
     # Nothing tells whether a user's own model is the one that it was, so it is fitted to everything.
     earlier = [] if fitter.builder else [fit for study in inputs.studies for fit in study.fits.values()]

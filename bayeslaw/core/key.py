@@ -18,9 +18,6 @@ class Key:
     def __str__(self) -> str:
         return self.name + "".join(f" [{value}]" if value else BLANK for _, value in self.labels)
 
-    def label(self, column: str) -> str | None:
-        return dict(self.labels).get(column)
-
     def without(self, *columns: str) -> "Key":
         return Key(self.name, tuple(label for label in self.labels if label[0] not in columns))
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,15 +46,15 @@ class Audit:
 
     def __repr__(self) -> str:
         blocks = ["These answers are simulated."] if self.simulated else []
-        described = {}
+        described, runs = {}, [*self.blind.to_dict("records"), *self.accuracy.to_dict("records")]
         for row in self.overview.to_dict("records"):
             asked = f"{count(row['questions'], 'question')} on {count(row['videos'], 'video')}"
             sizes = [count(row["rows"], "row"), count(row["budgets"], "budget")]
             sizes.append(asked if row["videos"] else "no ids")
             if row["fitted"] < row["rows"]:
                 sizes.append(f"{count(row['fitted'], 'row')} fitted")
-            runs = self._runs(row["config"], row["unit"])
-            described[row["config"]] = [", ".join(sizes), wrapped(f"law: {row['law']}"), *runs]
+            table = self._table([run for run in runs if run["config"] == row["config"]], row["unit"])
+            described[row["config"]] = [", ".join(sizes), wrapped(f"law: {row['law']}"), *table]
         # A configuration that was split by benchmark has findings under its own name too.
         for note in sorted(self.findings, key=lambda note: (not note.config, note.level != "warn")):
             line = wrapped(f"{'warning' if note.level == 'warn' else 'note'}: {note.message}")
@@ -63,12 +63,11 @@ class Audit:
             blocks.append(f"{config or 'All configurations'}\n{textwrap.indent('\n'.join(lines), '  ')}")
         return wording.printable("\n\n".join(blocks))
 
-    def _runs(self, config: str, unit: str) -> list[str]:
-        runs = pd.concat([table[table["config"] == config] for table in (self.blind, self.accuracy)])
+    def _table(self, runs: list[dict[Any, Any]], unit: str) -> list[str]:
         header = ["budget" if unit == "fraction" else unit, self.measure, "answers"]
-        header += ["mean seen"] if "seen" in runs and runs["seen"].notna().any() else []
+        header += ["mean seen"] if any(run.get("seen", 0) > 0 for run in runs) else []
         rows = []
-        for run in runs.to_dict("records"):
+        for run in runs:
             budget = wording.amount(run["budget"], 4) if run["budget"] else "blind"
             seen = wording.amount(run["seen"], 4) if run.get("seen", 0) > 0 else ""
             rows.append([budget, f"{run['accuracy']:.1%}", f"{run['answers']:,.0f}", seen][: len(header)])
@@ -88,12 +87,12 @@ def audit(results: Results) -> Audit:
         >>> audit(results).overview[["config", "budgets"]].to_numpy().tolist()
         [['A', 4], ['B', 4]]
     """
-    return audited(reduce(split, splits_of(results.table, None), results), {})
+    return audited(split(results, splits_of(results.table, None)), {})
 
 
 def audited(results: Results, fitted: Mapping[str, tuple[Sample, Runs]]) -> Audit:
     """`fitted` has the samples and runs that a study has settled already, by configuration."""
-    overview, accuracy, findings = [], [], list(results.findings)
+    overview, accuracy, blind, findings = [], [], [], list(results.findings)
     for name, rows in results.table.groupby("config", sort=False):
         config = str(name)
         sample, runs = fitted.get(config) or (prepare(rows), settle(rows))
@@ -103,35 +102,31 @@ def audited(results: Results, fitted: Mapping[str, tuple[Sample, Runs]]) -> Audi
         overview.append((config, *sizes, sample.form.describe(), sample.form.unit, len(sample.rows)))
         findings += _invalid(config, rows)
         if len(runs.budgets):
-            accuracy.append(_accuracy(config, rows, runs, item))
+            accuracy += _accuracy(config, rows, runs, item)
             findings += _holes(config, rows, runs, item) + _twins(config, rows, runs, item) if videos else []
         else:
             findings.append(Note(config, "no runs", len(rows), runs.remark, "warn"))
         findings += _lengths(config, rows, item) if videos else []
         findings += [*sample.findings, *paper_notes(sample, sample.complete(runs[sample.places]))]
     findings += _spellings(results.configs)
-    blind = []
     for name, rows in results.blind.groupby("config"):
         runs = Runs(np.zeros(1), *np.zeros((2, len(rows)), dtype=int))
-        blind.append(_accuracy(str(name), rows, runs, items(rows)))
-    by_run, at_zero = (
-        pd.concat(each, ignore_index=True) if each else pd.DataFrame(columns=_COLUMNS)
-        for each in (accuracy, blind)
-    )
+        blind += _accuracy(str(name), rows, runs, items(rows))
+    by_run, at_zero = (pd.DataFrame(each or dict.fromkeys(_COLUMNS, ())) for each in (accuracy, blind))
     described = pd.DataFrame(overview, columns=_OVERVIEW)
     measure = "score" if outcome.graded(results.table["correct"].to_numpy()) else "accuracy"
     return Audit(described, by_run, tuple(findings), results.simulated, at_zero, measure)
 
 
-def _accuracy(config: str, rows: pd.DataFrame, runs: Runs, item: Array) -> pd.DataFrame:
+def _accuracy(config: str, rows: pd.DataFrame, runs: Runs, item: Array) -> list[dict[str, Any]]:
     """Each run's plain mean, in which an item's repeats count once. Without ids, every answer counts."""
     scores, trials = runs.table(rows, item, item.max() + 1)
     means = np.average(scores, axis=0, weights=trials > 0 if rows["video"].iloc[0] else trials)
-    columns = dict(zip(_COLUMNS, (config, runs.budgets, means, trials.sum(axis=0).astype(int)), strict=True))
+    columns = [[config] * len(means), runs.budgets, means, trials.sum(axis=0).astype(int)]
     row, run = runs.entries
     if ((budget := rows["budget"].to_numpy()[row]) != runs.budgets[run]).any():
-        columns["seen"] = np.bincount(run, budget) / np.bincount(run)
-    return pd.DataFrame(columns)
+        columns.append(np.bincount(run, budget) / np.bincount(run))
+    return [dict(zip([*_COLUMNS, "seen"], values, strict=False)) for values in zip(*columns, strict=True)]
 
 
 def _invalid(config: str, rows: pd.DataFrame) -> list[Note]:

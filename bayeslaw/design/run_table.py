@@ -1,6 +1,6 @@
 """One benchmark's table of runs by items. Every number about the curve comes from it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import wording
-from bayeslaw.core.grouping import first_rows
+from bayeslaw.core.grouping import codes
 from bayeslaw.core.law import Array
 from bayeslaw.core.memo import remembered
 from bayeslaw.core.pooled import by_group
@@ -21,25 +21,15 @@ _UNEVEN = 4.0  # standard errors, which ignore that holes come in whole videos
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
-    """One configuration's rows, with each one's runs, and its item and question as all sweeps number them."""
-
-    config: str
-    rows: pd.DataFrame
-    runs: Runs
-    item: Array
-    question: Array
-
-
-@dataclass(frozen=True, eq=False)
 class RunTable:
     """Each run's mean score on each item, with holes.
 
     Attributes:
         scores: (items, runs). Zero in a hole.
         asked: The same shape. False in a hole.
-        items: Each item's `video`, `question` as a number, `distance`, `length`, `task`, and `weight`,
-            which is 1 unless it is a row of many questions with no ids.
+        items: Each item's `video`, `distance`, `length`, `task` and `trials`.
+        video: Each item's video as a number. `question` is the same for its question.
+        weight: 1 for each item, unless it is a row of many questions with no ids.
         budgets: Each run's budget.
         runs_of: Each configuration's runs, by rising budget.
         salts: A number for each run, which only the same run of an exact copy shares.
@@ -48,40 +38,32 @@ class RunTable:
     scores: Array
     asked: Array
     items: pd.DataFrame
+    video: Array
+    question: Array
+    weight: Array
     budgets: Array
     runs_of: dict[str, Array]
     salts: list[int]
 
     @classmethod
-    def of(cls, sweeps: Sequence[Sweep]) -> "RunTable":
-        item = np.unique(np.concatenate([sweep.item for sweep in sweeps]), return_inverse=True)[1]
-        columns = sweeps[0].rows.columns.intersection(["video", "distance", "length", "task", "trials"])
-        rows = pd.concat([sweep.rows[columns] for sweep in sweeps], ignore_index=True)
-        items = rows.iloc[first_rows(item)].reset_index(drop=True)
-        items[["distance", "length"]] = rows[["distance", "length"]].groupby(item).first()
-        items["question"] = np.concatenate([sweep.question for sweep in sweeps])[first_rows(item)]
-        items["weight"] = items["trials"].where(items["video"] == "", 1)
-        budgets: list[float] = []
-        tables, runs_of, salts = [], {}, []
-        ends = np.cumsum([len(sweep.item) for sweep in sweeps])
-        for sweep, its_items in zip(sweeps, np.split(item, ends[:-1]), strict=True):
-            used = sweep.runs.used
-            tables.append(sweep.runs.table(sweep.rows, its_items, len(items)))
-            runs_of[sweep.config] = len(budgets) + np.arange(len(used))
-            budgets += used.tolist()
-            answers = fingerprint(sweep.rows["correct"].to_numpy() / sweep.rows["trials"].to_numpy())
-            salts += [answers + k for k in range(len(used))]
+    def of(cls, sweeps: Mapping[str, tuple[pd.DataFrame, Runs, Array]], question: Array) -> "RunTable":
+        """From each configuration's rows, their runs and their items. `question` has each item's."""
+        answers, _, numbers = zip(*sweeps.values(), strict=True)
+        used, first, item = np.unique(np.concatenate(numbers), return_index=True, return_inverse=True)
+        columns = answers[0].columns.intersection(["video", "distance", "length", "task", "trials"])
+        every = pd.concat([rows[columns] for rows in answers], ignore_index=True)
+        items = every.iloc[first].reset_index(drop=True)
+        items[["distance", "length"]] = every[["distance", "length"]].groupby(item).first()
+        tables, budgets, runs_of, salts = [], np.empty(0), {}, []
+        for config, (rows, runs, its_items) in sweeps.items():
+            tables.append(runs.table(rows, np.searchsorted(used, its_items), len(items)))
+            runs_of[config] = len(budgets) + np.arange(len(runs.used))
+            budgets = np.r_[budgets, runs.used]
+            salt = fingerprint(rows["correct"].to_numpy() / rows["trials"].to_numpy())
+            salts += [salt + k for k in range(len(runs.used))]
         scores, trials = map(np.hstack, zip(*tables, strict=True))
-        return cls(scores, trials > 0, items, np.array(budgets), runs_of, salts)
-
-    @cached_property
-    def weight(self) -> Array:
-        return self.items["weight"].to_numpy(float)
-
-    @cached_property
-    def video(self) -> Array:
-        """Each item's video, numbered from 0."""
-        return pd.factorize(self.items["video"], sort=True)[0]
+        video, weight = codes(items, "video"), np.where(items["video"] == "", items["trials"], 1.0)
+        return cls(scores, trials > 0, items, video, question[used], weight, budgets, runs_of, salts)
 
     @cached_property
     def sizes(self) -> Array:
@@ -119,16 +101,12 @@ class RunTable:
         asked = self.asked[:, runs].all(axis=1) if shared else self.asked[:, runs].any(axis=1)
         if self._unnamed[asked].any():
             return int(self.sizes[list(runs)].max()), 0  # the runs may well have had the same questions
-        questions, videos = (np.bincount(group[asked]) for group in (self._question, self.video))
+        questions, videos = (np.bincount(group[asked]) for group in (self.question, self.video))
         return int(np.count_nonzero(questions)), int(np.count_nonzero(videos))
 
     @cached_property
     def _unnamed(self) -> Array:
         return (self.items["video"] == "").to_numpy()
-
-    @cached_property
-    def _question(self) -> Array:
-        return self.items["question"].to_numpy()
 
     @cached_property
     def item_sets(self) -> Array:

@@ -1,6 +1,7 @@
 """Which run each of a configuration's rows belongs to. Nothing here depends on the order of the rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -33,14 +34,14 @@ class Runs:
     def __getitem__(self, rows: Array) -> "Runs":
         return replace(self, first=self.first[rows], last=self.last[rows])
 
-    @property
+    @cached_property
     def entries(self) -> tuple[Array, Array]:
         """A row and a run, for each run that each row stands for."""
         counts = (self.last - self.first + 1) * bool(len(self.budgets))
         row = np.repeat(np.arange(len(counts)), counts)
         return row, self.first[row] + np.arange(len(row)) - (counts.cumsum() - counts)[row]
 
-    @property
+    @cached_property
     def used(self) -> Array:
         """The budgets of the runs that these rows have."""
         return self.budgets[np.unique(self.entries[1])]

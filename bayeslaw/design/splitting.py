@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from bayeslaw.core.grouping import codes, first_rows
 from bayeslaw.core.key import BENCHMARK, Key
 from bayeslaw.errors import InputError
 from bayeslaw.reading.names import plain
+from bayeslaw.reading.raw import joined, relabel
 from bayeslaw.reading.results import COLUMNS, Results
 
 
@@ -30,9 +30,8 @@ def texts(rows: pd.DataFrame, column: str) -> pd.Series:
 
 def key_of(rows: pd.DataFrame, splits: Sequence[str]) -> Key:
     """The key of one configuration's rows, in a study that was split by these columns."""
-    first = rows[:1]
-    name = "/".join(filter(None, [first["model"].iloc[0], first["strategy"].iloc[0]]))
-    return Key(name, tuple((column, texts(first, column).iloc[0]) for column in splits))
+    name = joined(rows["model"].iloc[0], rows["strategy"].iloc[0])
+    return Key(name, tuple((column, texts(rows[:1], column).iloc[0]) for column in splits))
 
 
 def splits_of(table: pd.DataFrame, by: str | None) -> tuple[str, ...]:
@@ -42,15 +41,15 @@ def splits_of(table: pd.DataFrame, by: str | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(columns))
 
 
-def split(results: Results, by: str) -> Results:
+def split(results: Results, splits: Sequence[str]) -> Results:
     """Make each subgroup of each configuration a configuration of its own."""
 
-    def renamed(rows: pd.DataFrame) -> pd.DataFrame:
-        group = codes(rows, "config", by)
-        first = rows.iloc[first_rows(group)]
-        labelled = zip(first["config"], texts(first, by), strict=True)
-        names = [str(Key(name, ((by, value),))) for name, value in labelled]
-        return rows.assign(config=pd.array(names, dtype="str").take(group))
+    def name(config: str, *labels: str) -> str:
+        return str(Key(config, tuple(zip(splits, labels, strict=True))))
 
-    table = renamed(results.table).sort_values("config", kind="stable", ignore_index=True)
-    return replace(results, table=table, blind=renamed(results.blind))
+    table, blind = (
+        rows.assign(config=relabel(name, rows["config"], *(texts(rows, column) for column in splits)))
+        for rows in (results.table, results.blind)
+    )
+    table = table.sort_values("config", kind="stable", ignore_index=True) if splits else table
+    return replace(results, table=table, blind=blind)

@@ -12,7 +12,7 @@ from bayeslaw.core.notes import Note
 from bayeslaw.core.settings import Settings
 from bayeslaw.design.audit import Audit, audited
 from bayeslaw.design.items import Items, match
-from bayeslaw.design.run_table import RunTable, Sweep
+from bayeslaw.design.run_table import RunTable
 from bayeslaw.design.sample import default_distances
 from bayeslaw.design.splitting import key_of
 from bayeslaw.errors import UnknownConfigError
@@ -140,8 +140,5 @@ class Fitted:
         views = [View.of(fit) for config, fit in self.fits.items() if self.labels(config) == labels]
         for column, value in subgroup:
             views = [view.subgroups(column)[value] for view in views if value in view.subgroups(column)]
-        sweeps = []
-        for view in views:
-            item = self.items_of(view)
-            sweeps.append(Sweep(view.config, view.answers, view.runs, item, self.items.question[item]))
-        return RunTable.of(sweeps)
+        sweeps = {view.config: (view.answers, view.runs, self.items_of(view)) for view in views}
+        return RunTable.of(sweeps, self.items.question)

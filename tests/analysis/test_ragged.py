@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import bayeslaw as bl
 from bayeslaw.design import accuracies
-from bayeslaw.design.run_table import RunTable, Sweep
+from bayeslaw.design.run_table import RunTable
 from bayeslaw.design.runs import settle
 
 CAPS = np.array([8, 16, 32, 64])
@@ -193,7 +193,7 @@ def test_gains_cover_with_few_videos_and_luck_by_video_and_budget(repeats):
     covered = []
     for _, one in table.groupby("config"):
         item = np.unique(one["video"] + "/" + one["question"], return_inverse=True)[1]
-        heights = accuracies.overall(RunTable.of([Sweep("A", one, settle(one), item, item)]), 0)
+        heights = accuracies.overall(RunTable.of({"A": (one, settle(one), item)}, np.unique(item)), 0)
         lower, upper = (heights[1] - heights[0]).interval(0.95)
         covered.append(lower <= 0 <= upper)
     assert 0.93 <= np.mean(covered) <= 0.985
