@@ -75,11 +75,6 @@ def read_tier(part: Part) -> None:
             part.frame["tier"] = part.frame.get("tier", tiers)
 
 
-def check_length(length: str) -> None:
-    if length not in ("video", "seen"):
-        raise InputError(f"length must be 'video' or 'seen', not {length!r}")
-
-
 def read_times(part: Part) -> None:
     """Turn the times into seconds, with NaN where they are unknown."""
     labels = part.text("length").unique()
@@ -138,6 +133,8 @@ def settle_distances(part: Part, length: str) -> None:
         part.frame["length"] = asked = part.frame["query_time"]
         part.refuse(~(asked > 0), "the length 'seen' needs a positive query_time, which annotations can add")
         part.heading_of.pop("length", None)
+    elif length != "video":
+        raise InputError(f"length must be 'video' or 'seen', not {length!r}")
 
 
 def descriptions(part: Part, names: ColumnMap) -> tuple[dict[str, pd.Series], list[str]]:

@@ -38,9 +38,9 @@ def merge(parts: list[Part], names: ColumnMap) -> tuple[pd.DataFrame, list[Note]
     durations = any(plain(part.heading_of.get("length", "")) == "duration" for part in parts)
     if durations and "length" not in names.given:
         _check_durations(rows[~anonymous], parts)
-    for name in [name for name in others if _varies(rows, name)]:
+    for name in (varying := [name for name in others if _varies(rows, name)]):
         rows[name] = respell(rows[name])
-    if varying := [name for name in others if _varies(rows, name)]:
+    if varying := [name for name in varying if _varies(rows, name)]:
         message = f"columns that vary within a question were not kept: {some(varying, 8)}"
         findings.append(Note("", "columns", 0, message))
     if not rows["_item"].is_unique:
@@ -84,8 +84,8 @@ def _check_uniform(rows: pd.DataFrame, parts: list[Part]) -> None:
         (rows["question"] == "", "no ids", apart),
         *((rows["unit"] == unit, f"a count of {unit}", apart) for unit in units),
     ):
-        having = rows["_sweep"][~lacking & fitted & bool(lacking.any())]
-        if len(bad := rows[lacking & fitted & rows["_sweep"].isin(having)]):
+        having = rows["_sweep"][~lacking & fitted]
+        if lacking.any() and len(having) and len(bad := rows[lacking & fitted & rows["_sweep"].isin(having)]):
             unlike = f"unlike other rows of {quote(bad['config'].iloc[0])} ({count(len(bad), 'such row')})"
             raise InputError(f"{_where(bad.head(1), parts)}: has {what}, {unlike}; {cure}")
 

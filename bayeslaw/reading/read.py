@@ -1,25 +1,23 @@
 """Reading results from wherever they are."""
 
-import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from bayeslaw.core import arguments
 from bayeslaw.core.notes import Note
 from bayeslaw.core.wording import count
 from bayeslaw.errors import InputError
-from bayeslaw.reading import items, sources
+from bayeslaw.reading import sources
+from bayeslaw.reading.annotations import Joiner
 from bayeslaw.reading.budgets import give_budgets, unit_name
 from bayeslaw.reading.configs import name_parts
 from bayeslaw.reading.formats import vlmevalkit
-from bayeslaw.reading.join import Joiner
 from bayeslaw.reading.merge import merge
 from bayeslaw.reading.names import ColumnMap, plain
 from bayeslaw.reading.outcomes import apply_scale
@@ -27,11 +25,11 @@ from bayeslaw.reading.raw import NotResultsError, NotScoredError, Part, some
 from bayeslaw.reading.results import Results
 from bayeslaw.reading.runs import compare_runs
 from bayeslaw.reading.sampling import settle_budgets
+from bayeslaw.reading.sources import Unread
 from bayeslaw.reading.tidy import tidy
 from bayeslaw.reading.values import numbers
 
 type Source = str | os.PathLike[str] | pd.DataFrame | Results | Mapping[str, Source] | Iterable[Source]
-type Unread = dict[str, InputError | None]  # what was passed over, and why
 
 
 def read(
@@ -73,18 +71,17 @@ def read(
         0   mine  tokens    64.0        0
         1   mine  tokens   256.0        1
     """
-    items.check_length(length)
     if unit is not None and not (isinstance(unit, str) and plain(unit)):
         raise InputError(f"unit is {unit!r}; it takes a name such as 'tokens'")
-    if scale is not None and not (isinstance(scale, Real) and 0 < scale < math.inf):
-        raise InputError(f"scale is {scale!r}; it takes the greatest possible score, such as 5")
+    if scale is not None:
+        arguments.number(scale, "scale", low=1e-9, takes="the greatest possible score, such as 5")
     options = (columns or None, annotations, frames, unit, scale, budget)
     if isinstance(source, Results) and not more and length == "video" and all(at is None for at in options):
         return source
     names = ColumnMap(columns, unit and unit_name(unit))
     join = None if annotations is None else Joiner(annotations, names)
     unread: Unread = {}
-    parts = [part for name, at in sources.flatten([source, *more]) for part in _load(name, at, names, unread)]
+    parts = [part for at in sources.flatten([source, *more]) for part in sources.load(*at, names, unread)]
     parts = _distinct([at for at in parts if not (join and join.holds(at))], unread)
     give_budgets(parts, frames, budget, names)
     parts = _tidy_all(parts, unread, partial(tidy, names=names, join=join, length=length, scale=scale))
@@ -105,24 +102,6 @@ def read(
     findings = (*_gather([*(join.parts if join else ()), *parts], unread), *compared, *merged, *baselines)
     simulated = any((numbers(part, "simulated", "count") > 0).any() for part in parts)
     return Results(table, tuple(dict.fromkeys([*earlier, *findings])), simulated, blind)
-
-
-def _load(name: str, source: Path | pd.DataFrame | Results, names: ColumnMap, unread: Unread) -> list[Part]:
-    """The tables of one source, still as text."""
-    if not isinstance(source, Path):
-        return [sources.from_frame(source, name)]
-    verb = "holds" if os.path.lexists(source) else "matches"
-    parts, cause = [], InputError(f"{source}: {verb} no results that bayeslaw can read")
-    for path, fields in sources.find(source, names, unread).items():
-        try:
-            for part in sources.read_results(path, names):
-                part.name, part.source, part.fields = name, source, fields
-                parts.append(part)
-        except NotResultsError as error:
-            unread[str(path)] = cause = error
-    if not parts and (str(source) in unread or not source.is_file()):
-        raise cause
-    return parts
 
 
 def _distinct(parts: list[Part], unread: Unread) -> list[Part]:

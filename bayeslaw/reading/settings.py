@@ -22,22 +22,23 @@ def settle_runs(rows: pd.DataFrame) -> list[Note]:
     clues = rows.reindex(columns=["budget", "setting", DISPLACED, LABEL, "correct", "invalid", "_part"])
     clues["item"] = rows.groupby(["_question", "distance", "tier"], dropna=False, sort=False).ngroup()
     clues["draw"] = pd.factorize(rows["draw"])[0]
-    setting, turn = rows["budget"].to_numpy().copy(), np.zeros(len(rows), np.int64)
-    findings, seen = [], setting > 0
-    for members in rows.groupby("_sweep").indices.values():
-        if not len(at := np.asarray(members)[seen[members]]):
-            continue
-        sweep = clues.iloc[at]
+    clues, sweeps = clues[rows["budget"] > 0], rows["_sweep"][rows["budget"] > 0]
+    of_item, of_sweep = (clues.groupby(by)["budget"].transform("nunique") for by in (clues["item"], sweeps))
+    # Unless some question has every budget, they were measured for each row or capped by short videos.
+    clues["measured"] = ~(of_item == of_sweep).groupby(sweeps).transform("any")
+    clues["stated"] = clues[["setting", DISPLACED]].notna().any(axis=1).groupby(sweeps).transform("any")
+    setting, turn, findings = rows["budget"].to_numpy().copy(), np.zeros(len(rows), np.int64), []
+    for _, sweep in clues[clues["measured"] | clues["stated"]].groupby(sweeps):
         if (known := _setting(sweep)) is not None:
-            setting[at] = known
+            setting[sweep.index] = known
             continue
-        first = rows.iloc[at[0]]
-        if sweep[["setting", DISPLACED]].notna().any(axis=None):
+        first = rows.iloc[sweep.index[0]]
+        if sweep["stated"].all():
             message = "its column of settings or other budgets does not tell its runs apart, and was not used"
             findings.append(Note(first["config"], "columns", 0, message))
-        if first["unit"] != "fraction" and first["question"]:
-            turn[at] = _turns(sweep)
-        if short := int(np.count_nonzero(turn[at])):
+        if sweep["measured"].all() and first["unit"] != "fraction" and first["question"]:
+            turn[sweep.index] = _turns(sweep)
+        if short := int(np.count_nonzero(turn[sweep.index])):
             message = f"{count(short, 'further row')} of short videos at one budget counted as trials"
             findings.append(Note(first["config"], "caps", short, f"{message}; `setting` can name their runs"))
     rows["setting"], rows["_turn"] = setting, turn
@@ -52,7 +53,7 @@ def _setting(rows: pd.DataFrame) -> pd.Series | None:
     if rows[DISPLACED].notna().all() and _tells_runs(rows, DISPLACED) and _is_nominal(rows):
         return rows[DISPLACED]
     for name in (LABEL, "_part"):
-        if _holds_whole_runs(rows, name):
+        if rows["measured"].all() and _holds_whole_runs(rows, name):
             return rows.groupby(name)["budget"].transform(_nominal)
     return None
 
@@ -71,16 +72,13 @@ def _is_nominal(rows: pd.DataFrame) -> bool:
     values = rows[DISPLACED].nunique()
     if not rows.duplicated(["item", "draw", DISPLACED]).any():
         return values <= max(MAX_LEVELS, _most_per_item(rows, DISPLACED))
-    measured = rows["budget"].nunique() > _most_per_item(rows, "budget")
-    return measured and values == _most_per_item(rows, DISPLACED)
+    return values == _most_per_item(rows, DISPLACED) and bool(rows["measured"].all())
 
 
 def _holds_whole_runs(rows: pd.DataFrame, name: str) -> bool:
     """Whether each group asks its questions once, and some question is in all of the groups."""
-    groups = rows[name].nunique()
-    if groups < 2 or rows.duplicated(["item", "draw", name]).any():
-        return False
-    return _most_per_item(rows, name) == groups and rows["budget"].nunique() > _most_per_item(rows, "budget")
+    once = not rows.duplicated(["item", "draw", name]).any()
+    return once and 1 < rows[name].nunique() == _most_per_item(rows, name)
 
 
 def _nominal(budgets: pd.Series) -> float:
@@ -93,14 +91,11 @@ def _nominal(budgets: pd.Series) -> float:
 
 def _turns(rows: pd.DataFrame) -> np.ndarray:
     """Number the rows of one question and budget, where they stand for runs and are not repeats."""
-    runs = _most_per_item(rows, "budget")
-    if rows["budget"].nunique() == runs:  # no video stopped between two caps
-        return np.zeros(len(rows), np.int64)
     answers = rows.groupby(["item", "draw"])["budget"]
     size, greatest = answers.transform("size"), rows["budget"] == answers.transform("max")
     by_outcome = rows.sort_values(["correct", "invalid"])
     turn = by_outcome.groupby(["item", "draw", "budget"]).cumcount().reindex(rows.index)
     # Even the longest video may be short of the greatest caps, but it has one row at each of the others.
     plain = ~((turn > 0) & ~greatest).groupby(rows["item"]).transform("any")
-    runs = max([runs, *size[plain & ~greatest].unique()])
+    runs = max([_most_per_item(rows, "budget"), *size[plain & ~greatest].unique()])
     return np.where(size <= runs, turn, 0)

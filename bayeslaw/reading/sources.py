@@ -17,8 +17,9 @@ from bayeslaw.reading.names import ColumnMap
 from bayeslaw.reading.raw import HarnessRun, NotResultsError, Part
 from bayeslaw.reading.results import Results
 
+type Unread = dict[str, InputError | None]  # what was passed over, and why
+
 JSON = (".json", ".jsonl", ".ndjson")
-_SEARCHED = (".csv", ".tsv", ".eval", *JSON, *tables.EXCEL, *tables.PARQUET)
 # lmms-eval writes the model "../name" as "..__name". "~$" marks the lock file of an open workbook.
 _HIDDEN = re.compile(r"\.(?!\.*__)|~\$")
 _WILDCARD = re.compile(r"(\*\*/|\*|\{\w+\})")
@@ -79,21 +80,34 @@ def _fields(path: Path, pattern: str, fields: list[str]) -> dict[str, str] | Non
 
 
 def _is_searched(path: Path) -> bool:
-    return not _HIDDEN.match(path.name) and (path.is_dir() or path.suffix.lower() in _SEARCHED)
+    return not _HIDDEN.match(path.name) and (path.is_dir() or path.suffix.lower() in _READERS)
 
 
-def find(source: Path, names: ColumnMap, unread: dict[str, Any]) -> dict[Path, dict[str, str]]:
-    """The files that a path means, with their fields. What is passed over is added to `unread`."""
+def load(name: str, source: Path | pd.DataFrame | Results, names: ColumnMap, unread: Unread) -> list[Part]:
+    """The tables of one source, still as text. What is passed over is added to `unread`."""
+    if not isinstance(source, Path):
+        return [from_frame(source, name)]
     wanted: dict[Path, dict[str, str]] = {}
     for match, fields in expand(source, names).items():
         if fields is not None and (match == source or _is_searched(match)):
             wanted |= dict.fromkeys(files(match, unread), fields)
         else:
             unread[str(match)] = None
-    return wanted
+    verb = "holds" if os.path.lexists(source) else "matches"
+    parts, cause = [], InputError(f"{source}: {verb} no results that bayeslaw can read")
+    for path, fields in wanted.items():
+        try:
+            for part in read_file(path, names):
+                part.name, part.source, part.fields = name, source, fields
+                parts.append(part)
+        except NotResultsError as error:
+            unread[str(path)] = cause = error
+    if not parts and (str(source) in unread or not source.is_file()):
+        raise cause
+    return parts
 
 
-def files(path: Path, unread: dict[str, Any] | None = None) -> list[Path]:
+def files(path: Path, unread: Unread | None = None) -> list[Path]:
     """The file itself, or those under a folder that might hold a table. A link's target counts once."""
 
     def fail(error: OSError) -> None:
@@ -135,16 +149,14 @@ def opening(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot be read ({error.strerror or error})") from None
 
 
-def read_results(path: Path, names: ColumnMap) -> list[Part]:
+def read_file(path: Path, names: ColumnMap) -> list[Part]:
     """The tables in a file, whichever tool wrote it. lmms-eval's totals have none."""
     # Each of LVOmniBench's workers saves its share as it goes.
     shard = re.fullmatch(r"intermediate_rank\d+_\d+|results_rank\d+_final", path.stem)
     if shard and (path.absolute().parent.parent / "final_predictions.json").exists():
         raise NotResultsError(f"{path}: is repeated in final_predictions.json")
     with opening(path):
-        if path.suffix.lower() == ".eval":
-            return [inspect_ai.read_log(path, names)]
-        parts = _read_json(path, names) if path.suffix.lower() in JSON else tables.read_tables(path, names)
+        parts = _READERS.get(path.suffix.lower(), tables.read_delimited)(path, names)
     return [vlmevalkit.adapt(part, path, names) for part in parts]
 
 
@@ -152,7 +164,7 @@ def _read_json(path: Path, names: ColumnMap) -> list[Part]:
     values = records.load(path)
     first = next(iter(values.values()), None)
     if inspect_ai.is_log(first):
-        return [inspect_ai.read_log(path, names)]
+        return inspect_ai.read_log(path, names)
     if lmms_eval.is_summary(first):
         lmms_eval.check_summary(path, first)
         return []
@@ -168,6 +180,15 @@ def _read_json(path: Path, names: ColumnMap) -> list[Part]:
             part.origin, part.sheet = f"{path}, list {key!r}", key
         parts.append(part)
     return parts
+
+
+_READERS = {
+    **dict.fromkeys((".csv", ".tsv"), tables.read_delimited),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), tables.read_workbook),
+    **dict.fromkeys((".parquet", ".pq"), tables.read_parquet),
+    **dict.fromkeys(JSON, _read_json),
+    ".eval": inspect_ai.read_log,
+}
 
 
 def from_frame(source: pd.DataFrame | Results, name: str) -> Part:

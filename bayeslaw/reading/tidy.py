@@ -4,8 +4,8 @@ import pandas as pd
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import items, scoring, wide
+from bayeslaw.reading.annotations import Joiner
 from bayeslaw.reading.budgets import read_budgets
-from bayeslaw.reading.join import Joiner
 from bayeslaw.reading.names import ColumnMap, plain
 from bayeslaw.reading.outcomes import NEEDS_COUNTS, leave_out_failures, likely_scores, read_outcomes
 from bayeslaw.reading.raw import NotResultsError, NotScoredError, Part, each, joined, relabel, some

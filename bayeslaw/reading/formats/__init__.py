@@ -1,1 +1,1 @@
-"""One reader per file format. Each returns `Raw` tables and leaves the checking to later stages."""
+"""One reader per file format. Each returns tables of text and leaves the checking to later stages."""

@@ -22,7 +22,7 @@ def is_log(value: Any) -> bool:
     return "task" in records.inner(value, "eval") and "version" in value
 
 
-def read_log(path: Path, names: ColumnMap) -> Part:
+def read_log(path: Path, names: ColumnMap) -> list[Part]:
     log = _open(path)
     # A retried sample appears twice, and the last counts.
     samples = list({(sample.id, sample.epoch): sample for sample in log.samples or ()}.values())
@@ -61,7 +61,7 @@ def read_log(path: Path, names: ColumnMap) -> Part:
     expected = (log.eval.dataset.samples or 0) * (log.eval.config.epochs or 1)
     message = f"is a partial run, with {len(samples):,} of the task's {expected:,} samples"
     part.note("partial", max(expected - len(samples), 0), message, "warn")
-    return part
+    return [part]
 
 
 def _open(path: Path) -> Any:

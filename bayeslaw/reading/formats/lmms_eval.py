@@ -68,7 +68,7 @@ def read_samples(path: Path, logs: Records, word: str, whole: Any, names: Column
     last = {cell_text(record["doc_id"]): number for number, record in logs.items()}
     wanted = names.given.get("correct", "")
     inside = "." in wanted and any(wanted in records.dotted(row, names) for row in logs.values())
-    metrics = {} if inside else lmms_scores.find_scores(path, logs, task.facts, wanted)
+    metrics = {} if inside else lmms_scores.find_scores(path, logs, task, wanted)
     metric, scores = next(iter(metrics.items()), ("", {}))
     kept = [number for number in sorted(last.values()) if number in scores or not metric]
     rows = {number: _row(logs[number], metric, task, names) for number in kept}
@@ -138,7 +138,7 @@ def _run(summary: Json, args: Json, about: Json, task: Task, *, old: bool) -> Ha
     others = {"generation_kwargs": about, "gen_kwargs": config, "system_instruction": summary}
     stated |= {key: holder[key] for key, holder in others.items() if holder.get(key)} | arguments
     stated = {key: cell_text(value) for key, value in stated.items() if key not in _MODEL}
-    run = HarnessRun(model, task.benchmark, task.subtask, variant, sampling, stated, task.facts.scale)
+    run = HarnessRun(model, task.benchmark, task.subtask, variant, sampling, stated, task.scale)
     run.versioned = bool(old or backend or summary.get("lmms_eval_version"))
     return run
 
@@ -146,8 +146,8 @@ def _run(summary: Json, args: Json, about: Json, task: Task, *, old: bool) -> Ha
 def _row(record: Json, metric: str, task: Task, names: ColumnMap) -> Json:
     score, doc = lmms_scores.facts_in(record, metric), inner(record, "doc")
     facts = {**doc, **score}
-    question = first_text(facts, [key for key in _QUESTION if key != task.facts.video])
-    video = first_text(facts, [task.facts.video, *_VIDEO, *_SCENE]) or first_text(doc, ["key"])
+    question = first_text(facts, [key for key in _QUESTION if key != task.video])
+    video = first_text(facts, [task.video, *_VIDEO, *_SCENE]) or first_text(doc, ["key"])
     if "parsed_pred" in score and "duration_group" in facts:  # LongVideoBench
         video = video or question.rpartition("_")[0]
     elif re.fullmatch(r"\d{3}-\d", question) and (task.benchmark == "videomme" or not video):
@@ -168,7 +168,7 @@ def _row(record: Json, metric: str, task: Task, names: ColumnMap) -> Json:
         "answer_end": first_text(facts, _EVIDENCE),
         "choices": first_text(facts, _CHOICES),
         "prediction": cell_text(_first(record.get("filtered_resps", record.get("resps")))),
-        "answer": scoring.letter_at(answer) if task.facts.rule == "index" else answer,
+        "answer": scoring.letter_at(answer) if task.rule == "index" else answer,
         "prompt": cell_text(_first(record.get("input", record.get("arguments")))),
         "prompt_size": tokens.get("input_tokens") or None,
     }
@@ -190,7 +190,7 @@ def _identify(rows: dict[int, Json], logs: Records, task: Task) -> bool:
 
 def _count_options(rows: dict[int, Json], task: Task) -> None:
     """Where a row does not list its options, the benchmark's fixed number or else the prompt shows them."""
-    fixed = None if "option" in task.variant else task.facts.options
+    fixed = None if "option" in task.variant else task.options
     listed = [(row, fixed or scoring.number_of_options(row["prompt"])) for row in rows.values()]
     if not any(ord(scoring.key(row["answer"]) or "A") - ord("A") >= options for row, options in listed):
         for row, options in listed:
@@ -200,7 +200,7 @@ def _count_options(rows: dict[int, Json], task: Task) -> None:
 def _guessed(score: Json, row: Json, task: Task) -> bool:
     """Whether the scorer drew a letter at random, since the reply holds no option's letter or words."""
     reply = row["prediction"]
-    guesses = task.facts.guesses or {"parsed_pred", "duration_group"} <= score.keys()
+    guesses = task.guesses or {"parsed_pred", "duration_group"} <= score.keys()
     if not guesses or "ppl" in task.variant or not scoring.key(row["answer"]) or scoring.is_error(reply):
         return False
     chosen = scoring.alone(scoring.letter_at(first_text(score, ["parsed_pred", "pred"]))) or "[A-J]"

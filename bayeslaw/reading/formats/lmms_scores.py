@@ -10,7 +10,7 @@ import pandas as pd
 
 from bayeslaw.errors import InputError
 from bayeslaw.reading import scoring
-from bayeslaw.reading.formats.benchmarks import Benchmark
+from bayeslaw.reading.formats.benchmarks import Task
 from bayeslaw.reading.formats.records import Records, first_text, inner
 from bayeslaw.reading.raw import NotScoredError, Part, cell_text, some
 from bayeslaw.reading.values import number
@@ -31,17 +31,17 @@ def facts_in(record: dict[str, Any], metric: str) -> dict[str, Any]:
     return {**inner(score, "item"), **score}
 
 
-def find_scores(path: Path, logs: Records, facts: Benchmark, wanted: str) -> dict[str, Scores]:
+def find_scores(path: Path, logs: Records, task: Task, wanted: str) -> dict[str, Scores]:
     """The metrics that score most rows, which all agree. Empty if the log holds no scores at all."""
     keys = [key for key in dict.fromkeys(key for row in logs.values() for key in row) if key]
     metrics, ranks = {}, {}
     for key in [wanted] if wanted in keys else [key for key in keys if not _NOT_METRICS.search(key)]:
-        if scores := {n: score for n, row in logs.items() if (score := _score(row, key, facts)) is not None}:
+        if scores := {n: score for n, row in logs.items() if (score := _score(row, key, task)) is not None}:
             # A share outranks a grade on a scale, a full metric one category's, and right or wrong a share.
             metrics[key] = scores
             ranks[key] = max(scores.values()) <= 1, len(scores), set(scores.values()) <= {0, 1}
     lettered = any(scoring.key(cell_text(row.get("target"))) for row in logs.values())
-    if facts.unscored or not (ranks or lettered):
+    if task.unscored or not (ranks or lettered):
         raise NotScoredError(f"{path}: its task logs no score for each reply")
     best = {key: metrics[key] for key in ranks if ranks[key] == max(ranks.values())}
     if any(scores != next(iter(best.values())) for scores in best.values()):
@@ -50,7 +50,7 @@ def find_scores(path: Path, logs: Records, facts: Benchmark, wanted: str) -> dic
     return best
 
 
-def _score(record: dict[str, Any], metric: str, facts: Benchmark) -> float | None:
+def _score(record: dict[str, Any], metric: str, task: Task) -> float | None:
     value = record.get(metric)
     if not isinstance(value, dict):
         return _number(value) if isinstance(value, int | float) else None
@@ -73,9 +73,9 @@ def _score(record: dict[str, Any], metric: str, facts: Benchmark) -> float | Non
     reply = cell_text(score[chosen])
     if chosen in ("pred", "response") and not re.fullmatch(r"\w|\d+", answer):
         return None  # free text, for a judge or a similarity to grade later
-    if facts.rule == "contains":
+    if task.rule == "contains":
         return answer in reply
-    return (reply[:1] if facts.rule == "initial" else reply.strip()).casefold() == answer.casefold()
+    return (reply[:1] if task.rule == "initial" else reply.strip()).casefold() == answer.casefold()
 
 
 def _windows(text: str) -> list[tuple[float, float]]:

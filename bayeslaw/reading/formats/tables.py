@@ -19,18 +19,10 @@ from bayeslaw.reading import limits
 from bayeslaw.reading.names import ColumnMap
 from bayeslaw.reading.raw import Part, cell_text, some
 
-EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 _HEADER_WITHIN = 100  # rows
 _AS_WRITTEN: dict[str, Any] = {"na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
 _TEXT = pd.ArrowDtype(pa.large_string())  # which is parsed without a Python string for each cell
 _HEAD = 65_536  # characters in which the headings are sought
-
-
-def read_tables(path: Path, names: ColumnMap) -> list[Part]:
-    if path.suffix.lower() in EXCEL:
-        return _read_workbook(path, names)
-    return [_read_parquet(path) if path.suffix.lower() in PARQUET else _read_delimited(path, names)]
 
 
 def read_text(path: Path) -> str:
@@ -74,7 +66,7 @@ def _below_header(grid: pd.DataFrame, header: int, origin: str, path: Path) -> P
     return part
 
 
-def _read_delimited(path: Path, names: ColumnMap) -> Part:
+def read_delimited(path: Path, names: ColumnMap) -> list[Part]:
     text = read_text(path)
     start = io.StringIO(text[:_HEAD], newline="").readlines()
     readers = {mark: csv.reader(start, delimiter=mark, skipinitialspace=True) for mark in ",\t;|"}
@@ -101,10 +93,10 @@ def _read_delimited(path: Path, names: ColumnMap) -> Part:
         raise InputError(f"{path}, row {len(grid)}: has under {width} cells; the file seems cut off")
     part = _below_header(grid.iloc[:, :width], header, str(path), path)
     part.marks = ".," if mark == ";" else "."  # semicolons are a sign that "1.234" may be a thousand
-    return part
+    return [part]
 
 
-def _read_workbook(path: Path, names: ColumnMap) -> list[Part]:
+def read_workbook(path: Path, names: ColumnMap) -> list[Part]:
     """A table for each sheet that is not empty."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
@@ -134,7 +126,7 @@ def _read_workbook(path: Path, names: ColumnMap) -> list[Part]:
     return parts
 
 
-def _read_parquet(path: Path) -> Part:
+def read_parquet(path: Path, _: ColumnMap) -> list[Part]:
     import pyarrow.parquet
 
     try:
@@ -146,6 +138,6 @@ def _read_parquet(path: Path) -> Part:
             # Without pandas' metadata an index is a column like the others.
             frame = file.read().replace_schema_metadata().to_pandas(integer_object_nulls=True)
         frame.index = pd.RangeIndex(1, len(frame) + 1)
-        return Part(frame.filter(regex="^(?!__index_level_)"), str(path), path)
+        return [Part(frame.filter(regex="^(?!__index_level_)"), str(path), path)]
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"{path}: is not Parquet, or is damaged or cut off ({some([error])})") from None

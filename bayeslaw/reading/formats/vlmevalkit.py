@@ -50,7 +50,7 @@ def adapt(part: Part, path: Path, names: ColumnMap) -> Part:
         return part
     part.run, task = _run(path)
     part.frame = part.frame.rename(columns=plain).loc[:, lambda frame: ~frame.columns.duplicated()]
-    if task.facts.unscored:
+    if task.unscored:
         raise NotScoredError(f"{path}: its task logs no score for each reply")
     if "sub_dataset" in part.frame and "score" not in part.frame:
         raise NotResultsError(f"{path}: mixes several tasks, whose scores are in files of their own")
@@ -63,8 +63,8 @@ def adapt(part: Part, path: Path, names: ColumnMap) -> Part:
     part.frame = frame = pd.DataFrame(columns)
     if "correct_choice" in given:
         frame["answer"] = relabel(scoring.letter_at, given["correct_choice"])
-    if "choices" not in frame and task.facts.options:
-        frame["choices"] = str(task.facts.options)
+    if "choices" not in frame and task.options:
+        frame["choices"] = str(task.options)
     if scores := [given[name] for name in _SCORES if name in given]:
         frame["correct"] = relabel(_verdict, *scores)
         frame["skipped"] = frame["correct"].isin(["-1", "-1.0"]).astype("str")
@@ -104,4 +104,4 @@ def _run(path: Path) -> tuple[HarnessRun, Task]:
         sampling = Sampling(frames, rate, ("name",))
     variant = (task.variant + tail).lstrip("_")
     named = (model, task.benchmark, task.subtask, variant)
-    return HarnessRun(*named, sampling, {"judge": judge}, task.facts.scale), task
+    return HarnessRun(*named, sampling, {"judge": judge}, task.scale), task
