@@ -75,7 +75,7 @@ def test_the_command_says_in_one_line_that_it_ran_out(error, monkeypatch, capsys
         except Exception:
             raise OSError("could not load a library") from None
 
-    monkeypatch.setattr("bayeslaw.planning.plan", run)
+    monkeypatch.setattr("bayeslaw.planning.planner.plan", run)
     assert main(["plan"]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert "out of memory or threads" in line
