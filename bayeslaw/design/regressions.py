@@ -50,7 +50,12 @@ def of_law(
         parts = np.column_stack([_regressors(rows, name) for name in adjust])
         basis = _basis(parts - np.average(parts, axis=0, weights=answers))
         slopes = [basis * sample.centred[:, :1]] if "a" in sample.form.terms else []
+        controls = range(len(sample.form.terms), columns.shape[1])
         columns = np.column_stack([columns, basis, *slopes])
+        for control in reversed(controls):  # it repeats the groups, if they are what got different budgets
+            others = np.delete(columns, control, axis=1)
+            rest = columns[:, control] - others @ np.linalg.lstsq(others, columns[:, control])[0]
+            columns = others if rest.std() < 0.01 * columns[:, control].std() else columns
     link = Link(chance(rows) if floor == "chance" else float(floor))
     return Estimand(rows, weights, columns, sample.to_law[: len(sample.form.terms)], link)
 

@@ -7,6 +7,7 @@ import bayeslaw as bl
 from bayeslaw.core.law import TERMS
 from bayeslaw.design.runs import settle
 from bayeslaw.design.sample import prepare
+from bayeslaw.fits.view import View
 from bayeslaw.simulation import designs
 
 
@@ -143,3 +144,20 @@ def test_the_pooled_fit_and_its_influence_match_statsmodels(answers):
     others = sample.video != 3
     without = sm.GLM(sample.correct[others], sample.x[others], sm.families.Binomial()).fit()
     np.testing.assert_allclose(sample.pooled.influence[3], reference.params - without.params, atol=1e-3)
+
+
+@pytest.mark.parametrize("columns", [[], ["distance", "length"]])
+def test_adjusting_for_a_task_that_one_run_lacks(answers, columns):
+    table = answers(videos=60).drop(columns=columns)
+    table["task"] = np.where(table["video"] < "v00020", "x", "y")
+    table = table[(table["task"] == "y") | (table["budget"] < 0.8)]
+    law = View.of(next(iter(bl.wls(table).fits.values()))).through(adjust=("task",)).estimand
+    assert not law.unsolved
+    if columns:  # the slope is then the mean of the tasks' own
+        slopes, shares = [], []
+        for _, rows in law.rows.assign(weight=law.weights).groupby("task"):
+            x = sm.add_constant(np.log10(rows["budget"]))
+            fitted = sm.GLM(rows["correct"], x, sm.families.Binomial(), var_weights=rows["weight"]).fit()
+            slopes.append(fitted.params["budget"])
+            shares.append(rows["weight"].sum())
+        assert law.pooled.coefficients[1] == pytest.approx(np.average(slopes, weights=shares))
