@@ -106,7 +106,7 @@ def audited(results: Results, fitted: Mapping[str, tuple[Sample, Runs]]) -> Audi
             findings += _holes(config, rows, runs, item) + _twins(config, rows, runs, item) if videos else []
         else:
             findings.append(Note(config, "no runs", len(rows), runs.remark, "warn"))
-        findings += _lengths(config, rows, item) if videos else []
+        findings += _lengths(config, rows, item) if videos and rows["length"].notna().any() else []
         findings += [*sample.findings, *paper_notes(sample, sample.complete(runs[sample.places]))]
     findings += _spellings(results.configs)
     for name, rows in results.blind.groupby("config"):

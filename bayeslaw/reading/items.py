@@ -103,7 +103,7 @@ def _window_end(label: str) -> str:
     """A window's second time, from which RIVER measures, or the last time of several windows."""
     if window := _WINDOW.fullmatch(label):
         return window[1] if window[2] == "None" else window[2]
-    if not re.fullmatch(r"[\[(][\d\s.,\[\]()]*", label):
+    if not re.fullmatch(r'[\[(][\d\s.,"\[\]()]*', label):
         return label
     times = [float(time) for time in re.findall(r"\d+(?:\.\d+)?", label)]
     return repr(times[1] if len(times) == 2 else max(times)) if times else ""

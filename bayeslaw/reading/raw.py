@@ -167,13 +167,14 @@ def joined(first: str, second: str) -> str:
 def respell(column: pd.Series, rarer: int = 1) -> pd.Series:
     """Give labels that differ only as typing makes them ("Short", "short.") their commonest spelling.
 
-    A spelling is kept unless the commonest is at least `rarer` times as common.
+    A spelling is kept unless the commonest is at least `rarer` times as common, or it stands only once.
     """
     counts = column.value_counts().to_dict()
     folded = {text: unicodedata.normalize("NFKC", str(text)).casefold().removesuffix(".") for text in counts}
     commonest = {folded[text]: text for text in sorted(counts, key=lambda text: (counts[text], text)) if text}
     usual = {text: commonest[folded[text]] for text in counts if text}
-    strays = {text: to for text, to in usual.items() if text != to and rarer * counts[text] <= counts[to]}
+    least = {text: rarer * number if number > 1 else min(rarer, 2) for text, number in counts.items()}
+    strays = {text: to for text, to in usual.items() if text != to and least[text] <= counts[to]}
     return column.replace(strays) if strays else column
 
 

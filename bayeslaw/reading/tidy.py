@@ -9,6 +9,7 @@ from bayeslaw.reading.budgets import read_budgets
 from bayeslaw.reading.names import ColumnMap, plain
 from bayeslaw.reading.outcomes import NEEDS_COUNTS, leave_out_failures, likely_scores, read_outcomes
 from bayeslaw.reading.raw import NotResultsError, NotScoredError, Part, each, joined, relabel, some
+from bayeslaw.reading.values import number
 
 _OUTCOMES = {"correct", "accuracy", "prediction"}
 _SUMS = ("total", "overall", "all", "sum", "average", "avg", "mean")
@@ -27,6 +28,7 @@ def tidy(part: Part, names: ColumnMap, join: Joiner | None, length: str, scale: 
         return
     items.check_ids(part)
     items.read_tier(part)
+    _refuse_sums(part)
     items.read_times(part)
     items.mend_typing(part)
     if join:
@@ -35,7 +37,7 @@ def tidy(part: Part, names: ColumnMap, join: Joiner | None, length: str, scale: 
     rows = {**read_outcomes(part, names, scale), **read_budgets(part, names), **_configuration(part)}
     described, unfit = items.descriptions(part, names)
     rows |= {name: part.text(name) for name in ("distance", "length", "tier", "draw", "benchmark", "wording")}
-    rows |= _ids(part, described)
+    rows |= _ids(part)
     if "choices" in part.frame:
         rows["options"] = each(scoring.number_of_options, part.frame["choices"])
     if unfit and not part.run:
@@ -96,11 +98,21 @@ def _check_is_results(part: Part) -> None:
         raise InputError(f"{part.origin}: has headings but no rows")
 
 
+def _refuse_sums(part: Part) -> None:
+    """A row such as "Total" would count answers twice. An id of that name may have one answer's outcome."""
+    ids = part.frame.filter(["video", "question"])
+    labels = ids if ids.size else part.frame.filter(regex=r"^(\.|(model|tier|benchmark|answer|prediction)$)")
+    summed = each(lambda text: 0 < number(text, "score") != 1, part.text("correct"), bool) | ids.empty
+    for _, column in labels.items() if summed.any() else ():
+        sums = column.str.lower().isin(_SUMS)
+        part.refuse(sums & summed & bool(not sums.all()), "{} seems to sum other rows; remove it", column)
+
+
 def _lacks_ids(part: Part) -> str:
     return f"{part.lacks("the question's id", 'question')}, or number the rows with --column question=row"
 
 
-def _ids(part: Part, described: dict[str, pd.Series]) -> dict[str, pd.Series]:
+def _ids(part: Part) -> dict[str, pd.Series]:
     frame = part.frame
     if "question" in frame:
         message = "has no video ids, so each question counts as its own video and intervals may be too narrow"
@@ -115,9 +127,6 @@ def _ids(part: Part, described: dict[str, pd.Series]) -> dict[str, pd.Series]:
         return {"video": frame["video"], "question": frame["video"]}
     if "trials" not in frame:
         raise InputError(_lacks_ids(part))
-    for column in (*map(part.text, ("model", "tier", "benchmark")), *described.values()):
-        sums = column.str.lower().isin(_SUMS)
-        part.refuse(sums & bool(not sums.all()), "{} seems to sum other rows; remove it", column)
     return {"video": part.text("video"), "question": part.text("question")}
 
 

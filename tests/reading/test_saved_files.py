@@ -155,3 +155,32 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_loading(tmp_path):
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="up to cell XFD1048576"):
         read(tmp_path / "far.xlsx")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,8f,16f\n1,1,0\n2,0,0\nAverage,0.5,0\n",
+        "video,question,frames,correct\na,1,8,1\na,2,8,1\nTotal,2,8,2\n",
+        "model,frames,accuracy,n\nm,8,0.6,90\nm,16,0.7,90\nTotal,24,1.3,180\n",
+    ],
+)
+def test_a_row_of_sums_is_no_answer(load, text):
+    with pytest.raises(InputError, match=r"row 4: '\w+' seems to sum other rows"):
+        load(text)
+
+
+def test_a_question_may_be_called_total(load):
+    assert load("question,8f,16f\ncolour,1,0\ntotal,0,1\n").table["correct"].tolist() == [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize("typed", ["QWEN", "qwen.", "\uff51wen"])
+def test_one_stray_spelling_in_a_short_table_is_no_model(load, typed):
+    assert load(f"model,frames,accuracy,n\n{typed},8,0.5,90\nqwen,16,0.6,90\nqwen,32,0.7,90\n").configs == [
+        "qwen"
+    ]
+
+
+def test_a_window_may_hold_its_numbers_as_text(load):
+    row = '{"question": 1, "frames": 8, "correct": 1, "length": 90, "time_reference": ["3", "21"]}'
+    assert load(row, "a.jsonl").table["distance"].tolist() == [69]
