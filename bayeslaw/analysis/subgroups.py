@@ -137,19 +137,20 @@ def pool(
     widths = [1, *(member.shape[1] for member in members)]
     steps = (np.arange(_NODES) + 0.5) / _NODES
 
-    def given(scales: Array) -> tuple[float, Array, Array]:
-        """The log of the scales' likelihood, the root of the main effects' precision, and their pull."""
-        sds, variance = np.repeat([MEAN_SD, *scales[:2]], widths), noise + scales[2] ** 2
-        root = np.linalg.cholesky((x.T / variance) @ x + np.diag(sds**-2))
+    def given(mains: Array, interaction: float) -> tuple[Array, Array, Array]:
+        """For any pairs of main scales: the log-likelihood, and their effects' root precision and pull."""
+        sds, variance = np.insert(mains, 0, MEAN_SD, axis=-1).repeat(widths, axis=-1), noise + interaction**2
+        root = np.linalg.cholesky((x.T / variance) @ x + np.eye(x.shape[1]) / sds[..., None] ** 2)
         pull = np.linalg.solve(root, x.T @ (seen / variance))
-        log_det = np.log(variance).sum() + 2 * np.log(sds * root.diagonal()).sum()
-        return -0.5 * (log_det + seen @ (seen / variance) - pull @ pull), root, pull
+        log_det = np.log(variance).sum() + 2 * np.log(sds * np.linalg.diagonal(root)).sum(axis=-1)
+        return -0.5 * (log_det + seen @ (seen / variance) - (pull**2).sum(axis=-1)), root, pull
 
     def weighed(nodes: Array) -> tuple[Array, Array]:
         """A grid of the scales, from each one's nodes, and its posterior weights."""
         scales = np.array(list(product(*nodes)))
         cells = np.prod(list(product(*np.gradient(nodes, axis=1))), axis=1)
-        logs = np.array([given(each)[0] for each in scales]) - 0.5 * ((scales / SCALE_SD) ** 2).sum(axis=1)
+        logs = np.column_stack([given(scales[::_NODES, :2], each)[0] for each in nodes[2]]).ravel()
+        logs -= 0.5 * ((scales / SCALE_SD) ** 2).sum(axis=1)
         weights = cells * np.exp(logs - logs.max())
         return scales, weights / weights.sum()
 
@@ -162,7 +163,7 @@ def pool(
     draws = []
     for each, size in zip(scales, rng.multinomial(_DRAWS, weights), strict=True):
         if size:
-            _, root, pull = given(each)
+            _, root, pull = given(each[:2], each[2])
             main = (x @ np.linalg.solve(root.T, pull[:, None] + rng.standard_normal((len(root), size)))).T
             kept = each[2] ** 2 / (noise + each[2] ** 2)  # how much of its own departure an estimate keeps
             scatter = np.sqrt(kept * noise) * rng.standard_normal(main.shape)
