@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -23,12 +24,12 @@ GIVE = "Give it: the cheapest budget that is likely to be within one point of it
 
 
 def standings(study: Fitted, rows: list[Result], baseline: str | None, level: float = terms.LEVEL) -> Table:
-    """A line per configuration and a column per benchmark. Any mean has the rank and the gap."""
-    by_benchmark = grouped_by(rows, lambda row: dict(row.labels).get(BENCHMARK, ""))
+    """A line per configuration and a column per benchmark. The `headline` has ranks and gaps."""
+    by_benchmark = grouped_by(rows, _benchmark)
     columns = {
         on: {terms.keys(row)[0].without(BENCHMARK): row for row in part} for on, part in by_benchmark.items()
     }
-    judged = [study.mean] if study.mean in columns else list(columns)
+    judged = list(grouped_by(chain(*selection.headline(rows)), _benchmark))
     fields = grouped_by(rows, lambda row: row.labels)
     measure, at, lines = f"{study.measure.capitalize()} (%)", terms.budget_of(rows), []
     for key in dict.fromkeys(key for on in [*judged, *columns] for key in columns[on]):
@@ -50,7 +51,8 @@ def standings(study: Fitted, rows: list[Result], baseline: str | None, level: fl
     apart = [row for row in rows if terms.budget_of([row]) != at]
     remarks = [f"{row.key} stands at its only budget, {terms.budget_of([row])}." for row in apart]
     if study.mean in columns:
-        remarks.append("The mean weighs the benchmarks equally, and any rank or gap is its own.")
+        alone = ", and any rank or gap is its own" if len(judged) == 1 else ""
+        remarks.append(f"The mean weighs the benchmarks equally{alone}.")
     if any(np.isnan(row["estimate"]) for row in rows):
         remarks.append(f"n/a: not run at or around {at}.")
         rows = [replace(row, notes=()) if np.isnan(row["estimate"]) else row for row in rows]
@@ -58,6 +60,10 @@ def standings(study: Fitted, rows: list[Result], baseline: str | None, level: fl
     remarks.append(f"Ranks are {wording.percent(level)} intervals.{gaps}")
     name = f"{measure} at {at}{terms.on_benchmarks(study)}"
     return tabled(study, name, lines, rows, *remarks, caption=f"{name}, with the best in bold.", level=level)
+
+
+def _benchmark(row: Result) -> str:
+    return dict(row.labels).get(BENCHMARK, "")
 
 
 def advice(study: Fitted) -> Table:

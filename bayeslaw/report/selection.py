@@ -212,8 +212,10 @@ def standings(study: Fitted, baseline: str | None) -> list[Result]:
 
 
 def headline(rows: list[Result]) -> list[list[Result]]:
-    """The rows that stand side by side in each benchmark and subgroup; only the means, if there are any."""
-    return list(grouped_by([row for row in rows if row.is_mean] or rows, lambda row: row.labels).values())
+    """The rows that stand side by side. Means stand for their benchmarks, unless the baseline has none."""
+    means = [row for row in rows if row.is_mean]
+    enough = any(not np.isnan(row.columns.get("gap", 0)) for row in means)
+    return list(grouped_by(means if enough else rows, lambda row: row.labels).values())
 
 
 def foremost(study: Fitted, baseline: str | None, most: int) -> list[str]:

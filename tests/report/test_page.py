@@ -146,6 +146,18 @@ def test_a_baseline_leads_the_report_and_the_terminal(shaped, tmp_path):
         study.report(tmp_path / "report.html", baseline="sloe")
 
 
+def test_a_baseline_that_lacks_a_benchmark_is_met_where_it_was_run(shaped, tmp_path):
+    table = shaped("benchmarks").results.table.drop(columns="config").query("budget < 64")
+    base = table.query("model == 'slow' and benchmark == 'one'").assign(model="base")
+    study = bl.wls(pd.concat([table, base]))
+    assert "On one: peaked beats base at 32 frames." in claims(study, tmp_path, baseline="base")
+    means = table.query("budget == 32 and benchmark == 'one'").groupby("model")["correct"].mean()
+    gaps = bl.tables.leaderboard(study, baseline="base").to_frame().set_index("Configuration")
+    assert gaps.loc["peaked", "Gap to base on one"].startswith(
+        f"{100 * (means['peaked'] - means['slow']):.1f} ("
+    )
+
+
 def test_one_budget_gets_the_effect_of_distance_and_no_alpha(shaped, tmp_path):
     study = shaped("one budget")
     assert any(claim.startswith("Accuracy falls with distance") for claim in claims(study, tmp_path))
