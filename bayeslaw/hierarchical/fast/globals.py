@@ -5,15 +5,8 @@ import numpy as np
 from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.compiling import inlined, inner
 from bayeslaw.hierarchical.fast.lanes import LANES, load, spread, sqrt, store, total
-from bayeslaw.hierarchical.fast.likelihood import (
-    add,
-)
-from bayeslaw.hierarchical.fast.state import (
-    PRECISION,
-    Coordinates,
-    Tree,
-    Work,
-)
+from bayeslaw.hierarchical.fast.likelihood import add
+from bayeslaw.hierarchical.fast.state import PRECISION, Coordinates, Tree, Work
 
 
 @inlined

@@ -8,22 +8,17 @@ from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.compiling import inner
 from bayeslaw.hierarchical.fast.globals import back_through_parents, back_to_globals, set_globals, set_parents
 from bayeslaw.hierarchical.fast.lanes import LANES
-from bayeslaw.hierarchical.fast.likelihood import (
-    Rows,
-)
+from bayeslaw.hierarchical.fast.likelihood import Rows
 from bayeslaw.hierarchical.fast.questions import meet_answers
-from bayeslaw.hierarchical.fast.state import (
-    Coordinates,
-    Tree,
-    Work,
-    place_of_line,
-)
+from bayeslaw.hierarchical.fast.state import Coordinates, Tree, Work, place_of_line
 from bayeslaw.hierarchical.fast.videos import (
     back_through_messages,
     back_through_videos,
     place_videos,
     tell_videos,
 )
+
+_USUAL = 4, 2  # the images and leaves of real sweeps, where a question has one distance
 
 
 @inner
@@ -41,8 +36,12 @@ def log_density(
     set_parents(tree, coordinates, work)
     tell_videos(tree, coordinates, work)
     place_videos(tree, work, position)
-    density = meet_answers(rows, tree, coordinates, work, position, gradient, with_value)
-    density += back_through_videos(tree, work, gradient)
+    shape = work.image.shape[:2]
+    if shape == _USUAL:  # as a constant, it lets the compiler unroll the innermost loops
+        density = meet_answers(rows, tree, coordinates, work, position, gradient, with_value, _USUAL)
+    else:
+        density = meet_answers(rows, tree, coordinates, work, position, gradient, with_value, shape)
+    density += back_through_videos(tree, work, gradient, with_value)
     back_through_messages(tree, coordinates, work)
     back_through_parents(tree, work)
     density += back_to_globals(tree, coordinates, work, gradient)

@@ -144,7 +144,7 @@ class Layout:
     def work(self, images: int) -> Work:
         """Buffers for one chain."""
         count, leaves, lines = len(self._globals), len(self.leaves), len(self.tree.line_leaf)
-        of_lines = ("video_pull", "d_video_pull", "video_effect", "d_video_effect")
+        of_lines = ("video_pull", "d_video_pull", "video_k", "given_pull", "video_effect", "d_video_effect")
         return Work(
             block=self._block(images),
             **{

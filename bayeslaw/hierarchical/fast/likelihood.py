@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from bayeslaw.core.law import Array
-from bayeslaw.hierarchical.fast.compiling import entry, inlined, inner
+from bayeslaw.hierarchical.fast.compiling import entry, inlined
 from bayeslaw.hierarchical.fast.lanes import (
     exponent,
     floor,
@@ -19,6 +19,7 @@ from bayeslaw.hierarchical.fast.lanes import (
 )
 
 CORRECT, TRIALS, REGRESSORS = range(3)
+Shape = tuple[int, int]  # of `Block.coefficient`; passed apart, so that it can be a constant
 
 
 class Rows(NamedTuple):
@@ -89,9 +90,9 @@ def add(array: Array, index: Any, value: Any) -> None:
 
 
 @inlined
-def block_likelihood(rows: Rows, b: int, block: Block, with_value: bool) -> None:
+def block_likelihood(rows: Rows, b: int, block: Block, with_value: bool, shape: Shape) -> None:
     """Add each point's log-likelihood, less its constant, to `block.value`, and set its gradient."""
-    strips, first, (points, count, _) = rows.strips, rows.first_strip[b], block.coefficient.shape
+    strips, first, (points, count) = rows.strips, rows.first_strip[b], shape
     for r in range(first, rows.first_strip[b + 1]):
         cell, offset = rows.cell[r], spread(0)
         for j in range(block.offset.shape[1]):
@@ -117,9 +118,9 @@ def block_likelihood(rows: Rows, b: int, block: Block, with_value: bool) -> None
 
 
 @inlined
-def back_to_offsets(rows: Rows, b: int, block: Block, shares: Array) -> None:
+def back_to_offsets(rows: Rows, b: int, block: Block, shares: Array, shape: Shape) -> None:
     """Add the block's gradient in the offsets, with each point counted by its share."""
-    first, (points, count, _) = rows.first_strip[b], block.coefficient.shape
+    first, (points, count) = rows.first_strip[b], shape
     for r in range(first, rows.first_strip[b + 1]):
         residual = spread(0)
         for m in range(points):
@@ -128,22 +129,17 @@ def back_to_offsets(rows: Rows, b: int, block: Block, shares: Array) -> None:
             add(block.d_offset, (rows.cell[r], j), load(rows.strips, (r, REGRESSORS + count + j)) * residual)
 
 
-@inner
-def _likelihoods(rows: Rows, block: Block, coefficients: Array, values: Array, gradients: Array) -> None:
+@entry
+def likelihoods(rows: Rows, block: Block, coefficients: Array, values: Array, gradients: Array) -> None:
+    """Every question's log-likelihood and gradient at a stack of (coefficients, blocks, LANES)."""
     points, count, blocks, _ = coefficients.shape
     for b in range(blocks):
         for m in range(points):
             store(block.value, m, spread(0))
             for j in range(count):
                 store(block.coefficient, (m, j), load(coefficients, (m, j, b)))
-        block_likelihood(rows, b, block, True)
+        block_likelihood(rows, b, block, True, (points, count))
         for m in range(points):
             store(values, (m, b), load(block.value, m))
             for j in range(count):
                 store(gradients, (m, j, b), load(block.d_coefficient, (m, j)))
-
-
-@entry
-def likelihoods(rows: Rows, block: Block, coefficients: Array, values: Array, gradients: Array) -> None:
-    """Every question's log-likelihood and gradient at a stack of (coefficients, blocks, LANES)."""
-    _likelihoods(rows, block, coefficients, values, gradients)

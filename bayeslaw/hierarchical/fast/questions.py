@@ -7,27 +7,22 @@ from bayeslaw.hierarchical.fast.compiling import inlined, inner
 from bayeslaw.hierarchical.fast.lanes import load, spread, store, total, where_positive
 from bayeslaw.hierarchical.fast.likelihood import (
     Rows,
+    Shape,
     add,
     back_to_offsets,
     block_likelihood,
     exp_of_minus,
     log,
 )
-from bayeslaw.hierarchical.fast.state import (
-    SHIFT,
-    STRETCH,
-    Coordinates,
-    Tree,
-    Work,
-    message,
-    place_of_leaf,
-)
+from bayeslaw.hierarchical.fast.state import SHIFT, STRETCH, Coordinates, Tree, Work, message, place_of_leaf
 
 
 @inlined
-def _set_images(tree: Tree, coordinates: Coordinates, work: Work, position: Array, b: int) -> None:
+def _set_images(
+    tree: Tree, coordinates: Coordinates, work: Work, position: Array, b: int, shape: Shape
+) -> None:
     """Place a block's effects, once for each rotation, and start each image's value at its prior."""
-    images, leaves, _ = work.image.shape
+    images, leaves = shape
     at = place_of_leaf(tree, work, b, 0)
     for m in range(images):
         store(work.block.value, m, spread(0))
@@ -35,7 +30,7 @@ def _set_images(tree: Tree, coordinates: Coordinates, work: Work, position: Arra
         s, root_k = work.leaf_scale[j], load(work.root_k, (b, j))
         _, pull = message(coordinates, work, work.parent, b, j)
         shift, stretch = spread(0), spread(0)
-        for t in range(len(work.turn)):
+        for t in range(leaves + 1):
             shift += work.turn[t] * load(coordinates.bends, (b, j, t, SHIFT))
             stretch += work.turn[t] * load(coordinates.bends, (b, j, t, STRETCH))
         widening = exp_of_minus(0 - stretch)
@@ -54,24 +49,26 @@ def _set_images(tree: Tree, coordinates: Coordinates, work: Work, position: Arra
 
 
 @inlined
-def _set_shares(work: Work) -> tuple:
+def _set_shares(work: Work, images: int) -> tuple:
     """The images' largest log density, and the sum of their densities over that one."""
     values, top, whole = work.block.value, load(work.block.value, 0), spread(0)
-    for m in range(1, len(values)):
+    for m in range(1, images):
         top = where_positive(load(values, m) - top, load(values, m), top)
-    for m in range(len(values)):
+    for m in range(images):
         store(work.share, m, exp_of_minus(top - load(values, m)))
         whole += load(work.share, m)
     inverse = 1 / whole
-    for m in range(len(values)):
+    for m in range(images):
         store(work.share, m, load(work.share, m) * inverse)
     return top, whole
 
 
 @inlined
-def _back_through_images(tree: Tree, coordinates: Coordinates, work: Work, gradient: Array, b: int) -> Any:
+def _back_through_images(
+    tree: Tree, coordinates: Coordinates, work: Work, gradient: Array, b: int, shape: Shape
+) -> Any:
     """The reverse of `_set_images`. It returns the Jacobian."""
-    images, leaves, _ = work.image.shape
+    images, leaves = shape
     at, jacobian = place_of_leaf(tree, work, b, 0), spread(1)
     for i in range(leaves):
         store(gradient, at + i, spread(0))
@@ -95,7 +92,7 @@ def _back_through_images(tree: Tree, coordinates: Coordinates, work: Work, gradi
         store(work.d_parent, (b, j), d_coefficient - s * d_middle * precision)
         add(work.d_leaf_scale, j, d_scale + d_middle * pull - 2 * s * precision * d_log_k)
         add(work.d_log_gain, 0, d_coefficient * load(work.parent, (b, j)) + s * d_scale)
-        for t in range(len(work.turn)):
+        for t in range(leaves + 1):
             through_shift = d_shift * load(coordinates.bends, (b, j, t, SHIFT))
             add(work.d_turn, t, through_shift + d_stretch * load(coordinates.bends, (b, j, t, STRETCH)))
         jacobian *= root_k * widening
@@ -113,7 +110,7 @@ def _pick_images(tree: Tree, work: Work, b: int) -> None:
         left -= load(work.share, m)
 
 
-@inner
+@inlined
 def meet_answers(
     rows: Rows,
     tree: Tree,
@@ -122,15 +119,16 @@ def meet_answers(
     position: Array,
     gradient: Array,
     with_value: bool,
+    shape: Shape,
 ) -> float:
     """Place the questions' effects, meet the answers, and take the gradient back as far as the parents."""
-    density, several = 0.0, len(work.image) > 1
+    density, several = 0.0, shape[0] > 1
     for b in range(len(tree.video)):
-        _set_images(tree, coordinates, work, position, b)
-        block_likelihood(rows, b, work.block, with_value or several)
-        top, whole = _set_shares(work)
-        back_to_offsets(rows, b, work.block, work.share)
-        jacobian = _back_through_images(tree, coordinates, work, gradient, b)
+        _set_images(tree, coordinates, work, position, b, shape)
+        block_likelihood(rows, b, work.block, with_value or several, shape)
+        top, whole = _set_shares(work, shape[0])
+        back_to_offsets(rows, b, work.block, work.share, shape)
+        jacobian = _back_through_images(tree, coordinates, work, gradient, b, shape)
         if with_value:
             density += total(top + log(whole * jacobian))
             _pick_images(tree, work, b)

@@ -10,9 +10,7 @@ from typing import NamedTuple
 from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.compiling import inlined
 from bayeslaw.hierarchical.fast.lanes import LANES, load
-from bayeslaw.hierarchical.fast.likelihood import (
-    Block,
-)
+from bayeslaw.hierarchical.fast.likelihood import Block
 
 PRECISION, PULL = range(2)  # a site's h and ν
 SHIFT, STRETCH = range(2)  # a bend's A and B
@@ -73,6 +71,8 @@ class Work(NamedTuple):
     d_video_precision: Array
     video_pull: Array  # (lines, video blocks, LANES): ...and of one, with the later lines integrated out
     d_video_pull: Array
+    video_k: Array
+    given_pull: Array  # the pull, given the effects of the earlier lines
     video_effect: Array
     d_video_effect: Array
     shift: Array  # (leaves, LANES): one block's bend

@@ -100,7 +100,10 @@ def advance(
     with_value = len(chain.position) > 0  # always, but a literal would compile the density twice
     density = log_density(rows, tree, coordinates, work, chain.position, chain.gradient, with_value)
     for d in range(len(draws.globals)):
-        statistics = draws.statistics[d]
+        statistics, accepted = draws.statistics[d], False
+        for b in range(len(work.lot)):
+            for lane in range(LANES):
+                work.lot[b, lane] = 1 - rng.random()
         for _ in range(thinning):
             for i in range(len(chain.momentum)):
                 for lane in range(LANES):
@@ -113,7 +116,8 @@ def advance(
             error = _kinetic(chain.momentum) - proposed - energy
             diverged = not abs(error) < np.inf or error > _DIVERGENT
             chance = 0.0 if diverged else np.exp(min(-error, 0.0))
-            if rng.random() < chance:
+            accepted = rng.random() < chance
+            if accepted:
                 density, energy = proposed, energy + error
                 _copy(chain.proposal, chain.position)
                 _copy(chain.proposal_gradient, chain.gradient)
@@ -124,10 +128,8 @@ def advance(
             statistics[ENERGY] = energy
             statistics[STEPS] += steps
             statistics[STEP] = step
-        for b in range(len(work.lot)):
-            for lane in range(LANES):
-                work.lot[b, lane] = 1 - rng.random()
-        log_density(rows, tree, coordinates, work, chain.position, chain.gradient, with_value)
+        if not accepted:  # the buffers hold the proposal
+            log_density(rows, tree, coordinates, work, chain.position, chain.gradient, with_value)
         for g in range(len(work.globals)):
             draws.globals[d, g], draws.levelled[d, g] = work.globals[g], work.levelled[g]
         unit = work.unit.reshape(-1)

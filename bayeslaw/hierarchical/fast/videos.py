@@ -5,17 +5,8 @@ from typing import Any
 from bayeslaw.core.law import Array
 from bayeslaw.hierarchical.fast.compiling import inlined, inner
 from bayeslaw.hierarchical.fast.lanes import LANES, load, spread, sqrt, store, total
-from bayeslaw.hierarchical.fast.likelihood import (
-    add,
-    log,
-)
-from bayeslaw.hierarchical.fast.state import (
-    Coordinates,
-    Tree,
-    Work,
-    message,
-    place_of_line,
-)
+from bayeslaw.hierarchical.fast.likelihood import add, log
+from bayeslaw.hierarchical.fast.state import Coordinates, Tree, Work, message, place_of_line
 
 
 @inlined
@@ -53,80 +44,81 @@ def tell_videos(tree: Tree, coordinates: Coordinates, work: Work) -> None:
                     _add_to_video(tree, work.video_precision[line, other], b, both * precision)
 
 
-@inlined
-def _of_line(work: Work, line: int, v: int) -> tuple:
-    """A line's tempered scale, its k, and its pull given the lines before it."""
-    s, pull = work.tempered[line], load(work.video_pull, (line, v))
-    for other in range(line):
-        pull -= load(work.video_precision, (line, other, v)) * load(work.video_effect, (other, v))
-    return s, 1 / (1 + load(work.video_precision, (line, line, v)) * (s * s)), pull
-
-
 @inner
 def place_videos(tree: Tree, work: Work, position: Array) -> None:
     """Integrate the lines out from the last, place them from the first, and add them to the parents."""
-    lines, precision = len(tree.line_leaf), work.video_precision
-    for v in range(work.video_effect.shape[1]):
-        for line in range(lines - 1, 0, -1):
-            square = work.tempered[line] ** 2
-            variance = square / (1 + load(precision, (line, line, v)) * square)
-            for other in range(line):
-                absorbed = 0 - variance * load(precision, (line, other, v))
+    (lines, videos, _), precision = work.video_effect.shape, work.video_precision
+    for line in range(lines - 1, -1, -1):
+        square = work.tempered[line] ** 2
+        for v in range(videos):
+            store(work.video_k, (line, v), 1 / (1 + load(precision, (line, line, v)) * square))
+            store(work.given_pull, (line, v), load(work.video_pull, (line, v)))
+        for other in range(line):
+            for v in range(videos):
+                absorbed = -square * load(work.video_k, (line, v)) * load(precision, (line, other, v))
                 add(work.video_pull, (other, v), absorbed * load(work.video_pull, (line, v)))
                 for third in range(other + 1):
                     add(precision, (other, third, v), absorbed * load(precision, (line, third, v)))
-        for line in range(lines):
-            at, (s, k, pull) = place_of_line(work, line, v), _of_line(work, line, v)
-            unit = s * k * pull + sqrt(k) * load(position, at)
+    for line, j in enumerate(tree.line_leaf):
+        for other in range(line):
+            for v in range(videos):
+                explained = load(precision, (line, other, v)) * load(work.video_effect, (other, v))
+                add(work.given_pull, (line, v), 0 - explained)
+        s = work.tempered[line]
+        for v in range(videos):
+            at, k = place_of_line(work, line, v), load(work.video_k, (line, v))
+            unit = s * k * load(work.given_pull, (line, v)) + sqrt(k) * load(position, at)
             store(work.unit, at, unit)
             store(work.video_effect, (line, v), s * unit)
-    for line, j in enumerate(tree.line_leaf):
         for b in range(len(tree.video)):
             effect = _from_video(tree, work.video_effect[line], b)
             add(work.parent, (b, j), load(tree.line_weight, (b, line)) * effect)
 
 
 @inner
-def back_through_videos(tree: Tree, work: Work, gradient: Array) -> float:
+def back_through_videos(tree: Tree, work: Work, gradient: Array, with_value: bool) -> float:
     """The reverse of `place_videos`. It returns the lines' prior and Jacobian."""
-    lines, density = len(tree.line_leaf), 0.0
+    (lines, videos, _), density = work.video_effect.shape, 0.0
     precision, d_precision = work.video_precision, work.d_video_precision
-    for line, j in enumerate(tree.line_leaf):
+    for line in range(lines - 1, -1, -1):
+        j, s = tree.line_leaf[line], work.tempered[line]
         for b in range(len(tree.video)):
             d_effect = load(tree.line_weight, (b, line)) * load(work.d_parent, (b, j))
             _add_to_video(tree, work.d_video_effect[line], b, d_effect)
-    for v in range(work.video_effect.shape[1]):
-        value = spread(0)
-        for line in range(lines - 1, -1, -1):
-            at, (s, k, pull) = place_of_line(work, line, v), _of_line(work, line, v)
+        for v in range(videos):
+            at = place_of_line(work, line, v)
+            k, pull = load(work.video_k, (line, v)), load(work.given_pull, (line, v))
             unit, d_effect = load(work.unit, at), load(work.d_video_effect, (line, v))
             d_unit = s * d_effect - unit
-            d_pull, d_log_k = s * k * d_unit, 0.5 * (1 + d_unit * (unit + s * k * pull))
+            d_log_k = 0.5 * (1 + d_unit * (unit + s * k * pull))
             through_k = 2 * s * k * load(precision, (line, line, v)) * d_log_k
             store(gradient, at, d_unit * sqrt(k))
-            store(work.d_video_pull, (line, v), d_pull)
+            store(work.d_video_pull, (line, v), s * k * d_unit)
             store(d_precision, (line, line, v), -s * s * k * d_log_k)
             add(work.d_tempered, line, d_effect * unit + d_unit * k * pull - through_k)
-            for other in range(line):
+            if with_value:
+                density += 0.5 * total(log(k) - unit * unit)
+        for other in range(line):
+            for v in range(videos):
+                d_pull = load(work.d_video_pull, (line, v))
                 store(d_precision, (line, other, v), 0 - d_pull * load(work.video_effect, (other, v)))
                 add(work.d_video_effect, (other, v), 0 - d_pull * load(precision, (line, other, v)))
-            value += log(k) - unit * unit
-        density += 0.5 * total(value)
-        for line in range(1, lines):
-            s, k, _ = _of_line(work, line, v)
-            variance, d_variance = s * s * k, spread(0)
-            for other in range(line):
+    for line in range(1, lines):
+        s = work.tempered[line]
+        for other in range(line):
+            for v in range(videos):
+                k, d_pull = load(work.video_k, (line, v)), load(work.d_video_pull, (other, v))
+                variance = s * s * k
                 absorbed = 0 - variance * load(precision, (line, other, v))
-                d_pull = load(work.d_video_pull, (other, v))
                 d_absorbed = d_pull * load(work.video_pull, (line, v))
                 add(work.d_video_pull, (line, v), d_pull * absorbed)
                 for third in range(other + 1):
                     d_absorbed += load(d_precision, (other, third, v)) * load(precision, (line, third, v))
                     add(d_precision, (line, third, v), load(d_precision, (other, third, v)) * absorbed)
                 add(d_precision, (line, other, v), 0 - d_absorbed * variance)
-                d_variance -= d_absorbed * load(precision, (line, other, v))
-            add(d_precision, (line, line, v), 0 - d_variance * variance * variance)
-            add(work.d_tempered, line, 2 * s * k * k * d_variance)
+                d_variance = 0 - d_absorbed * load(precision, (line, other, v))
+                add(d_precision, (line, line, v), 0 - d_variance * variance * variance)
+                add(work.d_tempered, line, 2 * s * k * k * d_variance)
     return density
 
 
