@@ -2,6 +2,8 @@
 
 import _thread
 import argparse
+import atexit
+import gc
 import re
 import sys
 import threading
@@ -22,6 +24,9 @@ _EXHAUSTED = r"(?i)failed to map segment|(cannot|unable to) allocate|start new t
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0; 2 for refused input or a failed write; 3 for no convergence; 130 after Ctrl-C."""
     args = arguments.parser().parse_args(argv)
+    if argv is None:  # the process is ours, and searching the libraries' objects for cycles takes a second
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # Greek letters, on a console that has none
     with patient_streams():

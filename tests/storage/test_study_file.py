@@ -131,7 +131,9 @@ def test_every_released_format_opens_whole(path, saved_again, tmp_path):
     compared = study.compare("A", "B", 100, method=saved)
     if path.stem == "version-1":  # it refitted on the shared rows, where later versions project
         gap = compared.query("method == 'hierarchical' and quantity == 'gap'").iloc[0]
-        assert gap["lower"] < expected["compare"][-1] < gap["upper"]
+        least_ess = min(fit.convergence.ess for fit in study.fits.values())
+        monte_carlo_error = (gap["upper"] - gap["lower"]) / 3.92 / least_ess**0.5
+        assert gap["estimate"] == pytest.approx(expected["compare"][-1], abs=3 * monte_carlo_error)
     else:  # projections are in single precision, which varies by processor
         np.testing.assert_allclose(compared["estimate"], np.array(expected["compare"], dtype=float), 1e-3)
     assert study["A"].posterior_predictive()["posterior_predictive"].sizes["row"] == len(

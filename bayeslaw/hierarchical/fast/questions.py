@@ -3,7 +3,7 @@
 from typing import Any
 
 from bayeslaw.core.law import Array
-from bayeslaw.hierarchical.fast.compiling import inlined, inner
+from bayeslaw.hierarchical.fast.compiling import inlined
 from bayeslaw.hierarchical.fast.lanes import load, spread, store, total, where_positive
 from bayeslaw.hierarchical.fast.likelihood import (
     Rows,
