@@ -122,24 +122,31 @@ class Sampler:
             chain.position.reshape(-1)[: len(root)] = np.linalg.solve(root, values - centre)
 
     def _measure_theta(self) -> bool:
-        """Standardise θ by differences of the first chain's gradient. Return whether it nearly was already.
+        """Standardise θ by differences of the gradient. Return whether it nearly was already.
 
-        θ has too many terms to learn its covariance from a few draws.
+        θ has too many terms to learn its covariance from a few draws. Where outcomes are rare, the curvature
+        at one chain's position can be far from typical, so all chains are asked.
         """
         own = slice(len(self.layout.scales), len(self.coordinates.centre))
-        chain = self.chains[0]
-        position, gradient = chain.position.reshape(-1)[own], chain.gradient.reshape(-1)[own]
-        self.evaluate(0)
-        before, slope, curvature = position.copy(), gradient.astype(float), []
-        for nudge in _NUDGE * np.eye(len(position)):
-            position[:] = before + nudge
-            self.evaluate(0)
-            curvature.append((slope - gradient) / _NUDGE)
-        position[:] = before
-        values, vectors = np.linalg.eigh((np.array(curvature) + np.transpose(curvature)) / 2)
+        curvature = np.mean([self._curvature(k, own) for k in range(len(self.chains))], axis=0)
+        values, vectors = np.linalg.eigh((curvature + curvature.T) / 2)
         root = self.coordinates.root[own, own]
         root[:] = root @ np.linalg.cholesky(vectors / values.clip(_LEAST_CURVATURE) @ vectors.T)
         return bool(values.min() > _LEAST_CURVATURE)
+
+    def _curvature(self, k: int, own: slice) -> Array:
+        position, gradient = (
+            self.chains[k].position.reshape(-1)[own],
+            self.chains[k].gradient.reshape(-1)[own],
+        )
+        self.evaluate(k)
+        before, slope, curvature = position.copy(), gradient.astype(float), []
+        for nudge in _NUDGE * np.eye(len(position)):
+            position[:] = before + nudge
+            self.evaluate(k)
+            curvature.append((slope - gradient) / _NUDGE)
+        position[:] = before
+        return np.array(curvature)
 
 
 def _before_softplus(levelled: Array, knee: Array) -> Array:
