@@ -14,10 +14,12 @@ from bayeslaw.analysis.result import Result, Row, bounded, question
 from bayeslaw.core import wording
 from bayeslaw.core.arguments import Names, Numbers
 from bayeslaw.core.grouping import MAX_LEVELS, one_per_level
+from bayeslaw.core.memo import remembered
 from bayeslaw.design.regressions import adjustable
 from bayeslaw.errors import NotEstimableError
+from bayeslaw.fits.fit import Fit
 from bayeslaw.fits.fitted import Fitted
-from bayeslaw.fits.reweighting import under_scaled_priors
+from bayeslaw.fits.runner import Fitter
 from bayeslaw.fits.view import View
 
 REPORTED = "as reported"
@@ -44,7 +46,7 @@ def robustness(
 
     Args:
         a, b, distance, of, by, method, level: As for `compare`.
-        priors: Whether to vary the priors too, which can need new fits.
+        priors: Whether to vary the priors too, which fits each configuration twice more.
 
     Returns:
         A row per `variant`, with the gap, and the ratio in `ratio`, `ratio_lower` and `ratio_upper`.
@@ -61,7 +63,7 @@ def robustness(
         variants = [(name, views, asked) for name, views in _variants(study, group.views)]
         if priors and not study.own_model and all(view.fit.posterior for view in group.views):
             for name, factor in PRIOR_FACTORS.items():
-                fits = [under_scaled_priors(view.fit, factor, study.fitter) for view in group.views]
+                fits = _refitted(study, factor, *(view.fit for view in group.views))
                 views = [replace(view, fit=fit) for fit, view in zip(fits, group.views, strict=True)]
                 variants.append((name, views, replace(asked, method="hierarchical")))
         variants.append(("the paper's estimator", group.views, replace(asked, method="wls-cell")))
@@ -71,6 +73,13 @@ def robustness(
                 yield replace(pair, asked={"variant": name} | columns, phrase=_gap)
 
     return answer.ask(study, groups, answers, level)
+
+
+@remembered
+def _refitted(study: Fitted, factor: float, *fits: Fit) -> list[Fit]:
+    """With every prior's sd times `factor`. Reweighted draws would miss what wider priors allow."""
+    settings = replace(study.settings, spec=study.settings.spec.scaled(factor))
+    return Fitter(settings, progress=study.fitter.progress).fit([fit.answers for fit in fits])
 
 
 def _variants(study: Fitted, views: list[View]) -> Iterator[tuple[str, list[View]]]:

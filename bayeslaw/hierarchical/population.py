@@ -56,7 +56,8 @@ class Predictions:
     @classmethod
     def of(cls, sample: Sample, columns: Array, pieces: Iterable[Array], draws: int) -> "Predictions":
         """From the chances in all `draws` draws, which come in pieces of (rows, a few draws)."""
-        step = kept_step(sample, draws)
+        room = min(_KEPT_BY_VIDEO // len(sample.videos), _KEPT_BY_ROW // len(sample.rows))
+        step = max(1, draws // max(_LEAST_KEPT, room))
         correct, trials = (values.astype(np.float32)[:, None] for values in (sample.correct, sample.trials))
         narrow, variance, scores, kept, start = columns.astype(np.float32), np.zeros(len(columns)), [], [], 0
         for p in pieces:
@@ -65,12 +66,6 @@ class Predictions:
             kept.append(p[:, -start % step :: step].astype(np.float16))
             start += p.shape[1]
         return cls(columns, np.vstack(scores, dtype=float), variance / draws, np.hstack(kept))
-
-
-def kept_step(sample: Sample, draws: int) -> int:
-    """How far apart the draws in `Predictions.chances` lie."""
-    kept = min(_KEPT_BY_VIDEO // len(sample.videos), _KEPT_BY_ROW // len(sample.rows))
-    return max(1, draws // max(_LEAST_KEPT, kept))
 
 
 @dataclass(frozen=True, eq=False)

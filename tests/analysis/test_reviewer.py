@@ -165,7 +165,7 @@ def test_one_budget_that_decides_the_sign_is_named(study, table):
     assert found.loc["as reported", "estimate"] == study.compare("B", "A", 500, **BEST)["estimate"].iloc[-1]
 
 
-def test_priors_that_matter_are_fitted_anew(sweep):
+def test_other_priors_are_fitted_anew(sweep):
     rows = pd.concat([sweep(RISING, "A", 20), sweep(dict.fromkeys(RISING, 0.0), "B", 20)])
     spec, quick = bl.Spec(coefficient_sd=0.3), {"draws": 100, "chains": 2, "progress": False}
     found = bl.fit(rows, spec=spec, **quick).robustness("A", "B").set_index("variant")["estimate"]
