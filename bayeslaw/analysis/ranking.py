@@ -277,7 +277,7 @@ def _against(gap: Row, baseline: Answer, among: int) -> str:
     by, bounds = wording.size(gap, 1, 100)
     claim = f"{'trails' if gap['estimate'] < 0 else 'leads'} {baseline.names[0]} by {by} points"
     jointly = f", for {'both' if among == 2 else f'all {among}'} gaps at once" if among > 1 else ""
-    plain = asides(baseline, (0, baseline.asked["budget"]), whose="that has a ")
+    plain = asides(baseline, (0, baseline.asked["budget"]), whose=f"{baseline.names[0]}'s ")
     return f"{f'ties with {baseline.names[0]}' if by == '0.0' else claim} ({bounds}{jointly}{plain})"
 
 

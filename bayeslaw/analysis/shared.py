@@ -21,10 +21,11 @@ from bayeslaw.fits.view import View
 Common = tuple[list[View], tuple[Note, ...]]  # each side's view of the common rows, and what to say of them
 
 _BY_DESIGN = 0.75  # of one side's budgets in the common range: sweeps that share fewer meet only by chance
+_ENOUGH_SHARED = 0.2  # of the smaller side's swept items: with fewer, pairing gains far less than it discards
 
 
 def for_laws(study: Fitted, views: Sequence[View]) -> Common:
-    """The shared questions at the shared budgets; with no shared questions, each one's own."""
+    """The shared questions at the shared budgets; with few or no shared questions, each one's own."""
     same_unit(views)
     options, notes = _least_known(views)
     if not notes and len({_design(view, study) for view in views}) == 1 and "a" in views[0].form.terms:
@@ -38,7 +39,13 @@ def for_laws(study: Fitted, views: Sequence[View]) -> Common:
     for usable in (fitted, [np.ones(len(view.answers), dtype=bool) for view in views]):
         cells = zip(items, level, usable, strict=True)
         keeps = _in_all([np.where(use, item * width + at, -1) for item, at, use in cells])
-        if _meet(np.unique(level[0][keeps[0]]), [at[use] for at, use in zip(level, usable, strict=True)]):
+        common = np.unique(level[0][keeps[0]])
+        if _meet(common, [at[use] for at, use in zip(level, usable, strict=True)]):
+            whole = [use & np.isin(at, common) for at, use in zip(level, usable, strict=True)]
+            fewest = min(map(_swept, items, level, whole))
+            if _swept(items[0], level[0], keeps[0]) < _ENOUGH_SHARED * fewest:
+                keeps, paired = whole, False
+                notes += remarks("too few questions are shared at two budgets, so each side keeps its own")
             sides = list(zip(views, keeps, strict=True))
             trials = [view.answers["trials"].to_numpy()[keep] for view, keep in sides]
             even = not any(map(np.ptp, trials)) or all(np.array_equal(each, trials[0]) for each in trials)
@@ -89,6 +96,14 @@ def _meet(common: Array, levels_of_sides: list[Array]) -> bool:
     low, high = max(map(np.min, levels_of_sides)), min(map(np.max, levels_of_sides))
     within = min(len(np.unique(level[(level >= low) & (level <= high)])) for level in levels_of_sides)
     return len(common) >= max(2, _BY_DESIGN * within)
+
+
+def _swept(item: Array, level: Array, keep: Array) -> int:
+    """How many items have kept rows at two budgets or more. A slope rests on those."""
+    least, most = np.full(item.max() + 1, level.max()), np.zeros(item.max() + 1, dtype=int)
+    np.minimum.at(least, item[keep], level[keep])
+    np.maximum.at(most, item[keep], level[keep])
+    return int((most > least).sum())
 
 
 def _on(view: View, keep: Array, options: dict[str, Any]) -> View:

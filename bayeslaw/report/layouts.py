@@ -160,7 +160,7 @@ def contrasts(
         )
     unpaired = any(not row["paired"] and not np.isnan(row["estimate"]) for row in gaps)
     remarks += ("" if sides else f"A is {a} and B is {b}.",)
-    remarks += ("Sides with no questions in common are unpaired." * unpaired,)
+    remarks += ("Sides with few questions in common are unpaired." * unpaired,)
     return tabled(study, name, lines, rows, *remarks, level=level)
 
 

@@ -137,6 +137,19 @@ def test_no_shared_questions_is_unpaired(answers):
     )
 
 
+@pytest.mark.parametrize(("share", "paired"), [(0.25, False), (0.8, True)])
+def test_runs_with_questions_of_their_own_are_paired_only_if_enough_are_shared(sweep, share, paired):
+    rows = pd.concat([sweep({8: 0.0, 16: 0.5}, name, 400, seed) for seed, name in enumerate("AB")])
+    study = bl.fit(rows.sample(frac=share, random_state=0).drop(columns="length"), **QUICK)
+    gap = row(study.compare("A", "B"))
+    a, b = (alpha for _, alpha in study.summary(method="trusted").query("quantity == 'alpha'").iterrows())
+    apart = np.hypot(a["upper"] - a["lower"], b["upper"] - b["lower"])
+    assert gap["paired"] == paired
+    assert gap["upper"] - gap["lower"] < 1.3 * apart
+    if not paired:
+        assert gap["estimate"] == pytest.approx(a["estimate"] - b["estimate"])
+
+
 def test_no_shared_budgets_is_refused(answers):
     table = answers({"A": bl.Logit(), "B": bl.Logit()})
     study = bl.wls(table[(table["model"] == "A") == (table["budget"] < 0.2)])
