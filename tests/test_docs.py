@@ -61,9 +61,22 @@ def close(shown, printed, width):
     return abs(float(printed.replace(",", "")) - float(shown.replace(",", ""))) <= max(rounding, 0.06 * width)
 
 
+def spelled_out(text):
+    """A table's `lower` and `upper` columns as a sentence gives them, so that one rule judges all bounds."""
+    lines, upper = [], None
+    for line in text.splitlines():
+        words = line.split()
+        if "lower upper" in " ".join(words):
+            upper = words.index("upper") - len(words)  # from the right, since labels have spaces
+        elif upper and len(words) > -upper and all(map(NUMBER.fullmatch, words[upper - 1 :][:2])):
+            words.insert(upper, "to")
+        lines.append(" ".join(words))
+    return "\n".join(lines)
+
+
 def agree(shown, printed):
     """Whether the words are the same, and the numbers close."""
-    expected, found = (NUMBER.sub(r" \1 ", text).split() for text in (shown, printed))
+    expected, found = (NUMBER.sub(r" \1 ", spelled_out(text)).split() for text in (shown, printed))
     if expected[-1] == "...":
         expected, found = expected[:-1], found[: len(expected) - 1]
     widths = {}
@@ -164,6 +177,13 @@ def test_examples_print_what_is_shown(page, language, tmp_path, request):
 )
 def test_output_may_differ_only_by_wrapping_and_monte_carlo_error(printed, same):
     assert agree("Qwen2.5-7B needs 79 frames: 62.6% (-0.45 to 0.10), on 2,170 questions.", printed) is same
+
+
+def test_bounds_in_a_table_are_judged_like_those_in_a_sentence():
+    table = "task estimate lower upper\nthe order {} 0.30 {}\n".format
+    assert agree(table("0.55", "0.80"), table("0.55", "0.82"))
+    assert not agree(table("0.55", "0.80"), table("0.55", "0.84"))
+    assert not agree(table("0.55", "0.80"), table("0.57", "0.80"))
 
 
 def test_an_ellipsis_stands_only_for_the_rest():
