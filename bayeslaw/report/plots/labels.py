@@ -116,7 +116,7 @@ def pairing(table: pd.DataFrame) -> str:
     paired = table.dropna(subset="estimate")["paired"]
     if paired.all():
         return "on shared questions and budgets"
-    return f"on shared budgets, unpaired{' where no questions are shared' if paired.any() else ''}"
+    return f"on shared budgets, unpaired{' where few questions are shared' if paired.any() else ''}"
 
 
 def left_out(why: str, names: Iterable[str], drawn: Iterable[str]) -> str:
