@@ -63,7 +63,7 @@ def robustness(
         variants = [(name, views, asked) for name, views in _variants(study, group.views)]
         if priors and not study.own_model and all(view.fit.posterior for view in group.views):
             for name, factor in PRIOR_FACTORS.items():
-                fits = _refitted(study, factor, *(view.fit for view in group.views))
+                fits = [_refitted(view.fit, factor, study.fitter) for view in group.views]
                 views = [replace(view, fit=fit) for fit, view in zip(fits, group.views, strict=True)]
                 variants.append((name, views, replace(asked, method="hierarchical")))
         variants.append(("the paper's estimator", group.views, replace(asked, method="wls-cell")))
@@ -76,10 +76,10 @@ def robustness(
 
 
 @remembered
-def _refitted(study: Fitted, factor: float, *fits: Fit) -> list[Fit]:
+def _refitted(fit: Fit, factor: float, fitter: Fitter) -> Fit:
     """With every prior's sd times `factor`. Reweighted draws would miss what wider priors allow."""
-    settings = replace(study.settings, spec=study.settings.spec.scaled(factor))
-    return Fitter(settings, progress=study.fitter.progress).fit([fit.answers for fit in fits])
+    settings = replace(fit.settings, spec=fit.settings.spec.scaled(factor))
+    return Fitter(settings, progress=fitter.progress).fit([fit.answers])[0]
 
 
 def _variants(study: Fitted, views: list[View]) -> Iterator[tuple[str, list[View]]]:
