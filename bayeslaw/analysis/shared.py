@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayeslaw.core import wording
-from bayeslaw.core.grouping import levels
+from bayeslaw.core.grouping import greatest, levels
 from bayeslaw.core.law import SAME, Array
 from bayeslaw.core.memo import remembered
 from bayeslaw.core.notes import Note, remarks
@@ -100,10 +100,8 @@ def _meet(common: Array, levels_of_sides: list[Array]) -> bool:
 
 def _swept(item: Array, level: Array, keep: Array) -> int:
     """How many items have kept rows at two budgets or more. A slope rests on those."""
-    least, most = np.full(item.max() + 1, level.max()), np.zeros(item.max() + 1, dtype=int)
-    np.minimum.at(least, item[keep], level[keep])
-    np.maximum.at(most, item[keep], level[keep])
-    return int((most > least).sum())
+    item, level = item[keep], level[keep]
+    return len(np.unique(item[level < greatest(level, item)[item]]))
 
 
 def _on(view: View, keep: Array, options: dict[str, Any]) -> View:

@@ -22,6 +22,13 @@ def first_rows(group: Array) -> Array:
     return np.unique(group, return_index=True)[1]
 
 
+def greatest(values: Array, group: Array) -> Array:
+    """Each group's greatest value, in the order of the groups."""
+    most = np.full(group.max() + 1, values.min())
+    np.maximum.at(most, group, values)
+    return most
+
+
 def one_per_level(values: Array) -> Array:
     """The least value of each level, in rising order."""
     distinct = np.unique(values)

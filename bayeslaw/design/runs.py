@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bayeslaw.core.grouping import MAX_LEVELS, items, levels
+from bayeslaw.core.grouping import MAX_LEVELS, greatest, items, levels
 from bayeslaw.core.law import SAME, Array
 
 NO_RUNS = "the rows' budgets do not show which run each is from, so there is no curve; add a `setting` column"
@@ -120,18 +120,12 @@ def _capped(rows: pd.DataFrame, label: Array) -> bool:
 
 def _placed(rows: pd.DataFrame, label: Array, run: Array, *, typical: bool = False) -> Runs:
     """Runs at their caps if they have them, and else at the typical budget of their rows."""
-    budget, on_axis = rows["budget"].to_numpy(), _greatest(label, run)
+    budget, on_axis = rows["budget"].to_numpy(), greatest(label, run)
     if typical or not _capped(rows, label):
-        most, means = _greatest(budget, run), np.exp(np.bincount(run, np.log(budget)) / np.bincount(run))
+        most, means = greatest(budget, run), np.exp(np.bincount(run, np.log(budget)) / np.bincount(run))
         on_axis = np.where(np.isclose(most, means, rtol=1e-9), most, [float(f"{at:.4g}") for at in means])
     budgets, order = np.unique(on_axis, return_inverse=True)
     return Runs(budgets, order[run], order[run])
-
-
-def _greatest(values: Array, group: Array) -> Array:
-    greatest = np.zeros(group.max() + 1, values.dtype)
-    np.maximum.at(greatest, group, values)
-    return greatest
 
 
 def _on_grid(rows: pd.DataFrame, label: Array) -> Runs | None:
@@ -140,7 +134,7 @@ def _on_grid(rows: pd.DataFrame, label: Array) -> Runs | None:
     one_a_second = np.abs(label - length) <= 1
     is_run = np.bincount(level, ~one_a_second) >= _COMMON * len(level)
     item = np.arange(len(rows)) if is_run.all() else items(rows)  # slow, and a plain grid has no use for it
-    is_last = level == _greatest(level, item)[item]
+    is_last = level == greatest(level, item)[item]
     is_run[level[~is_last]] = is_run[-1] = True
     is_run |= _stopped_early(level, is_run, one_a_second | _exhausted(label, length, ~is_run[level]))
     on_run, count = is_run[level], is_run.sum()
@@ -177,7 +171,7 @@ def _stopped_early(level: Array, is_run: Array, explained: Array) -> Array:
 def _by_rank(label: Array, item: Array) -> Array | None:
     """Each item's least budget is the first run, and so on. An item that lacks some needs runs far apart."""
     rank = pd.Series(label).groupby(item).rank(method="dense").to_numpy(int) - 1
-    complete = _greatest(rank, item)[item] == rank.max()
+    complete = greatest(rank, item)[item] == rank.max()
     if complete.all():
         return rank
     least, most = pd.Series(label[complete]).groupby(rank[complete]).agg(["min", "max"]).to_numpy().T

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayeslaw.core import law
-from bayeslaw.core.grouping import codes, first_rows, items, levels
+from bayeslaw.core.grouping import codes, first_rows, greatest, items, levels
 from bayeslaw.core.law import SAME, TERMS, Array, Form
 from bayeslaw.core.notes import Note
 from bayeslaw.core.pooled import MAX_LEVERAGE, Pooled
@@ -205,9 +205,7 @@ def default_distances(samples: Iterable[Sample]) -> list[float]:
 
 def varies_within(logs: Array, group: Array, tolerance: float = np.log10(SAME)) -> bool:
     """Whether logarithms differ inside any group; by default, whether values differ by over 1%."""
-    least = np.full(group.max() + 1, np.inf)
-    np.minimum.at(least, group, logs)
-    return bool((logs - least[group]).max() > tolerance)
+    return bool((greatest(logs, group)[group] - logs).max() > tolerance)
 
 
 def prepare(rows: pd.DataFrame, terms: Collection[str] = TERMS, *, paper_range: bool = True) -> Sample:
